@@ -1,0 +1,1 @@
+"""What every part needs: errors, progress, threads, safe writing and number formats."""

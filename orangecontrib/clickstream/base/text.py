@@ -1,0 +1,50 @@
+"""How figures are written for people, in every interface."""
+
+import math
+import re
+
+
+def percent(share: float, digits: int = 3) -> str:
+    """A share with enough digits to read rates under 1 %: `1.12 %`, `0.0412 %`."""
+    return f"{significant(100 * share, digits)} %" if math.isfinite(share) else "–"
+
+
+def significant(value: float, digits: int = 3) -> str:
+    """A number to a few significant digits, with thousands separated and no exponent."""
+    if not math.isfinite(value):
+        return "–"
+    magnitude = math.floor(math.log10(abs(value))) if value else digits
+    return f"{value:,.{min(max(digits - 1 - magnitude, 0), 12)}f}"
+
+
+def amount(weight: float) -> str:
+    """A count, which may be fractional."""
+    return f"{weight:,.0f}" if weight >= 1000 or float(weight).is_integer() else significant(weight)
+
+
+def plural(number: float, noun: str) -> str:
+    return f"{amount(number)} {noun}{'' if number == 1 else 's'}"
+
+
+def p_value(log10_p: float) -> str:
+    """A p-value from its logarithm, so that a tiny one does not print as 0."""
+    if math.isnan(log10_p):
+        return "–"
+    if log10_p >= -3:
+        return f"{10**log10_p:.2g}"
+    if math.isinf(log10_p):
+        return "< 1e-300"
+    exponent = math.floor(log10_p)
+    mantissa = round(10 ** (log10_p - exponent), 1)
+    return f"{mantissa:.1f}e{exponent}" if mantissa < 10 else f"1.0e{exponent + 1}"
+
+
+def exact(value: float) -> str:
+    """The shortest text that reads back as this very number: `20`, `2.2e-06`."""
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def natural_order(label: str) -> tuple[list[str | tuple[int, str]], str]:
+    """A sort key that puts `2` before `10`."""
+    parts = re.split(r"([0-9]+)", label)
+    return [(len(part.lstrip("0")), part.lstrip("0")) if i % 2 else part for i, part in enumerate(parts)], label

@@ -1,0 +1,139 @@
+"""Counts: one cell for each combination of values, with its trials and positives."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..base.errors import require_choice
+from .roles import TargetKind
+
+Floats = NDArray[np.float64]
+Codes = NDArray[np.signedinteger[Any]]
+MISSING = -1
+VISITOR_BUCKETS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Attribute:
+    """A coded column. Code `i` stands for `values[i]`, and `MISSING` for no value."""
+
+    name: str
+    kind: Literal["nominal", "ordered", "numeric"]
+    values: tuple[str, ...] | Floats
+    """Labels, or ascending numbers."""
+    pre_binned: bool = False
+    """Whether each number is the lower edge of a fine bin rather than an exact value."""
+
+    def decode(self, codes: Codes) -> Floats | pd.Categorical:
+        if self.kind == "numeric":
+            return np.append(self.values, np.nan)[codes]
+        return pd.Categorical.from_codes(codes, list(self.values), ordered=self.kind == "ordered")
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    kind: TargetKind = "binary"
+    positive: str | None = None
+    """The value that counts as a positive; none if the input had a column of positives."""
+    values: tuple[str, ...] = ()
+    """The values of a nominal target."""
+
+
+@dataclass(frozen=True, eq=False)
+class Strata:
+    """The same counts split by day or by visitor bucket: a row for each (cell, group), sorted by both."""
+
+    labels: NDArray[Any]
+    """The groups in ascending order: `datetime64[D]` for days, integers for buckets."""
+    cell: NDArray[np.int32]
+    group: NDArray[np.int32]
+    """An index into `labels`. Rows with no time or visitor are in no group, and are absent."""
+    trials: Floats
+    positives: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """With a nominal or numeric target, a combination has a cell for each value (or fine bin) of the target."""
+
+    attributes: tuple[Attribute, ...]
+    codes: tuple[Codes, ...]
+    """For each attribute, a code per cell."""
+    trials: Floats
+    positives: Floats
+    """For a numeric target, its sum. For a nominal one, zeros: see `for_value`."""
+    target: Target
+    squares: Floats | None = None
+    """A numeric target's sum of squares."""
+    outcomes: Codes | None = None
+    """A nominal target's code per cell."""
+    days: Strata | None = None
+    visitors: Strata | None = None
+    rows: int = 0
+    """How many rows were merged into these cells."""
+    notes: tuple[str, ...] = ()
+    """What the user should know: columns left out and why, rows without a target."""
+    audit: Mapping[str, Any] = field(default_factory=dict)
+    """What became of each line of the input, if it was read from files or a database."""
+    preparation: Mapping[str, Any] = field(default_factory=dict)
+    """How the attributes were derived from raw input, as JSON values. It travels with every model."""
+
+    def __len__(self) -> int:
+        return len(self.trials)
+
+    @property
+    def names(self) -> list[str]:
+        return [attribute.name for attribute in self.attributes]
+
+    @property
+    def rate(self) -> float:
+        return float(self.positives.sum() / self.trials.sum()) if len(self) else float("nan")
+
+    def index(self, name: str) -> int:
+        require_choice("attribute", name, self.names)
+        return self.names.index(name)
+
+    def select(self, names: Sequence[str]) -> "Counts":
+        """Only these attributes. Cells are not merged again: see `merged`."""
+        chosen = [self.index(name) for name in names]
+        return replace(
+            self, attributes=tuple(self.attributes[i] for i in chosen), codes=tuple(self.codes[i] for i in chosen)
+        )
+
+    def for_value(self, value: str) -> "Counts":
+        """A nominal target's counts with one of its values as the positive."""
+        require_choice(f"value of {self.target.name!r} called", value, self.target.values)
+        hit = np.asarray(self.outcomes == self.target.values.index(value))
+        days, visitors = (
+            strata and replace(strata, positives=strata.trials * hit[strata.cell])
+            for strata in (self.days, self.visitors)
+        )
+        target = Target(self.target.name, "binary", value)
+        return replace(self, positives=self.trials * hit, target=target, outcomes=None, days=days, visitors=visitors)
+
+    def attribute_frame(self) -> pd.DataFrame:
+        """The attributes' values, a row per cell."""
+        columns = {a.name: a.decode(codes) for a, codes in zip(self.attributes, self.codes, strict=True)}
+        return pd.DataFrame(columns, index=pd.RangeIndex(len(self)))
+
+    def to_frame(self) -> pd.DataFrame:
+        """The attributes, then `trials` and `positives` (or a nominal target; or a numeric one's `sum`, `squares`)."""
+        frame = self.attribute_frame()
+        figures: dict[str, Any] = {"trials": _whole(self.trials)}
+        if self.outcomes is not None:
+            figures = {self.target.name: pd.Categorical.from_codes(self.outcomes, list(self.target.values)), **figures}
+        elif self.squares is not None:
+            figures |= {"sum": self.positives, "squares": self.squares}
+        else:
+            figures["positives"] = _whole(self.positives)
+        frame = frame.rename(columns={name: f"{name} (attribute)" for name in figures})
+        return frame.assign(**figures)
+
+
+def _whole(weights: Floats) -> NDArray[Any]:
+    return weights.astype(np.int64) if np.array_equal(weights, np.rint(weights)) else weights
