@@ -25,4 +25,6 @@ def require_choice(what: str, value: object, choices: Collection[str]) -> None:
     by_lower_case = {choice.lower(): choice for choice in choices}
     nearest = get_close_matches(str(value).lower(), by_lower_case, n=1)
     hint = f"did you mean {by_lower_case[nearest[0]]!r}? " if nearest else ""
-    raise ClickstreamError(f"There is no {what} {value!r}; {hint}{'T' if hint else 't'}here are {listing(choices, 16)}.")
+    raise ClickstreamError(
+        f"There is no {what} {value!r}; {hint}{'T' if hint else 't'}here are {listing(choices, 16)}."
+    )

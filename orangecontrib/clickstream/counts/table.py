@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -9,6 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..base.errors import require_choice
+from ..base.threads import thread_map, worth_threads
+from ._cells import totals
 from .roles import TargetKind
 
 Floats = NDArray[np.float64]
@@ -71,7 +74,7 @@ class Counts:
     squares: Floats | None = None
     """A numeric target's sum of squares."""
     outcomes: Codes | None = None
-    """A nominal target's code per cell."""
+    """Per cell, the code of a nominal target's value or of a numeric target's fine bin."""
     days: Strata | None = None
     visitors: Strata | None = None
     rows: int = 0
@@ -94,9 +97,21 @@ class Counts:
     def rate(self) -> float:
         return float(self.positives.sum() / self.trials.sum()) if len(self) else float("nan")
 
+    @cached_property
+    def margins(self) -> list[Floats]:
+        """For each attribute, trials and positives by code: shaped (values + 1, 2), with missing first."""
+        return thread_map(
+            lambda i: totals(self.codes[i], len(self.attributes[i].values), self.trials, self.positives),
+            range(len(self.codes)),
+            worth_threads(len(self) * len(self.codes)),
+        )
+
     def index(self, name: str) -> int:
         require_choice("attribute", name, self.names)
         return self.names.index(name)
+
+    def with_notes(self, *notes: str) -> "Counts":
+        return replace(self, notes=(*self.notes, *notes)) if notes else self
 
     def select(self, names: Sequence[str]) -> "Counts":
         """Only these attributes. Cells are not merged again: see `merged`."""
@@ -125,7 +140,7 @@ class Counts:
         """The attributes, then `trials` and `positives` (or a nominal target; or a numeric one's `sum`, `squares`)."""
         frame = self.attribute_frame()
         figures: dict[str, Any] = {"trials": _whole(self.trials)}
-        if self.outcomes is not None:
+        if self.target.kind == "nominal":
             figures = {self.target.name: pd.Categorical.from_codes(self.outcomes, list(self.target.values)), **figures}
         elif self.squares is not None:
             figures |= {"sum": self.positives, "squares": self.squares}

@@ -1,0 +1,31 @@
+"""The thread pool that the kernels run on. They release the GIL, so Python threads are enough."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+def available_threads() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def thread_map(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int | None = None) -> list[Result]:
+    """The results in the tasks' order. The first error stops the tasks that have not begun."""
+    tasks = list(tasks)
+    threads = min(threads or available_threads(), len(tasks))
+    if threads <= 1:
+        return [work(task) for task in tasks]
+    pool = ThreadPoolExecutor(threads)
+    try:
+        return list(pool.map(work, tasks))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def worth_threads(steps: float, threads: int | None = None) -> int | None:
+    """One thread for a job so short that starting more would cost more than it saves."""
+    return threads if steps > 1e6 else 1

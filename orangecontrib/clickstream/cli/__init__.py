@@ -1,0 +1,60 @@
+"""The `clickstream` command. Each subcommand is `command` in the module of its name."""
+
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from ..base.errors import ClickstreamError
+
+# Listed here so that `--help` imports none of them.
+COMMANDS = {
+    "demo": "Run the whole chain on the simulated site and print the rules.",
+    "simulate": "Write the logs of a simulated news site.",
+    "count": "Merge logs or tables into counts.",
+    "discover": "Find the subgroups with an unusual rate.",
+    "inspect": "Test each attribute with χ²: primary, contextual or irrelevant.",
+    "evaluate": "Measure how rules hold up on data they were not learned from.",
+    "predict": "Add each row's segment, rate and rule.",
+    "export": "Write rules as SQL, Python, JavaScript, CSV or an HTML report.",
+    "place": "Allocate segments to banners for the most revenue.",
+    "monitor": "Check saved rules against newer data; exit with 3 on drift.",
+    "visits": "Predict how long visits last and where they go.",
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:
+            error.ctx = None  # One line, without the usage.
+            raise
+        except ClickstreamError as error:
+            raise click.ClickException(" ".join(str(error).splitlines())) from error
+        except MemoryError as error:
+            raise click.ClickException("Out of memory; use fewer attributes or a smaller depth.") from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="Orange3-Clickstream")
+def cli() -> None:
+    """Find the circumstances in which visitors click."""
+
+
+def main() -> None:
+    # Rules hold ≤ and users' own text, which a pipe's default encoding may lack.
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    cli(prog_name="clickstream")

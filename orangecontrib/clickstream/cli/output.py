@@ -1,0 +1,75 @@
+"""Printing. Standard output holds only the result; progress and notes go to standard error."""
+
+import json
+import math
+import shutil
+import sys
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from ..base.progress import SILENT, Progress
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar that shows on a terminal only, and leaves nothing behind."""
+    if not sys.stderr.isatty():
+        yield SILENT
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = progress.TextColumn("{task.description}", markup=False), progress.BarColumn()
+    with progress.Progress(
+        *columns, progress.TaskProgressColumn(), console=Console(stderr=True), transient=True
+    ) as bar:
+        task = bar.add_task("Starting", total=1)
+        yield Progress(lambda share, stage: bar.update(task, completed=share, description=stage or "Working"))
+
+
+def note(*messages: str) -> None:
+    for message in messages:
+        click.echo(printable(message), err=True)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], left: Collection[int] = (0,)) -> None:
+    """Aligned columns of text; those in `left` align left."""
+    from rich.cells import cell_len
+
+    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(cell_len(line[column]) for line in lines) for column in range(len(header))]
+
+    def padded(cell: str, column: int) -> str:
+        gap = " " * (widths[column] - cell_len(cell))
+        return cell + gap if column in left else gap + cell
+
+    texts = ["  ".join(padded(cell, column) for column, cell in enumerate(line)).rstrip() for line in lines]
+    rule = "─" * min(sum(widths) + 2 * (len(widths) - 1), shutil.get_terminal_size((120, 0)).columns)
+    click.echo("\n".join([click.style(texts[0], bold=True), click.style(rule, dim=True), *texts[1:]]))
+
+
+def print_json(result: Any) -> None:
+    """Strict JSON: a data frame becomes a list of records, and a number that is not finite becomes null."""
+    click.echo(json.dumps(_plain(result), indent=1, ensure_ascii=False, allow_nan=False, default=str))
+
+
+def printable(text: str) -> str:
+    """Users' text with control characters spelt out, so that a log cannot steer the terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "to_dict") and hasattr(value, "columns"):
+        return _plain(value.to_dict("records"))
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if hasattr(value, "tolist"):
+        return _plain(value.tolist())
+    return None if isinstance(value, float) and not math.isfinite(value) else value

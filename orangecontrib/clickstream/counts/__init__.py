@@ -1,0 +1,29 @@
+"""Coded, weighted rows: what is left of the raw data once identical rows are merged."""
+
+from .binning import MOST_EXACT_VALUES, fine_edges
+from .frames import count_frame
+from .merging import merged, taken
+from .outcome import positive_value
+from .roles import Roles
+from .screening import looks_like_id, named_like_code
+from .table import MISSING, VISITOR_BUCKETS, Attribute, Codes, Counts, Floats, Strata, Target
+
+__all__ = [
+    "MISSING",
+    "MOST_EXACT_VALUES",
+    "VISITOR_BUCKETS",
+    "Attribute",
+    "Codes",
+    "Counts",
+    "Floats",
+    "Roles",
+    "Strata",
+    "Target",
+    "count_frame",
+    "fine_edges",
+    "looks_like_id",
+    "merged",
+    "named_like_code",
+    "positive_value",
+    "taken",
+]

@@ -1,0 +1,82 @@
+"""Cutting numbers into bins whose bounds people can read."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .table import Attribute, Floats
+
+MOST_EXACT_VALUES = 1024
+FINE_BINS = 256
+
+
+def readable_between(below: float, upto: float) -> float:
+    """The number with the fewest digits that is above `below` and at most `upto`."""
+    below, upto = float(below), float(upto)
+    if below < 0 <= upto:
+        return 0.0
+    if math.isinf(below) or math.isinf(upto):
+        return min(upto, np.finfo(float).max.item())
+    coarsest = -math.floor(math.log10(max(abs(below), abs(upto))))
+    for digits in range(coarsest, coarsest + 17):
+        nearest = round(below / 2 + upto / 2, digits)
+        for candidate in (nearest, round(upto, digits)):
+            if below < candidate <= upto:
+                return candidate
+    return upto
+
+
+def even_splits(weights: Floats, bins: int) -> NDArray[np.intp]:
+    """Where to split ordered values into at most `bins` runs of like weight: the index that starts each later run.
+
+    A value heavier than a bin gets a run of its own, and the other values share the remaining bins.
+    """
+    present = np.flatnonzero(weights > 0)
+    if len(present) <= bins:
+        return present[1:]
+    capped = weights[present]
+    for _ in range(3 * bins.bit_length()):
+        capped = np.minimum(capped, capped.sum() / bins)
+    middles = (np.cumsum(capped) - capped / 2) / capped.sum()
+    # The nudge keeps a value that sits on a bound from changing sides with the order of summing.
+    run = np.floor(middles * bins + 1e-9)
+    return present[1:][np.diff(run) > 0]
+
+
+def fine_edges(values: Floats, weights: Floats) -> Floats:
+    """The lower edges of the fine bins for distinct ascending values. The first edge is the least value."""
+    splits = even_splits(np.asarray(weights, dtype=float), FINE_BINS)
+    # A cut may move a little way toward either neighbour, if that makes it rounder.
+    bounds = np.concatenate([[0], splits, [len(values)]])
+    slack = np.minimum(np.diff(bounds)[:-1], np.diff(bounds)[1:]) // 3
+    cuts = [readable_between(values[i - 1 - s], values[i + s]) for i, s in zip(splits, slack, strict=True)]
+    return np.array([values[0], *cuts])
+
+
+def readable_cuts(attribute: Attribute, weights: Floats, bins: int) -> tuple[NDArray[np.intp], list[float]]:
+    """Split a numeric attribute, given the trials of each value: the code that starts each later bin, and its bound."""
+    present = np.flatnonzero(weights > 0)
+    values = np.asarray(attribute.values)[present]
+    weights = weights[present]
+    splits = even_splits(weights, bins)
+    before = np.concatenate([[0], np.cumsum(weights)])
+    sizes = np.diff(before[np.concatenate([[0], splits, [len(values)]])])
+    cuts = []
+    for split, slack in zip(splits, np.minimum(sizes[:-1], sizes[1:]) / 4, strict=True):
+        first = min(int(np.searchsorted(before, before[split] - slack)), split)
+        last = max(int(np.searchsorted(before, before[split] + slack, "right")) - 1, split)
+        if attribute.pre_binned:
+            cuts.append(_roundest(values[first : last + 1], values[split]))
+        else:
+            cuts.append(readable_between(values[first - 1], values[last]))
+    return np.searchsorted(np.asarray(attribute.values), cuts), cuts
+
+
+def _roundest(edges: Floats, wanted: float) -> float:
+    """Only the edge of a fine bin selects the same rows in the counts as in the raw data."""
+
+    def digits(edge: float) -> int:
+        return len(np.format_float_scientific(abs(edge), trim="-").partition("e")[0])
+
+    return float(min(edges, key=lambda edge: (digits(edge), abs(edge - wanted))))

@@ -1,0 +1,72 @@
+"""Splitting counts into parts to learn from and to test on."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .merging import merged, taken
+from .table import Counts, Floats, Strata
+
+Split = tuple[Counts, Counts]
+"""Training counts, then test counts."""
+
+
+def random_folds(counts: Counts, folds: int, rng: np.random.Generator) -> Iterator[Split]:
+    """Deal each cell's trials to the folds, as if its raw rows had been shuffled."""
+    counts = merged(counts, ranked=True)
+    bare = replace(counts, days=None, visitors=None)
+    whole = _classes(counts, counts.trials, counts.positives)
+    left = whole.copy()
+    for fold in range(folds):
+        share = 1 / (folds - fold)
+        units = np.floor(left)
+        # A fraction of a trial goes to one fold whole, as a row would.
+        test = rng.binomial(units.astype(np.int64), share) + (left - units) * (rng.random(left.shape) < share)
+        left -= test
+        yield _dealt(counts, np.maximum(whole - test, 0)), _dealt(bare, test)
+
+
+def within_groups(counts: Counts, side: Strata, wanted: NDArray[np.bool_]) -> Counts:
+    """The counts of some days, or of some visitor buckets."""
+    rows = wanted[side.group]
+    part = Strata(side.labels, side.cell[rows], side.group[rows], side.trials[rows], side.positives[rows])
+    trials, positives = (np.bincount(part.cell, w, len(counts)).astype(float) for w in (part.trials, part.positives))
+    result = _resized(counts, trials, positives)
+    result = replace(result, days=part) if side is counts.days else replace(result, visitors=part)
+    return taken(result, trials > 0)
+
+
+def _dealt(counts: Counts, classes: Floats) -> Counts:
+    trials = classes.sum(axis=0)
+    positives = classes[0] if counts.squares is None else counts.positives * trials / counts.trials
+    return taken(_resized(counts, trials, positives), trials > 0)
+
+
+def _classes(counts: Counts, trials: Floats, positives: Floats) -> Floats:
+    """Positives over negatives. A numeric target's cell holds one fine bin, so its trials are all of a kind."""
+    if counts.squares is not None:
+        return np.stack([np.zeros_like(trials), trials])
+    return np.stack([positives, np.maximum(trials - positives, 0)])
+
+
+def _resized(counts: Counts, trials: Floats, positives: Floats) -> Counts:
+    """The counts with fewer trials in each cell, and side tables thinned to match."""
+    before = _classes(counts, counts.trials, counts.positives)
+    kept = np.divide(_classes(counts, trials, positives), before, out=np.zeros_like(before), where=before > 0)
+
+    def thinned(side: Strata) -> Strata:
+        # Which day a dealt trial fell on is not known, so each day keeps its share of the cell's class.
+        classes = _classes(counts, side.trials, side.positives) * kept[:, side.cell]
+        sums = classes[0] if counts.squares is None else side.positives * kept[1, side.cell]
+        return replace(side, trials=classes.sum(axis=0), positives=sums)
+
+    return replace(
+        counts,
+        trials=trials,
+        positives=positives,
+        squares=None if counts.squares is None else counts.squares * kept[1],
+        days=counts.days and thinned(counts.days),
+        visitors=counts.visitors and thinned(counts.visitors),
+    )

@@ -1,0 +1,110 @@
+"""From a data frame of rows, weighted rows or counts, to `Counts`."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from ..base.errors import ClickstreamError
+from ..base.text import plural
+from ..base.threads import thread_map, worth_threads
+from .coding import code_nominal, code_numeric, is_numeric
+from .grouping import Groups, buckets_of, days_of
+from .merging import merged, taken
+from .outcome import read_outcome
+from .roles import Roles
+from .screening import looks_like_id, named_like_code, screened
+from .table import Attribute, Codes, Counts, Floats, Strata
+
+
+def count_frame(
+    frame: pd.DataFrame,
+    roles: Roles,
+    *,
+    by_visitor: pd.DataFrame | None = None,
+    edges: Mapping[str, Floats] | None = None,
+) -> Counts:
+    """Merge a frame's rows into counts.
+
+    An engine that has grouped the rows itself passes them grouped by day as `frame`, and again, grouped by visitor
+    bucket, as `by_visitor`; `edges` names the numeric columns that it has replaced by the lower edges of fine bins.
+    """
+    frame = with_text_names(frame)
+    rows = len(frame)
+    if by_visitor is not None:
+        frame = pd.concat([frame, by_visitor], ignore_index=True)
+    names = roles.attributes(list(frame.columns))
+    outcome = read_outcome(frame, roles)
+    # The rows of `by_visitor` repeat the others, so they count in their side table alone.
+    once = 1.0 if by_visitor is None else np.arange(len(frame)) < rows
+    trials = outcome.trials * once
+    notes = list(outcome.notes)
+
+    def code(name: str) -> tuple[Attribute, Codes] | str:
+        return _code_column(name, frame[name], roles, trials, (edges or {}).get(name))
+
+    slow_columns = sum(not isinstance(frame.dtypes[name], pd.CategoricalDtype) for name in names)
+    results = thread_map(code, names, worth_threads(len(frame) * slow_columns))
+    notes += [result for result in results if isinstance(result, str)]
+    coded = [result for result in results if not isinstance(result, str)]
+
+    def side_table(groups: Groups) -> Strata:
+        cell = np.arange(len(frame), dtype=np.int32)
+        return Strata(groups[0], cell, groups[1].astype(np.int32), outcome.trials, outcome.positives)
+
+    counts = Counts(
+        attributes=tuple(attribute for attribute, _ in coded),
+        codes=tuple(codes for _, codes in coded),
+        trials=trials,
+        positives=outcome.positives * once,
+        target=outcome.target,
+        squares=None if outcome.squares is None else outcome.squares * once,
+        outcomes=outcome.codes,
+        days=None if roles.time is None else side_table(days_of(roles.time, frame[roles.time])),
+        visitors=None if roles.visitor is None else side_table(buckets_of(frame[roles.visitor])),
+        rows=rows,
+    )
+    counted = outcome.trials > 0
+    if outcome.known is not None and not outcome.known.all():
+        notes.append(f"Dropped {plural(trials[~outcome.known].sum(), 'row')} with no value of {roles.target!r}.")
+        counted &= outcome.known
+    if not counted.all():
+        counts = taken(counts, counted)
+    keep, suspicions = screened(counts, chosen=roles.by is not None)
+    if len(keep) < len(coded):
+        counts = counts.select(keep)
+    return merged(counts.with_notes(*notes, *suspicions))
+
+
+def with_text_names(frame: pd.DataFrame) -> pd.DataFrame:
+    if not all(isinstance(name, str) for name in frame.columns):
+        frame = frame.rename(columns=str)
+    if frame.columns.has_duplicates:
+        raise ClickstreamError(f"Two columns are called {frame.columns[frame.columns.duplicated()][0]!r}.")
+    return frame
+
+
+def _code_column(
+    name: str, column: pd.Series, roles: Roles, trials: Floats, edges: Floats | None
+) -> tuple[Attribute, Codes] | str:
+    """The coded column, or why it is left out."""
+    if types.is_datetime64_any_dtype(column) and roles.by is None and name not in roles.nominal:
+        return f"Left out {name!r}: it holds times, which are better given the role of time."
+    if name in roles.nominal or not is_numeric(column):
+        return code_nominal(name, column)
+    if edges is None and named_like_code(name) and (column.dropna() % 1 == 0).all():
+        return code_nominal(name, column)
+    if roles.by is None and types.is_integer_dtype(column) and _is_serial_number(column, trials):
+        return f"Left out {name!r}: it looks like an id, with about one trial a value."
+    return code_numeric(name, column, trials, edges)
+
+
+def _is_serial_number(column: pd.Series, trials: Floats) -> bool:
+    """Amounts can be all different too, but then they have gaps, and few enough digits to be exact as floats."""
+    if not column.notna().any():
+        return False
+    span, total = int(column.max()) - int(column.min()) + 1, float(trials.sum())
+    if not looks_like_id(span, total) or 1.1 * total < span < 1e12:
+        return False
+    return looks_like_id(column.nunique(), total)

@@ -1,0 +1,52 @@
+"""The day and the visitor bucket of each row of a data frame."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.api import types
+
+from ..base.errors import ClickstreamError
+from .coding import distinct_values, is_numeric, label
+from .table import MISSING, VISITOR_BUCKETS, Codes
+
+Groups = tuple[NDArray[Any], Codes]
+"""The groups' labels, and each row's index into them."""
+
+
+def days_of(name: str, column: pd.Series) -> Groups:
+    """Calendar days on the column's own clock."""
+    codes, values = pd.factorize(column.dt.normalize() if types.is_datetime64_any_dtype(column) else column)
+    days = _as_days(name, pd.Series(np.asarray(values, dtype=object)).infer_objects())
+    day_codes, labels = pd.factorize(days, sort=True)
+    return np.asarray(labels).astype("datetime64[D]"), np.append(day_codes, MISSING)[codes]
+
+
+def _as_days(name: str, values: pd.Series) -> NDArray[np.datetime64]:
+    if is_numeric(values):
+        largest = values.abs().max()
+        # Day numbers, then epoch seconds, milliseconds and microseconds; 20240131 is a date.
+        if values.between(19000101, 21001231).all():
+            return _as_days(name, values.astype("int64").astype(str))
+        per_day = 1 if largest < 1e6 else 86_400 if largest < 1e11 else 86_400e3 if largest < 1e14 else 86_400e6
+        return (values // per_day).to_numpy(dtype="int64").astype("datetime64[D]")
+    dates = values.astype(str).str.extract(r"^\s*(\d{4})[-/]?(\d\d?)[-/]?(\d\d?)(?!\d)")
+    days = pd.to_datetime(dates[0] + "-" + dates[1] + "-" + dates[2], format="%Y-%m-%d", errors="coerce")
+    if days.isna().any():
+        raise ClickstreamError(
+            f"Column {name!r} has the time {str(values[days.isna()].iloc[0])!r}. In a data frame, give times as "
+            "datetimes, epoch seconds or text that starts with the year."
+        )
+    return days.to_numpy().astype("datetime64[D]")
+
+
+def buckets_of(column: pd.Series) -> Groups:
+    """Hashed visitor buckets. Integers that are already bucket numbers stay as they are."""
+    codes, values = distinct_values(column)
+    if is_numeric(column) and all(value in range(VISITOR_BUCKETS) for value in values):
+        buckets = np.array(values, dtype=np.int64)
+    else:
+        hashes = pd.util.hash_array(np.array([label(value) for value in values], dtype=object), categorize=False)
+        buckets = (hashes % np.uint64(VISITOR_BUCKETS)).astype(np.int64)
+    return np.arange(VISITOR_BUCKETS), np.append(buckets, MISSING).astype(np.int8)[codes]

@@ -1,0 +1,106 @@
+"""Merging cells that have the same values."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ._cells import append_digit
+from .table import Codes, Counts, Floats, Strata
+
+Indices = NDArray[np.intp]
+
+
+def group_rows(columns: Sequence[Codes], sizes: Sequence[int], rows: int, ranked: bool = False) -> tuple[Indices, int]:
+    """Number the distinct rows of coded columns: by first occurrence or, if `ranked`, in lexicographic order."""
+    keys, span = np.zeros(rows, np.int64), 1
+    for codes, size in zip(columns, sizes, strict=True):
+        if span * (size + 1) >= 2**63:
+            keys, span = _renumbered(keys, ranked)
+            if span == rows:
+                return keys, span
+        append_digit(keys, codes, size + 1)
+        span *= size + 1
+    return _renumbered(keys, ranked)
+
+
+def _renumbered(keys: NDArray[np.int64], ranked: bool) -> tuple[NDArray[np.int64], int]:
+    numbers, distinct = pd.factorize(keys, sort=ranked)
+    return numbers.astype(np.int64, copy=False), len(distinct)
+
+
+def representatives(groups: Indices, count: int) -> Indices:
+    """One row of each group."""
+    rows = np.empty(count, np.intp)
+    rows[groups] = np.arange(len(groups))
+    return rows
+
+
+def merged(counts: Counts, ranked: bool = False) -> Counts:
+    """Identical cells merged; if `ranked`, in an order that depends on the values alone."""
+    columns, sizes = list(counts.codes), [len(attribute.values) for attribute in counts.attributes]
+    if counts.outcomes is not None:
+        columns.append(counts.outcomes)
+        sizes.append(int(counts.outcomes.max(initial=0)) + 1)
+    groups, cells = group_rows(columns, sizes, len(counts), ranked)
+    if cells == len(counts) and not (ranked or counts.days or counts.visitors):
+        return counts
+    rows = representatives(groups, cells)
+
+    def summed(weights: Floats) -> Floats:
+        return np.bincount(groups, weights, cells).astype(float, copy=False)
+
+    days, visitors = (
+        side and strata(side.labels, groups[side.cell], side.group, side.trials, side.positives)
+        for side in (counts.days, counts.visitors)
+    )
+    return replace(
+        counts,
+        codes=tuple(codes[rows] for codes in counts.codes),
+        trials=summed(counts.trials),
+        positives=summed(counts.positives),
+        squares=None if counts.squares is None else summed(counts.squares),
+        outcomes=None if counts.outcomes is None else counts.outcomes[rows],
+        days=days,
+        visitors=visitors,
+    )
+
+
+def taken(counts: Counts, wanted: NDArray[np.bool_]) -> Counts:
+    """Only the wanted cells."""
+    new_cell = (np.cumsum(wanted) - 1).astype(np.int32)
+
+    def part(side: Strata) -> Strata:
+        rows = wanted[side.cell]
+        return Strata(side.labels, new_cell[side.cell[rows]], side.group[rows], side.trials[rows], side.positives[rows])
+
+    return replace(
+        counts,
+        codes=tuple(codes[wanted] for codes in counts.codes),
+        trials=counts.trials[wanted],
+        positives=counts.positives[wanted],
+        squares=None if counts.squares is None else counts.squares[wanted],
+        outcomes=None if counts.outcomes is None else counts.outcomes[wanted],
+        days=counts.days and part(counts.days),
+        visitors=counts.visitors and part(counts.visitors),
+    )
+
+
+def strata(labels: NDArray[Any], cell: Codes, group: Codes, trials: Floats, positives: Floats) -> Strata:
+    """Sum rows by (cell, group), leaving out those with no group or no trials."""
+    if not (rows := (group >= 0) & (trials > 0)).all():
+        cell, group, trials, positives = cell[rows], group[rows], trials[rows], positives[rows]
+    groups = max(len(labels), 1)
+    pairs = cell.astype(np.int64) * groups + group
+    span = (int(cell.max(initial=0)) + 1) * groups
+    if span <= 8 * len(pairs):  # Dense enough to sum without sorting.
+        keys = np.flatnonzero(all_trials := np.bincount(pairs, trials))
+        sums = all_trials[keys], np.bincount(pairs, positives)[keys]
+    else:
+        keys, pairs = np.unique(pairs, return_inverse=True)
+        sums = np.bincount(pairs, trials), np.bincount(pairs, positives)
+    cells, codes = np.divmod(keys, groups)
+    return Strata(labels, cells.astype(np.int32), codes.astype(np.int32), sums[0].astype(float), sums[1].astype(float))
