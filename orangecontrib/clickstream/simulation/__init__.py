@@ -1,0 +1,7 @@
+"""A simulated news site with known effects, as counts or as raw logs."""
+
+from .effects import Effect
+from .site import ATTRIBUTES, Site
+from .traffic import simulate_counts, true_effects
+
+__all__ = ["ATTRIBUTES", "Effect", "Site", "simulate_counts", "true_effects"]
