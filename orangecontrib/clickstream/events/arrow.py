@@ -1,0 +1,47 @@
+"""Between data frames and the Arrow tables that engines take and give."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pandas.api import types
+
+from ..counts.coding import code_nominal, is_numeric
+from .sql import Kind
+
+
+def to_arrow(frame: pd.DataFrame) -> tuple[pa.Table, list[Kind], dict[str, tuple[str, ...]]]:
+    """The frame under made-up column names, each column's kind, and the values of those that are ordered."""
+    arrays, kinds, orders = [], list[Kind](), {}
+    for name, column in frame.items():
+        if types.is_datetime64_any_dtype(column):
+            arrays.append(pa.array(column.dt.as_unit("s")).cast(pa.int64()))
+            kinds.append("time")
+        elif types.is_integer_dtype(column) and not (column > np.iinfo(np.int64).max).any():
+            arrays.append(pa.array(column, pa.int64()))
+            kinds.append("integer")
+        elif is_numeric(column) and not types.is_integer_dtype(column):
+            arrays.append(pa.array(column.to_numpy(float, na_value=np.nan), from_pandas=True))
+            kinds.append("number")
+        else:
+            attribute, codes = code_nominal(str(name), column)
+            labels = pa.array(attribute.values, pa.large_string())
+            arrays.append(labels.take(pa.array(codes, mask=codes < 0)))
+            kinds.append("text")
+            if attribute.kind == "ordered":
+                orders[str(name)] = tuple(attribute.values)
+    return pa.table(arrays, names=[f"c{i}" for i in range(len(arrays))]), kinds, orders
+
+
+def to_series(values: pa.ChunkedArray, order: Sequence[str] = ()) -> pd.Series:
+    """Text becomes categorical, and integers stay integers when some are missing."""
+    if pa.types.is_integer(values.type):
+        return values.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get if values.null_count else None)
+    if pa.types.is_floating(values.type):
+        return values.to_pandas()
+    series = values.dictionary_encode().to_pandas()
+    if not order:
+        return series
+    others = sorted(set(series.cat.categories) - set(order))
+    return series.cat.set_categories([*order, *others], ordered=True)

@@ -1,0 +1,124 @@
+"""What every engine does: spell a query in its dialect, run it, and stop when asked."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, ClassVar, TypeVar
+
+import pyarrow as pa
+
+from ...base.progress import Progress
+from ..sql import PORTABLE, Kind, Sql, exp
+
+Result = TypeVar("Result")
+ARROW_TYPES: Mapping[Kind, pa.DataType] = {
+    "text": pa.large_string(),
+    "integer": pa.int64(),
+    "number": pa.float64(),
+    "time": pa.int64(),
+}
+BATCH_ROWS = 100_000
+_aliases = count()
+
+
+def fresh_alias() -> str:
+    """Queries use only made-up names, so that no engine's rules on case, length or quoting touch the user's."""
+    return f"t{next(_aliases)}"
+
+
+@dataclass(eq=False)
+class Rows:
+    """Rows outside a database: a table in memory, or Parquet files. A query that reads them keeps them alive."""
+
+    schema: pa.Schema
+    table: pa.Table | None = None
+    files: Sequence[str] = ()
+
+    def __deepcopy__(self, memo: Any) -> Rows:
+        return self
+
+    def relation(self) -> Sql:
+        node = exp.Table(this=exp.to_identifier("rows"))
+        node.meta["rows"] = self
+        return node
+
+
+class Engine(ABC):
+    name: str
+    """For messages. It holds no password."""
+    DIALECT: ClassVar[str]
+    FUNCTIONS: ClassVar[Mapping[str, str]] = {
+        "integer": "CAST({0} AS BIGINT)",
+        "number": "CAST({0} AS DOUBLE PRECISION)",
+        "text": "CAST({0} AS TEXT)",
+        "floor_divide": "CAST(FLOOR(CAST({0} AS DOUBLE PRECISION) / {1}) AS BIGINT)",
+        "lower": "LOWER({0})",
+        "length": "LENGTH({0})",
+        "replace": "REPLACE({0}, {1}, {2})",
+        "concat": "({0} || {1})",
+        "previous": "LAG({0}){1}",
+        "following": "LEAD({0}){1}",
+    }
+    joins_on_fingerprints = True
+    """Whether text keys travel to the engine as fingerprints, which are short and have no collation."""
+    keeps_results = False
+    """Whether `kept` saves work. A read-only user has nowhere to put a result."""
+
+    @abstractmethod
+    def batches(self, query: Sql, progress: Progress) -> Iterator[pa.Table]:
+        """The query's rows, some at a time."""
+
+    def fetch(self, query: Sql, kinds: Sequence[Kind], progress: Progress) -> pa.Table:
+        tables = [typed(batch, kinds) for batch in self.batches(query, progress)]
+        return pa.concat_tables(tables) if tables else schema_of(kinds).empty_table()
+
+    def kept(self, query: Sql, schema: pa.Schema, progress: Progress) -> Sql:
+        """A relation with the query's rows, computed now if the engine can hold on to them."""
+        return exp.Subquery(this=query)
+
+    def spell(self, query: Sql, relation: Callable[[Rows], str]) -> str:
+        """The query's text. `relation` says how this engine names or inlines rows that are not in a database."""
+        query = query.copy()
+        for node in reversed(list(query.walk())):  # Arguments before the calls that hold them.
+            if isinstance(node, exp.Anonymous) and node.name.startswith(PORTABLE):
+                node.replace(exp.Var(this=self.function(node.name.removeprefix(PORTABLE), node.expressions)))
+            elif isinstance(node, exp.Table) and "rows" in node.meta:
+                node.set("this", exp.Var(this=relation(node.meta["rows"])))
+        return self.text(query)
+
+    def function(self, name: str, arguments: Sequence[Sql]) -> str:
+        return self.FUNCTIONS[name].format(*map(self.text, arguments))
+
+    def text(self, sql: Sql) -> str:
+        return str(sql.sql(self.DIALECT, comments=False))
+
+
+def schema_of(kinds: Sequence[Kind]) -> pa.Schema:
+    return pa.schema([(f"c{i}", ARROW_TYPES[kind]) for i, kind in enumerate(kinds)])
+
+
+def typed(table: pa.Table, kinds: Sequence[Kind]) -> pa.Table:
+    """Engines differ in what a sum or a comparison returns."""
+    schema = schema_of(kinds)
+    return table.rename_columns(schema.names).cast(schema, safe=False)
+
+
+def watched(
+    work: Callable[[], Result], stop: Callable[[], object], progress: Progress, share: Callable[[], float] = lambda: 0.0
+) -> Result:
+    """Run blocking work while reporting progress. On Cancel or Ctrl-C, `stop` is called until the work has ended."""
+    progress(share())
+    with ThreadPoolExecutor(1) as pool:
+        future = pool.submit(work)
+        try:
+            while wait([future], timeout=0.1).not_done:
+                progress(share())
+        finally:
+            while not future.done():
+                stop()
+                wait([future], timeout=0.1)
+        return future.result()

@@ -1,0 +1,352 @@
+"""Events: rows that stay in their engine, as an immutable query that is run only for a summary or a sample."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from ..base.errors import ClickstreamError, require_choice
+from ..base.progress import SILENT, Progress
+from . import sql, zones
+from .arrow import to_arrow, to_series
+from .engines import EMBEDDED, Engine, Rows
+from .engines.base import ARROW_TYPES, fresh_alias, typed
+from .sql import Kind, Sql, exp
+
+HIDDEN = "\0"
+"""Starts the name of a column that users never see."""
+ROW = HIDDEN + "row"
+"""A number that rises through the input. Database tables have none."""
+MICROSECOND = HIDDEN + "microsecond"
+"""How far into its second the event's time is."""
+WALL_CLOCK = HIDDEN + "wall clock"
+"""The event's time as it was written, where that had no offset."""
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    sql: Sql
+    kind: Kind
+    order: tuple[str, ...] = ()
+    """The values of ordered text, such as weekdays."""
+    spelling: Sql | None = None
+    """The text as it stands in the file, where reading changed it."""
+
+
+@dataclass(frozen=True)
+class Fields:
+    """Which columns mean something to cleaning and context."""
+
+    time: str | None = None
+    visitor: tuple[str, ...] = ()
+    """Together these tell visitors apart: a cookie, or the client address and the user agent."""
+    client: str | None = None
+    url: str | None = None
+    referrer: str | None = None
+    user_agent: str | None = None
+    outcome: str | None = None
+    """The 0/1 column that matching clicks or a goal has added."""
+
+
+@dataclass(frozen=True, eq=False)
+class Events:
+    engine: Engine
+    relation: Sql
+    columns: Mapping[str, Column]
+    joins: tuple[Sql, ...] = ()
+    conditions: tuple[Sql, ...] = ()
+    fields: Fields = Fields()
+    attributes: tuple[str, ...] = ()
+    """The columns to count by unless the user chooses: a table's own, and whatever has been added as one."""
+    access_log: bool = False
+    time_zone: str = "UTC"
+    time_problem: str = ""
+    """Why there is no time, if a column came close."""
+    audit: Mapping[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    preparation: Mapping[str, Any] = field(default_factory=dict)
+    """The settings that made these events, as the options of `count`."""
+    _spans: dict[tuple[str | None, str], tuple[int, int] | None] = field(default_factory=dict, repr=False)
+
+    @staticmethod
+    def of(engine: Engine, relation: Sql, columns: Mapping[str, tuple[str, Kind]]) -> Events:
+        """Events over a table or subquery, given each column's name there and its kind."""
+        relation = _aliased(relation)
+        found = {name: Column(exp.column(own, relation.alias), kind) for name, (own, kind) in columns.items()}
+        return Events(engine, relation, found, attributes=tuple(_visible(found)))
+
+    @staticmethod
+    def of_frame(frame: pd.DataFrame, engine: Engine = EMBEDDED) -> Events:
+        """A frame's columns as they are. `read_events` also finds the time and the other fields."""
+        table, kinds, orders = to_arrow(frame)
+        named = {
+            str(name): pair
+            for name, pair in zip(frame.columns, zip(table.column_names, kinds, strict=True), strict=True)
+        }
+        events = Events.of(engine, Rows(table.schema, table).relation(), named)
+        ordered = {name: replace(events.columns[name], order=order) for name, order in orders.items()}
+        return replace(events, columns={**events.columns, **ordered})
+
+    # Looking at the columns.
+
+    @property
+    def names(self) -> list[str]:
+        return _visible(self.columns)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.columns
+
+    def __getitem__(self, name: str) -> Sql:
+        return self.column(name).sql.copy()
+
+    def column(self, name: str) -> Column:
+        if name not in self.columns:
+            require_choice("column", name, self.names)
+        return self.columns[name]
+
+    def text(self, name: str) -> Sql:
+        """A column as text, spelt as in the file if it came from one."""
+        column = self.column(name)
+        if column.kind == "text":
+            return self[name]
+        if column.spelling is not None:
+            return sql.case((sql.not_null(column.sql), column.spelling))
+        if column.kind == "number":  # Engines write 7.0 differently, and a key of 7.0 is meant as 7.
+            whole = exp.Floor(this=self[name]).eq(self[name]) & (exp.Abs(this=self[name]) < 2**62)
+            digits = sql.cast(sql.cast(column.sql, "integer"), "text")
+            return sql.case((whole, digits), otherwise=sql.cast(column.sql, "text"))
+        return sql.cast(column.sql, "text")
+
+    def time(self, needed_for: str = "This") -> Sql:
+        if self.fields.time is None:
+            raise ClickstreamError(self.time_problem or f"{needed_for} needs the events' time: name the time column.")
+        return self[self.fields.time]
+
+    def local_time(self, progress: Progress = SILENT) -> Sql:
+        """Seconds since 1970 on the clocks of `time_zone`: divide by 86,400 for the local day."""
+        if self.time_zone == "UTC":
+            return self.time()
+        return zones.to_wall_clock(self.time(), self.time_zone, self.time_range(progress) or (0, 0))
+
+    # Deriving new events. None of these reads a row, unless it takes `progress`.
+
+    def with_column(
+        self, name: str, expression: Sql, kind: Kind, *, order: Sequence[str] = (), attribute: bool = True
+    ) -> Events:
+        """Add or replace a column. After one that holds a window, call `nested`."""
+        return self.with_columns({name: Column(expression, kind, tuple(order))}, attribute=attribute)
+
+    def with_columns(self, columns: Mapping[str, Column], *, attribute: bool = True) -> Events:
+        attributes = tuple(dict.fromkeys([*self.attributes, *(_visible(columns) if attribute else ())]))
+        return replace(self, columns={**self.columns, **columns}, attributes=attributes)
+
+    def only(self, names: Iterable[str]) -> Events:
+        columns = {name: self.column(name) for name in names}
+        return replace(self, columns=columns, attributes=tuple(name for name in self.attributes if name in columns))
+
+    def without(self, *names: str) -> Events:
+        return self.only(name for name in self.columns if name not in names)
+
+    def where(self, condition: Sql) -> Events:
+        return replace(self, conditions=(*self.conditions, condition))
+
+    def with_notes(self, *notes: str) -> Events:
+        return replace(self, notes=(*self.notes, *notes))
+
+    def in_zone(self, zone: str, progress: Progress = SILENT) -> Events:
+        """With days counted in this zone, and times that were written without an offset taken to be in it."""
+        zones.zone_named(zone)
+        moved = replace(self, time_zone=zone)
+        if zone == self.time_zone or WALL_CLOCK not in self or self.fields.time is None:
+            return moved
+        instant = zones.from_wall_clock(self[WALL_CLOCK], zone, self.time_range(progress) or (0, 0))
+        column = replace(self.column(self.fields.time), sql=sql.coalesce(instant, self.time()))
+        return replace(moved, columns={**self.columns, self.fields.time: column})
+
+    def join(
+        self,
+        table: pd.DataFrame,
+        on: Mapping[str, Sql],
+        *,
+        between: tuple[Sql, str, str] | None = None,
+        attribute: bool = True,
+    ) -> Events:
+        """Add the other columns of a small table, missing where it has no row. It costs nothing until one is used.
+
+        `on` pairs the table's key columns with expressions of the same kind. `between` is an expression and the two
+        columns that bound it, the upper excluded. The caller sees to it that at most one row can match.
+        """
+        table, on = table.dropna(subset=list(on)), dict(on)
+        for key in on if self.engine.joins_on_fingerprints else ():
+            if not pd.api.types.is_numeric_dtype(table[key]):
+                prints = pd.array([sql.fingerprint_of(str(text)) for text in table[key]], dtype="Int64")
+                table, on[key] = table.assign(**{key: prints}), sql.fingerprint(on[key])
+        other = Events.of_frame(table, self.engine)
+        conditions = [expression.eq(other[key]) for key, expression in on.items()]
+        if between is not None:
+            conditions += [between[0] >= other[between[1]], between[0] < other[between[2]]]
+        return self.joined(other.without(*on, *(between or ())[1:]), sql.all_of(conditions), attribute=attribute)
+
+    def joined(self, other: Events, condition: Sql, *, inner: bool = False, attribute: bool = True) -> Events:
+        """Add the columns of other events, which are a bare relation (see `nested`) with at most one matching row."""
+        join = exp.Join(this=other.relation, on=condition, **({"kind": "INNER"} if inner else {"side": "LEFT"}))
+        return replace(self, joins=(*self.joins, join), _spans=dict(self._spans)).with_columns(
+            other.columns, attribute=attribute
+        )
+
+    def mapped(
+        self,
+        text: Sql,
+        describe: Callable[[list[str]], pd.DataFrame],
+        progress: Progress = SILENT,
+        *,
+        attribute: bool = True,
+    ) -> Events:
+        """Add columns computed in Python, once per distinct text: `describe` returns a row for each, in order."""
+        key = HIDDEN + "key"
+        distinct = self.aggregate({key: Column(text, "text")}, {}, progress)[key].dropna().tolist()
+        table = describe(distinct).reset_index(drop=True).assign(**{key: pd.Series(distinct, dtype=object)})
+        return self.join(table, {key: text}, attribute=attribute)
+
+    def nested(self) -> Events:
+        """The same events as a subquery, so that windows can be filtered on and used in other windows."""
+        return self._over(lambda query, schema: exp.Subquery(this=query))
+
+    def kept(self, progress: Progress = SILENT) -> Events:
+        """The same events, computed once now if the engine can hold on to them."""
+        return self._over(lambda query, schema: self.engine.kept(query, schema, progress))
+
+    def grouped(self, by: Sequence[str], figures: Mapping[str, Column]) -> Events:
+        """A row for each combination of `by`, with aggregates. Still lazy."""
+        keys = {name: replace(self.column(name), spelling=None) for name in by}
+        return replace(self, columns={**keys, **figures}, fields=Fields())._over(
+            lambda query, schema: exp.Subquery(this=query), groups=len(keys)
+        )
+
+    def followed_by(self, other: Events) -> Events:
+        """These rows and the other's, which are missing in the columns that it lacks."""
+
+        def union(query: Sql, schema: pa.Schema) -> Sql:
+            theirs = [other[name] if name in other else sql.null(column.kind) for name, column in self.columns.items()]
+            theirs += [sql.null("text")] * (len(schema) - len(theirs))
+            return exp.Subquery(this=exp.Union(this=query, expression=other.select(theirs), distinct=False))
+
+        return replace(self, _spans={})._over(union)
+
+    # Running the query.
+
+    def aggregate(
+        self, by: Sequence[str] | Mapping[str, Column], figures: Mapping[str, Column], progress: Progress = SILENT
+    ) -> pd.DataFrame:
+        """A frame with a row for each combination of `by`, in no order. Text is categorical, and times are integers."""
+        keys = by if isinstance(by, Mapping) else {name: self.column(name) for name in by}
+        columns = {**keys, **figures}
+        return self._fetch(self.select([column.sql for column in columns.values()], len(keys)), columns, progress)
+
+    def distinct(self, *names: str, progress: Progress = SILENT) -> pd.DataFrame:
+        """The columns' combinations of values, and last, as `rows`, how often each occurs."""
+        return self.aggregate(names, {"rows": Column(sql.rows(), "integer")}, progress)
+
+    def count(self, progress: Progress = SILENT) -> int:
+        return int(self.distinct(progress=progress).iloc[0, 0])
+
+    def time_range(self, progress: Progress = SILENT) -> tuple[int, int] | None:
+        """Two instants that enclose all the events; none if no row has a time."""
+        key = (self.fields.time, self.time_zone)
+        if key not in self._spans:
+            ends = {"first": Column(sql.least(self.time()), "time"), "last": Column(sql.greatest(self.time()), "time")}
+            first, last = replace(self, conditions=()).aggregate((), ends, progress).iloc[0]
+            self._spans[key] = None if pd.isna(first) else (int(first), int(last))
+        return self._spans[key]
+
+    def head(self, most: int, names: Sequence[str] | None = None, progress: Progress = SILENT) -> pd.DataFrame:
+        """The first rows, with times as datetimes in `time_zone`."""
+        return self._with_datetimes(self._first(most, [ROW] if ROW in self else [], names, progress))
+
+    def sample(self, most: int, names: Sequence[str] | None = None, progress: Progress = SILENT) -> pd.DataFrame:
+        """Rows from all over the input, the same each time. Of a database table, its first rows."""
+        if ROW not in self:
+            return self.head(most, names, progress)
+        mixed = (self[ROW] % 2_147_483_647 * 48_271 + 11) % 2_147_483_647
+        shuffled = self.with_column(HIDDEN + "lot", mixed * mixed % 2_147_483_647, "integer")
+        frame = shuffled._first(most, [HIDDEN + "lot", ROW], [*(names or self.names), ROW], progress)
+        return self._with_datetimes(frame.sort_values(ROW, ignore_index=True).drop(columns=ROW))
+
+    def frames(self, names: Sequence[str] | None = None, progress: Progress = SILENT) -> Iterator[pd.DataFrame]:
+        """Every row, some at a time, in the input's order if it has one. Times are integers."""
+        columns = {name: self.column(name) for name in names or self.names}
+        query = self._ordered(columns, [ROW] if ROW in self else [])
+        for batch in self.engine.batches(query, progress):
+            yield _frame(typed(batch, [column.kind for column in columns.values()]), columns)
+
+    def select(self, expressions: Sequence[Sql], groups: int = 0, names: Sequence[str] = ()) -> Sql:
+        """The SELECT of these expressions, grouped by the first few, with just the joins that it needs."""
+        used = {column.table for part in (*expressions, *self.conditions) for column in part.find_all(exp.Column)}
+        joins: list[Sql] = []
+        for join in reversed(self.joins):
+            if join.this.alias in used or not join.side:
+                joins.insert(0, join.copy())
+                used |= {column.table for column in join.args["on"].find_all(exp.Column)}
+        prefix = fresh_alias()
+        names = names or [f"{prefix}_{i}" for i in range(len(expressions))]
+        named = [
+            exp.Alias(this=part.copy(), alias=exp.to_identifier(name))
+            for part, name in zip(expressions, names, strict=True)
+        ]
+        query = exp.Select(expressions=named, joins=joins).from_(self.relation.copy(), copy=False)
+        if self.conditions:
+            query = query.where(sql.all_of(self.conditions), copy=False)
+        return query.group_by(*(sql.value(i + 1) for i in range(groups)), copy=False) if groups else query
+
+    def _over(self, relation_of: Callable[[Sql, pa.Schema], Sql], groups: int = 0) -> Events:
+        spelt = [name for name, column in self.columns.items() if column.spelling is not None]
+        parts = [(column.sql, column.kind) for column in self.columns.values()]
+        parts += [(self.columns[name].spelling, "text") for name in spelt]
+        prefix = fresh_alias()
+        schema = pa.schema([(f"{prefix}_{i}", ARROW_TYPES[kind]) for i, (_, kind) in enumerate(parts)])
+        relation = _aliased(relation_of(self.select([part for part, _ in parts], groups, schema.names), schema))
+        own = [exp.column(name, relation.alias) for name in schema.names]
+        spellings = dict(zip(spelt, own[len(self.columns) :], strict=True))
+        columns = {
+            name: replace(column, sql=own[i], spelling=spellings.get(name))
+            for i, (name, column) in enumerate(self.columns.items())
+        }
+        attributes = tuple(name for name in self.attributes if name in columns)
+        return replace(self, relation=relation, columns=columns, joins=(), conditions=(), attributes=attributes)
+
+    def _ordered(self, columns: Mapping[str, Column], order: Sequence[str]) -> Sql:
+        inner = self.only([*columns, *order]).nested()
+        query = inner.select([inner[name] for name in columns])
+        return query.order_by(*(inner[name] for name in order), copy=False) if order else query
+
+    def _first(self, most: int, order: Sequence[str], names: Sequence[str] | None, progress: Progress) -> pd.DataFrame:
+        columns = {name: self.column(name) for name in names or self.names}
+        return self._fetch(self._ordered(columns, order).limit(most, copy=False), columns, progress)
+
+    def _fetch(self, query: Sql, columns: Mapping[str, Column], progress: Progress) -> pd.DataFrame:
+        return _frame(self.engine.fetch(query, [column.kind for column in columns.values()], progress), columns)
+
+    def _with_datetimes(self, frame: pd.DataFrame) -> pd.DataFrame:
+        for name in frame.columns:
+            if self.columns[name].kind == "time":
+                instants = pd.Series(pa.array(frame[name], pa.int64()).cast(pa.timestamp("s", "UTC")).to_pandas())
+                frame[name] = instants.dt.tz_convert(self.time_zone) if name == self.fields.time else instants
+        return frame
+
+
+def _visible(names: Iterable[str]) -> list[str]:
+    return [name for name in names if not name.startswith(HIDDEN)]
+
+
+def _aliased(relation: Sql) -> Sql:
+    relation.set("alias", exp.TableAlias(this=exp.to_identifier(fresh_alias())))
+    return relation
+
+
+def _frame(table: pa.Table, columns: Mapping[str, Column]) -> pd.DataFrame:
+    series = {name: to_series(values, columns[name].order) for name, values in zip(columns, table.columns, strict=True)}
+    return pd.DataFrame(series, copy=False)

@@ -1,0 +1,41 @@
+"""The user's private folder for parsed logs, and this process's scratch space inside it."""
+
+import atexit
+import os
+import shutil
+import tempfile
+from functools import cache
+from pathlib import Path
+
+from ..base.errors import ClickstreamError
+
+
+def cache_folder() -> Path:
+    from platformdirs import user_cache_path
+
+    root = Path(os.environ.get("CLICKSTREAM_CACHE") or user_cache_path("orange3-clickstream", appauthor=False))
+    # A folder of our own, since the one that the user names may be shared, and holds things we must not clean up.
+    folder = root.absolute() / "parsed"
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.chmod(0o700)
+    except OSError as error:
+        raise ClickstreamError(
+            f"Cannot use {folder} for parsed logs: {error.strerror}. Set CLICKSTREAM_CACHE to a folder of your own."
+        ) from error
+    return folder
+
+
+def scratch_folder() -> Path:
+    """Removed when the process ends."""
+    folder = _scratch_in(cache_folder())
+    folder.mkdir(mode=0o700, exist_ok=True)
+    os.utime(folder)
+    return folder
+
+
+@cache
+def _scratch_in(parent: Path) -> Path:
+    folder = Path(tempfile.mkdtemp(prefix="scratch-", dir=parent))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder

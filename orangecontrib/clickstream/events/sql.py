@@ -1,0 +1,195 @@
+"""Pieces of SQL that mean the same on every engine.
+
+SQLGlot's own operators (`a + 1`, `a < b`, `a.eq(b)`, `a.isin(...)`, `a & b`) translate as they are. What does not is a
+named call here, which each engine spells in its `FUNCTIONS`.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+if TYPE_CHECKING:
+    from sqlglot import exp
+else:
+
+    class _OnFirstUse:
+        """SQLGlot takes longer to import than the whole add-on may add to Orange's start-up."""
+
+        def __getattr__(self, name: str) -> Any:
+            return getattr(import_module("sqlglot.expressions"), name)
+
+    exp = _OnFirstUse()
+
+Sql: TypeAlias = Any
+"""A SQLGlot expression."""
+Kind = Literal["text", "integer", "number", "time"]
+"""A time is held as whole seconds since 1970, in UTC."""
+PORTABLE = "portable_"
+
+
+def value(constant: Any) -> Sql:
+    """A Python constant as a literal; an expression stays as it is."""
+    if isinstance(constant, float):
+        return cast(exp.Literal.string(repr(float(constant))), "number")  # Unquoted, some engines read a decimal.
+    return exp.convert(constant.item() if hasattr(constant, "dtype") else constant, copy=True)
+
+
+def call(name: str, *arguments: Any) -> Sql:
+    return exp.Anonymous(this=PORTABLE + name, expressions=[value(argument) for argument in arguments])
+
+
+def cast(sql: Sql, kind: Kind) -> Sql:
+    """Between kinds that always convert: whole numbers to text or integers, and integers to numbers."""
+    return call("integer" if kind == "time" else kind, sql)
+
+
+def null(kind: Kind) -> Sql:
+    return cast(exp.Null(), kind)
+
+
+def is_null(sql: Sql) -> Sql:
+    return exp.Paren(this=sql.copy()).is_(exp.Null())
+
+
+def not_null(sql: Sql) -> Sql:
+    return exp.not_(is_null(sql))
+
+
+def any_of(conditions: Iterable[Sql]) -> Sql:
+    conditions = list(conditions)
+    return exp.Paren(this=exp.or_(*conditions)) if conditions else value(1).eq(0)
+
+
+def all_of(conditions: Iterable[Sql]) -> Sql:
+    conditions = list(conditions)
+    return exp.Paren(this=exp.and_(*conditions)) if conditions else value(1).eq(1)
+
+
+def case(*branches: tuple[Sql, Any], otherwise: Any = None) -> Sql:
+    """The result of the first (condition, result) that holds."""
+    if not branches:
+        return value(otherwise)
+    ifs = [exp.If(this=condition.copy(), true=value(result)) for condition, result in branches]
+    return exp.Case(ifs=ifs, default=None if otherwise is None else value(otherwise))
+
+
+def flag(condition: Sql) -> Sql:
+    """1 where the condition holds, else 0."""
+    return case((condition, 1), otherwise=0)
+
+
+def coalesce(first: Sql, *others: Any) -> Sql:
+    return exp.Coalesce(this=first.copy(), expressions=[value(other) for other in others])
+
+
+def null_if(sql: Sql, constant: Any) -> Sql:
+    return exp.Nullif(this=sql.copy(), expression=value(constant))
+
+
+def floor_divide(sql: Sql, divisor: int) -> Sql:
+    return call("floor_divide", sql, divisor)
+
+
+def lower(text: Sql) -> Sql:
+    return call("lower", text)
+
+
+def length(text: Sql) -> Sql:
+    return call("length", text)
+
+
+def replace(text: Sql, old: str, new: str) -> Sql:
+    return call("replace", text, old, new)
+
+
+def concat(*texts: Any) -> Sql:
+    """Missing if any part is."""
+    joined = value(texts[0])
+    for text in texts[1:]:
+        joined = call("concat", joined, text)
+    return joined
+
+
+def matches(text: Sql, pattern: str) -> Sql:
+    """Whether the regular expression is found anywhere in the text. A leading `(?i)` ignores case."""
+    return call("matches", text, pattern)
+
+
+def extract(text: Sql, pattern: str) -> Sql:
+    """What the pattern's first group captures; missing if that is nothing."""
+    return null_if(call("extract", text, pattern), "")
+
+
+def path(url: Sql) -> Sql:
+    """A URL without its scheme, host, query and fragment."""
+    return extract(url, r"^(?:[A-Za-z][A-Za-z0-9+.-]*://[^/?#]*)?([^?#]*)")
+
+
+def fingerprint(text: Sql) -> Sql:
+    """60 bits of the text's MD5."""
+    return call("fingerprint", text)
+
+
+def fingerprint_of(text: str) -> int:
+    return int(hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()[:15], 16)
+
+
+def rows() -> Sql:
+    return exp.Count(this=exp.Star())
+
+
+def total(sql: Sql) -> Sql:
+    return exp.Sum(this=sql.copy())
+
+
+def least(sql: Sql) -> Sql:
+    return exp.Min(this=sql.copy())
+
+
+def greatest(sql: Sql) -> Sql:
+    return exp.Max(this=sql.copy())
+
+
+def over(
+    aggregate: Sql, partition: Sequence[Sql], order: Sequence[Sql] = (), frame: tuple[int | None, int] | None = None
+) -> Sql:
+    """A window. `frame` counts rows from the current one: (None, 0) is all so far, and (1, 1) the next."""
+    spec = None
+    if frame is not None:
+        (start, start_side), (end, end_side) = (_frame_bound(offset) for offset in frame)
+        spec = exp.WindowSpec(kind="ROWS", start=start, start_side=start_side, end=end, end_side=end_side)
+    ordered = [exp.Ordered(this=sql.copy(), nulls_first=False) for sql in order]
+    return exp.Window(
+        this=aggregate.copy(),
+        partition_by=[sql.copy() for sql in partition],
+        order=exp.Order(expressions=ordered) if ordered else None,
+        spec=spec,
+        over="OVER",
+    )
+
+
+def rank(partition: Sequence[Sql], order: Sequence[Sql]) -> Sql:
+    """1, 2, 3... within each partition."""
+    return over(exp.RowNumber(), partition, order)
+
+
+def previous(sql: Sql, partition: Sequence[Sql], order: Sequence[Sql]) -> Sql:
+    return call("previous", sql, _window_of(partition, order))
+
+
+def following(sql: Sql, partition: Sequence[Sql], order: Sequence[Sql]) -> Sql:
+    return call("following", sql, _window_of(partition, order))
+
+
+def _window_of(partition: Sequence[Sql], order: Sequence[Sql]) -> Sql:
+    """Just the `OVER (...)`."""
+    return over(exp.Var(this=""), partition, order)
+
+
+def _frame_bound(offset: int | None) -> tuple[Any, str | None]:
+    if offset is None:
+        return "UNBOUNDED", "PRECEDING"
+    return (value(abs(offset)), "PRECEDING" if offset < 0 else "FOLLOWING") if offset else ("CURRENT ROW", None)

@@ -1,0 +1,62 @@
+"""Time zones as plain arithmetic, because the engines' own zone functions do not translate."""
+
+from datetime import datetime
+from functools import cache
+from itertools import pairwise
+from zoneinfo import ZoneInfo, available_timezones
+
+from ..base.errors import ClickstreamError
+from . import sql
+from .sql import Sql
+
+DAY = 86_400
+# Clocks are taken to have stood still outside these years, so that one stray date cannot blow up a query.
+EARLIEST, LATEST = 0, 4_102_444_800
+
+
+def zone_named(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        wanted = name.strip().lower().replace(" ", "_")
+        near = sorted(zone for zone in available_timezones() if wanted in (zone.lower(), zone.lower().split("/")[-1]))
+        hint = f"did you mean {near[0]!r}?" if near else "give a name such as 'Europe/Amsterdam'."
+        raise ClickstreamError(f"There is no time zone {name!r}; {hint}") from None
+
+
+@cache
+def offsets(zone: str, first: int, last: int) -> list[tuple[int, int]]:
+    """Each (instant, offset from UTC in seconds) at which an offset starts to hold, from just before `first`."""
+    clock = zone_named(zone)
+
+    def offset(instant: int) -> int:
+        return int(datetime.fromtimestamp(instant, clock).utcoffset().total_seconds())  # type: ignore[union-attr]
+
+    first, last = (min(max(instant, EARLIEST), LATEST) for instant in (first - DAY, last + DAY))
+    changes = [(first, offset(first))]
+    for low in range(first, last, DAY):
+        high = low + DAY
+        if offset(high) != changes[-1][1]:
+            while high - low > 1:
+                middle = (low + high) // 2
+                low, high = (middle, high) if offset(middle) == changes[-1][1] else (low, middle)
+            changes.append((high, offset(high)))
+    return changes
+
+
+def to_wall_clock(instant: Sql, zone: str, span: tuple[int, int]) -> Sql:
+    """Seconds since 1970 as the zone's clocks show them."""
+    return instant + _stepwise(instant, offsets(zone, *span))
+
+
+def from_wall_clock(wall: Sql, zone: str, span: tuple[int, int]) -> Sql:
+    """The instant of a time written without an offset. An hour that comes twice is taken as the first."""
+    changes = offsets(zone, *span)
+    befores = [changes[0][1], *(offset for _, offset in changes)]
+    on_the_wall = [(at + max(before, after), after) for (at, after), before in zip(changes, befores, strict=False)]
+    return wall - _stepwise(wall, on_the_wall)
+
+
+def _stepwise(time: Sql, steps: list[tuple[int, int]]) -> Sql:
+    branches = [(time < end, offset) for (_, offset), (end, _) in pairwise(steps)]
+    return sql.exp.Paren(this=sql.case(*branches, otherwise=steps[-1][1]))
