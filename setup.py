@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from Cython.Build import cythonize
-from setuptools import Extension, setup
+from setuptools import Extension, find_namespace_packages, setup
 
+PACKAGE = "orangecontrib.clickstream"
 KERNELS = [
     Extension(
         ".".join(source.with_suffix("").parts),
@@ -23,6 +24,8 @@ DIRECTIVES = {
 }
 
 setup(
+    packages=[*find_namespace_packages(include=[f"{PACKAGE}*"], exclude=["*.__pycache__"]), f"{PACKAGE}.tutorials"],
+    package_dir={"orangecontrib": "orangecontrib", f"{PACKAGE}.tutorials": "tutorials"},
     ext_modules=cythonize(KERNELS, compiler_directives=DIRECTIVES, include_path=["."]),
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

@@ -1,0 +1,1 @@
+"""Orange's `Table`, `Learner` and `Model`, to and from this package's own types."""

@@ -1,0 +1,99 @@
+"""Orange tables as data frames, and back, with no guessing and no loss of weights."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table, TimeVariable, Variable
+from Orange.data.util import get_unique_names
+from pandas.api import types
+
+from ..counts.coding import code_nominal
+
+ORDERED = "ordered"
+"""The key in `Variable.attributes` that marks a categorical variable's values as ordered."""
+MOST_CATEGORIES = 1000
+"""Text with more distinct values than this becomes a string meta."""
+
+
+def variables_of(table: Table) -> tuple[Variable, ...]:
+    return (*table.domain.variables, *table.domain.metas)
+
+
+def weight_name(table: Table) -> str | None:
+    """The column that `frame_from_table` gives the table's weights, if it has any."""
+    return get_unique_names(table.domain, "weight") if table.has_weights() else None
+
+
+def frame_from_table(table: Table, variables: Iterable[Variable] | None = None) -> pd.DataFrame:
+    """A column for each variable (by default all, metas too), and one for the weights if there are any."""
+    columns = {v.name: column_of(table, v) for v in (variables_of(table) if variables is None else variables)}
+    if (weight := weight_name(table)) is not None:
+        columns[weight] = np.ravel(table.W)
+    return pd.DataFrame(columns, index=pd.RangeIndex(len(table)), copy=False)
+
+
+def column_of(table: Table, variable: Variable) -> Any:
+    values = table.get_column(variable)
+    if variable.is_string:
+        return pd.Series(values, dtype=object).mask(values == StringVariable.Unknown, None)
+    if variable.is_discrete:
+        codes = np.nan_to_num(values, nan=-1).astype(np.int32)
+        return pd.Categorical.from_codes(codes, variable.values, ordered=bool(variable.attributes.get(ORDERED)))
+    if variable.is_time and variable.have_date:
+        return pd.to_datetime(values, unit="s")
+    # Ids and codes are recognised by being integers, and Orange holds every number as a float.
+    whole = np.isfinite(values).all() and (np.abs(values) < 2**53).all() and (values == np.rint(values)).all()
+    return values.astype(np.int64) if whole else values
+
+
+def table_from_frame(
+    frame: pd.DataFrame, *, target: str | None = None, metas: Sequence[str] = (), name: str = ""
+) -> Table:
+    """Columns become features, but for the `target`, the `metas`, and text with very many values."""
+    columns = {str(key): variable_for(str(key), frame[key], str(key) in metas) for key in frame.columns}
+    aside = [key for key, (variable, _) in columns.items() if key in metas or variable.is_string]
+    features = [key for key in columns if key not in aside and key != target]
+    parts = (features, [] if target is None else [target], aside)
+    table = Table.from_numpy(
+        Domain(*([columns[key][0] for key in part] for part in parts)),
+        *(_stacked([columns[key][1] for key in part], len(frame)) for part in parts),
+    )
+    table.name = name or table.name
+    return table
+
+
+def with_metas(table: Table, frame: pd.DataFrame) -> Table:
+    """The table with the frame's columns added as metas, renamed where a name is taken."""
+    names = get_unique_names(table.domain, [str(key) for key in frame.columns], equal_numbers=False)
+    added = [variable_for(name, frame[key], True) for name, key in zip(names, frame.columns, strict=True)]
+    old = table.domain
+    domain = Domain(old.attributes, old.class_vars, (*old.metas, *(variable for variable, _ in added)))
+    metas = _stacked([*(table.get_column(meta) for meta in old.metas), *(values for _, values in added)], len(table))
+    result = Table.from_numpy(domain, table.X, table.Y, metas, table.W, dict(table.attributes), table.ids)
+    result.name = table.name
+    return result
+
+
+def variable_for(name: str, column: pd.Series, is_meta: bool = False) -> tuple[Variable, np.ndarray]:
+    """The Orange variable for a column, and its values as Orange stores them."""
+    if types.is_datetime64_any_dtype(column):
+        times = column.dt.tz_localize(None)
+        timed = bool((times.dropna() != times.dropna().dt.normalize()).any())
+        seconds = (times - pd.Timestamp(0)).dt.total_seconds().to_numpy(dtype=float, na_value=np.nan)
+        return TimeVariable(name, have_date=True, have_time=timed), seconds
+    if types.is_numeric_dtype(column) and not types.is_bool_dtype(column):
+        variable = ContinuousVariable(name, 0 if types.is_integer_dtype(column) else None)
+        return variable, column.to_numpy(dtype=float, na_value=np.nan)
+    if not isinstance(column.dtype, pd.CategoricalDtype) and (is_meta or column.nunique() > MOST_CATEGORIES):
+        return StringVariable(name), column.astype("string").to_numpy(dtype=object, na_value=StringVariable.Unknown)
+    attribute, codes = code_nominal(name, column)
+    variable = DiscreteVariable(name, attribute.values)
+    if attribute.kind == "ordered":
+        variable.attributes[ORDERED] = True
+    return variable, np.where(codes < 0, np.nan, codes)
+
+
+def _stacked(columns: Sequence[np.ndarray], rows: int) -> np.ndarray:
+    return np.column_stack(columns) if columns else np.empty((rows, 0))

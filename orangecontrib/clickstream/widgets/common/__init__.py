@@ -1,0 +1,1 @@
+"""What the widgets share: background work, tables, plots and colours."""

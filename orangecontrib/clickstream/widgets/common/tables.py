@@ -1,0 +1,227 @@
+"""A sortable, filterable table over a data frame, which formats only the cells on screen."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from AnyQt.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel, QModelIndex, Qt, Signal
+from AnyQt.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent
+from AnyQt.QtWidgets import QApplication, QHeaderView, QTableView, QWidget
+from numpy.typing import ArrayLike, NDArray
+from pandas.api import types
+
+from ...base.text import amount, significant
+from .theme import colour
+
+_ROOT = QModelIndex()
+_WIDEST_COLUMN = 360
+
+
+@dataclass(frozen=True)
+class Column:
+    key: str
+    title: str = ""
+    format: Callable[[Any], str] | None = None
+    tip: str = ""
+    """Explains the column, on its header."""
+    colour: Callable[[Any], str | None] | None = None
+    """Gives a value's colour, by its name in the theme."""
+    stretch: bool = False
+
+
+def plain(value: Any) -> str:
+    if isinstance(value, float | np.floating):
+        return amount(float(value)) if value % 1 == 0 else significant(float(value), 4)
+    return f"{value:,}" if isinstance(value, int | np.integer) and not isinstance(value, bool) else str(value)
+
+
+class FrameModel(QAbstractTableModel):
+    """`rows` holds, for each row shown, its position in `frame`."""
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._order = (-1, Qt.AscendingOrder)
+        self.set_frame(None)
+
+    def set_frame(self, frame: pd.DataFrame | None, columns: Sequence[Column] | None = None) -> None:
+        """Show the frame's `columns` (those that it has), or all of them."""
+        self.frame = pd.DataFrame() if frame is None else frame
+        wanted = [Column(key) for key in self.frame.columns] if columns is None else columns
+        self.columns = [column for column in wanted if column.key in self.frame.columns]
+        self._values = [self.frame[column.key].array for column in self.columns]
+        self._numeric = [types.is_numeric_dtype(values.dtype) for values in self._values]
+        self._sorted: NDArray[np.intp] | None = None
+        self.set_filter(None)
+
+    def set_filter(self, shown: NDArray[np.bool_] | None) -> None:
+        self._shown = shown
+        self.beginResetModel()
+        if self._sorted is None:
+            self._sorted = self._sorted_rows()
+        self.rows = self._sorted if shown is None else self._sorted[shown[self._sorted]]
+        self.endResetModel()
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.AscendingOrder) -> None:
+        self._order, self._sorted = (column, order), None
+        self.set_filter(self._shown)
+
+    def rowCount(self, parent: QModelIndex = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.rows)
+
+    def columnCount(self, parent: QModelIndex = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.columns)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.DisplayRole) -> Any:
+        if orientation != Qt.Horizontal or section >= len(self.columns):
+            return None
+        column = self.columns[section]
+        if role == Qt.DisplayRole:
+            return column.title or str(column.key)
+        if role == Qt.TextAlignmentRole:
+            return self._alignment(section)
+        return column.tip or None if role == Qt.ToolTipRole else None
+
+    def data(self, index: QModelIndex, role: int = Qt.DisplayRole) -> Any:
+        if role == Qt.DisplayRole:
+            return self.text(index.row(), index.column())
+        if role == Qt.TextAlignmentRole:
+            return self._alignment(index.column())
+        if role == Qt.ToolTipRole and not self._numeric[index.column()]:
+            return f"<qt>{escape(self.text(index.row(), index.column()))}</qt>"
+        if role == Qt.ForegroundRole and (colouring := self.columns[index.column()].colour):
+            name = colouring(self._values[index.column()][self.rows[index.row()]])
+            return name and colour(name)
+        return None
+
+    def text(self, row: int, column: int) -> str:
+        value = self._values[column][self.rows[row]]
+        return "" if types.is_scalar(value) and pd.isna(value) else (self.columns[column].format or plain)(value)
+
+    def texts(self, rows: Iterable[int]) -> list[list[str]]:
+        """The header, then these rows as shown."""
+        columns = range(len(self.columns))
+        header = [self.headerData(column, Qt.Horizontal) for column in columns]
+        return [header, *([self.text(row, column) for column in columns] for row in rows)]
+
+    def _alignment(self, column: int) -> Any:
+        return (Qt.AlignRight if self._numeric[column] else Qt.AlignLeft) | Qt.AlignVCenter
+
+    def _sorted_rows(self) -> NDArray[np.intp]:
+        column, order = self._order
+        if not 0 <= column < len(self.columns):
+            return np.arange(len(self.frame))
+        values = pd.Series(self._values[column])
+        values = values.astype("string[pyarrow]") if values.dtype == object else values
+        return values.sort_values(ascending=order == Qt.AscendingOrder, kind="stable").index.to_numpy()
+
+
+class FrameView(QTableView):
+    """Selections are positions in the frame, and outlast sorting. A third click on a header undoes the sort."""
+
+    chosen = Signal()
+    """The user has changed the selection."""
+
+    def __init__(self, parent: QWidget | None = None, *, placeholder: str = "", multiple: bool = False) -> None:
+        super().__init__(parent, showGrid=False, alternatingRowColors=True, wordWrap=False, tabKeyNavigation=False)
+        self.placeholder = placeholder
+        self.selected: NDArray[np.intp] = np.empty(0, np.intp)
+        self._restoring = False
+        self._sorting: tuple[int, Qt.SortOrder] = (-1, Qt.AscendingOrder)
+        self.table = FrameModel(self)
+        self.setModel(self.table)
+        self.setSelectionBehavior(QTableView.SelectRows)
+        self.setSelectionMode(QTableView.ExtendedSelection if multiple else QTableView.SingleSelection)
+        self.setHorizontalScrollMode(QTableView.ScrollPerPixel)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        header = self.horizontalHeader()
+        header.setHighlightSections(False)
+        header.setSectionsClickable(True)
+        header.sectionClicked.connect(self._next_sorting)
+        self.table.modelReset.connect(self._restore_selection)
+        self.selectionModel().selectionChanged.connect(self._note_selection)
+
+    def set_frame(self, frame: pd.DataFrame | None, columns: Sequence[Column] | None = None) -> None:
+        self.selected = np.empty(0, np.intp)
+        self.table.set_frame(frame, columns)
+        self._fit_columns()
+
+    def select(self, positions: ArrayLike, scroll: bool = True) -> None:
+        """Select these rows of the frame, without emitting `chosen`."""
+        self.selected = np.asarray(positions, np.intp)
+        rows = self._restore_selection()
+        if scroll and len(rows):
+            self.scrollTo(self.table.index(int(rows[0]), max(self.columnAt(0), 0)))
+
+    def sort_by(self, column: int, order: Qt.SortOrder) -> None:
+        self._sorting = (column, order)
+        self.horizontalHeader().setSortIndicatorShown(column >= 0)
+        self.horizontalHeader().setSortIndicator(column, order)
+        self.table.sort(column, order)
+
+    def as_text(self) -> str:
+        """The selected rows, or all if none is, separated by tabs."""
+        rows = self._selected_rows() if len(self.selected) else range(self.table.rowCount())
+        return "\n".join("\t".join(map(_for_pasting, row)) for row in self.table.texts(rows))
+
+    def copy(self) -> None:
+        QApplication.clipboard().setText(self.as_text())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.Copy):
+            self.copy()
+        else:
+            super().keyPressEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self.placeholder and not self.table.rowCount():
+            painter = QPainter(self.viewport())
+            painter.setPen(colour("default"))
+            area = self.viewport().rect().adjusted(16, 8, -16, -8)
+            painter.drawText(area, int(Qt.AlignCenter) | int(Qt.TextWordWrap), self.placeholder)
+
+    def _fit_columns(self) -> None:
+        header, metrics = self.horizontalHeader(), self.fontMetrics()
+        rows = np.unique(np.linspace(0, self.table.rowCount() - 1, min(self.table.rowCount(), 30)).astype(int))
+        for i, texts in enumerate(zip(*self.table.texts(rows), strict=True)):
+            header.setSectionResizeMode(i, QHeaderView.Stretch if self.table.columns[i].stretch else header.Interactive)
+            widest = max(metrics.horizontalAdvance(texts[0]) + 8, *map(metrics.horizontalAdvance, texts))
+            header.resizeSection(i, min(widest + 16, _WIDEST_COLUMN))
+
+    def _next_sorting(self, column: int) -> None:
+        figures = types.is_numeric_dtype(self.table.frame[self.table.columns[column].key])
+        first, second = (Qt.DescendingOrder, Qt.AscendingOrder)[:: 1 if figures else -1]
+        if self._sorting == (column, second):
+            self.sort_by(-1, first)
+        else:
+            self.sort_by(column, second if self._sorting == (column, first) else first)
+
+    def _selected_rows(self) -> NDArray[np.intp]:
+        return np.flatnonzero(np.isin(self.table.rows, self.selected))
+
+    def _restore_selection(self) -> NDArray[np.intp]:
+        rows, selection = self._selected_rows(), QItemSelection()
+        last_column = self.table.columnCount() - 1
+        for run in np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1) if len(rows) else ():
+            selection.select(self.table.index(int(run[0]), 0), self.table.index(int(run[-1]), last_column))
+        self._restoring = True
+        self.selectionModel().select(selection, QItemSelectionModel.ClearAndSelect)
+        self._restoring = False
+        return rows
+
+    def _note_selection(self) -> None:
+        if not self._restoring:
+            runs = [self.table.rows[run.top() : run.bottom() + 1] for run in self.selectionModel().selection()]
+            self.selected = pd.unique(np.concatenate(runs)) if runs else np.empty(0, np.intp)
+            self.chosen.emit()
+
+
+def _for_pasting(text: str) -> str:
+    """One cell that a spreadsheet will not take for a formula."""
+    text = " ".join(text.split())
+    is_formula = text[:1] in ("=", "@") or (text[:1] in ("+", "-") and bool(text[1:].strip("0123456789.,% ")))
+    return f"'{text}" if is_formula else text

@@ -1,0 +1,115 @@
+"""Runs widgets and workflows without the canvas, for the tests and the screenshots."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from AnyQt.QtCore import QEvent, Qt
+from AnyQt.QtGui import QFont
+from AnyQt.QtWidgets import QApplication
+from Orange.canvas.config import Config
+from orangecanvas.registry import WidgetRegistry
+from orangecanvas.styles import breeze_dark
+
+ROOT = Path(__file__).parents[1]
+TUTORIALS = sorted((ROOT / "tutorials").glob("*.ows"))
+
+
+@cache
+def application() -> QApplication:
+    QApplication.setAttribute(Qt.AA_ShareOpenGLContexts)  # Lets reports load WebEngine later.
+    app = QApplication(["clickstream", "-style", "fusion"])
+    app.setFont(QFont("DejaVu Sans", 9))
+    return app
+
+
+@contextmanager
+def dark_theme() -> Iterator[None]:
+    light = application().palette()
+    application().setPalette(breeze_dark())
+    application().processEvents()
+    try:
+        yield
+    finally:
+        application().setPalette(light)
+
+
+@contextmanager
+def raising_crashes() -> Iterator[None]:
+    """Exceptions in Qt's slots go to `sys.excepthook`; raise the first one when the block ends."""
+    crashes: list[BaseException] = []
+    usual, sys.excepthook = sys.excepthook, lambda kind, error, trace: crashes.append(error)
+    try:
+        yield
+    finally:
+        sys.excepthook = usual
+        if crashes:
+            raise crashes[0]
+
+
+def wait_until(condition: Callable[[], object], seconds: float = 120) -> None:
+    deadline = time.monotonic() + seconds
+    application().processEvents()
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Still waiting after {seconds} s.")
+        time.sleep(0.003)
+        application().processEvents()
+
+
+def is_idle(widget: Any) -> bool:
+    return not (widget.isInvalidated() or widget.isBlocking() or getattr(widget, "busy", False))
+
+
+def messages(widget: Any, *groups: str) -> list[str]:
+    """The texts on show in the groups `Error`, `Warning` and `Information`; by default, the first two."""
+    return [str(message) for group in groups or ("Error", "Warning") for message in getattr(widget, group).active]
+
+
+def flush_deletions() -> None:
+    application().sendPostedEvents(None, QEvent.DeferredDelete)
+
+
+@cache
+def registry() -> WidgetRegistry:
+    application()
+    found, config = WidgetRegistry(), Config()
+    config.widget_discovery(found).run(config.widgets_entry_points())
+    return found
+
+
+class Workflow:
+    """A workflow run to its end. `workflow["Rule Viewer"]` is the widget with that title."""
+
+    def __init__(self, path: Path) -> None:
+        self.scheme = Config().workflow_constructor()
+        self.scheme.set_runtime_env("basedir", str(path.parent))
+        with path.open("rb") as stream:
+            self.scheme.load_from(stream, registry=registry())
+        self.widgets = {node.title: self.scheme.widget_for_node(node) for node in self.scheme.nodes}
+        self.settle()
+
+    def __getitem__(self, title: str) -> Any:
+        return self.widgets[title]
+
+    def __enter__(self) -> "Workflow":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.scheme.clear()
+        application().sendEvent(self.scheme, QEvent(QEvent.Close))
+        flush_deletions()
+
+    def settle(self) -> None:
+        signals = self.scheme.signal_manager
+        for _ in range(2):  # Some widgets start their work from a zero timer.
+            wait_until(
+                lambda: (
+                    not (signals.has_pending() or signals.active_nodes() or signals.invalidated_nodes())
+                    and all(map(is_idle, self.widgets.values()))
+                )
+            )

@@ -1,0 +1,85 @@
+import threading
+
+import numpy as np
+import pandas as pd
+from AnyQt.QtCore import Qt
+from AnyQt.QtTest import QTest
+from AnyQt.QtWidgets import QApplication
+from Orange.widgets.widget import Output
+
+from orangecontrib.clickstream.base.errors import Cancelled, ClickstreamError
+from orangecontrib.clickstream.widgets.common.plots import RatePlot
+from orangecontrib.clickstream.widgets.common.tables import FrameView
+from orangecontrib.clickstream.widgets.common.widget import ClickstreamWidget
+
+
+class Probe(ClickstreamWidget):
+    name = "Probe"
+
+    class Outputs:
+        number = Output("Number", int, auto_summary=False)
+
+    def __init__(self):
+        super().__init__()
+        self.view, self.plot = FrameView(multiple=True, placeholder="Empty"), RatePlot(placeholder="Empty")
+        self.mainArea.layout().addWidget(self.view)
+        self.mainArea.layout().addWidget(self.plot)
+
+    def send_report(self):
+        self.report_items([("File", "<i>")])
+        self.report_frame("Rows", self.view.table)
+
+
+def test_new_work_cancels_the_old(bench):
+    widget, started, stopped = bench.create(Probe), threading.Event(), threading.Event()
+
+    def endless(progress):
+        started.set()
+        try:
+            while not stopped.wait(0.001):
+                progress(0.5)
+        except Cancelled:
+            stopped.set()
+
+    widget.run(endless, widget.Outputs.number.send)
+    assert started.wait(10) and widget.isInvalidated()
+    widget.run(lambda progress: 2, widget.Outputs.number.send)
+    assert bench.output(widget.Outputs.number) == 2
+    assert stopped.is_set()
+
+
+def test_an_error_is_shown_and_withdraws_the_outputs(bench):
+    def refuse(progress):
+        raise ClickstreamError("No {such} column.")
+
+    widget = bench.create(Probe)
+    widget.Outputs.number.send(1)
+    widget.run(refuse, print)
+    assert bench.output(widget.Outputs.number) is None
+    assert bench.messages(widget) == ["No {such} column."]
+
+
+def test_selection_outlasts_sorting_and_text_stays_text(bench):
+    widget = bench.create(Probe)
+    bench.picture(widget)
+    view = widget.view
+    view.set_frame(pd.DataFrame({"name": ["=1+1", "<b>", None], "size": [-1.5, np.nan, 3000.0]}))
+    QTest.mouseClick(view.viewport(), Qt.LeftButton, pos=view.visualRect(view.table.index(0, 0)).center())
+    orders = []
+    for _ in range(3):
+        view.horizontalHeader().sectionClicked.emit(1)
+        orders.append(view.table.rows.tolist())
+    assert orders == [[2, 0, 1], [0, 2, 1], [0, 1, 2]]
+    QTest.keyClick(view, Qt.Key_C, Qt.ControlModifier)
+    assert QApplication.clipboard().text() == "name\tsize\n'=1+1\t-1.500"
+    assert "&lt;b&gt;" in bench.report(widget) and "&lt;i&gt;" in bench.report(widget)
+
+
+def test_plots_follow_the_palette(bench):
+    widget = bench.create(Probe)
+    widget.plot.set_rates(["a", "b"], [0.1, 0.3], 0.2, ([0.05, 0.25], [0.15, 0.35]))
+    bench.picture(widget)
+    light = widget.plot.plotItem.items[0].opts["brushes"]
+    with bench.dark_theme():
+        assert widget.plot.grab().toImage().pixelColor(3, 3).lightness() < 128
+        assert widget.plot.plotItem.items[0].opts["brushes"] != light

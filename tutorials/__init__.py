@@ -1,0 +1,1 @@
+"""The workflows under Help → Example Workflows."""
