@@ -3,5 +3,6 @@
 from .effects import Effect
 from .site import ATTRIBUTES, Site
 from .traffic import simulate_counts, true_effects
+from .writing import write_site
 
-__all__ = ["ATTRIBUTES", "Effect", "Site", "simulate_counts", "true_effects"]
+__all__ = ["ATTRIBUTES", "Effect", "Site", "simulate_counts", "true_effects", "write_site"]

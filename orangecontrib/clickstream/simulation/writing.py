@@ -1,0 +1,146 @@
+"""Writing the simulated site as the files that its publisher would have."""
+
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ..base.errors import ClickstreamError, listing, require_choice
+from ..base.files import PathLike
+from ..base.progress import SILENT, Progress
+from ..base.threads import thread_map
+from . import newsroom
+from .layouts import LAYOUTS, Layout, Texts
+from .records import CLICK_WINDOW, CRAWLER_NETWORK, agent_table, draw_day, page_table
+from .site import ATTRIBUTES, Site
+from .traffic import Traffic, draw_traffic, true_effects
+
+COMPRESSIONS = {"gz": "gzip", "zst": "zstd", "none": None}
+PAGE_CODE = r"page_code=[?&]page=(\d+)"
+"""The pattern that takes the key of the page table from a URL."""
+
+_RECIPE_TITLE = "# A simulated news site, written by `clickstream simulate`.\n"
+_ENTRIES = ("logs", "clicks.csv", "pages.csv", "weather.csv", "crawlers.txt", "truth.csv", "recipe.toml")
+_VIEWS_AT_ONCE = 20_000
+
+
+def write_site(
+    folder: PathLike, site: Site, layout: str = "pageviews", compression: str = "gz", progress: Progress = SILENT
+) -> Path:
+    """Write a log for each day, the click log, page and weather tables and the truth. Returns the recipe's path."""
+    import tomli_w
+
+    require_choice("layout", layout, LAYOUTS)
+    require_choice("compression", compression, COMPRESSIONS)
+    shape, traffic = LAYOUTS[layout], draw_traffic(site)
+    with _replacing_site(Path(folder)) as draft:
+        _write_logs(draft, traffic, shape, compression, progress.part(0, 1, "Writing logs"))
+        pages, weather = site_tables(traffic)
+        pages.to_csv(draft / "pages.csv", index=False)
+        weather.to_csv(draft / "weather.csv", index=False)
+        true_effects(site).to_csv(draft / "truth.csv", index=False)
+        if shape.has_addresses:
+            (draft / "crawlers.txt").write_text(f"{CRAWLER_NETWORK}\n")
+        (draft / "recipe.toml").write_text(_RECIPE_TITLE + tomli_w.dumps(_recipe(shape)))
+    return Path(folder) / "recipe.toml"
+
+
+def site_tables(traffic: Traffic) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The table of pages, and the weather station's readings."""
+    hours = traffic.world.hours
+    weather = {
+        "time": pd.to_datetime(hours["start"], unit="s").dt.strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "temperature (°C)": hours["celsius"],
+        "conditions": [newsroom.SKIES[sky][2] for sky in hours["conditions"]],
+    }
+    pages = page_table(traffic)[["page_code", "photo", "video", "forum"]].sort_values("page_code", ignore_index=True)
+    return pages, pd.DataFrame(weather)
+
+
+def _recipe(layout: Layout) -> dict[str, Any]:
+    return {
+        "inputs": ["logs"],
+        "time": "time",
+        "time_zone": newsroom.TIME_ZONE,
+        "visitor": "cookie",
+        "clicks": "clicks.csv",
+        "window": f"{CLICK_WINDOW // 3600}h",
+        **layout.cleaning,
+        "extract": [PAGE_CODE],
+        "join": ["pages.csv:page_code"],
+        "weather": ["weather.csv"],
+        "by": list(ATTRIBUTES),
+        "nominal": ["photo", "video", "forum"],
+    }
+
+
+def _write_logs(folder: Path, traffic: Traffic, layout: Layout, compression: str, progress: Progress) -> None:
+    pages = page_table(traffic)
+    texts = Texts(pages["url"].tolist(), agent_table(traffic))
+    dates = pd.date_range(newsroom.FIRST_DAY, periods=traffic.site.days)
+    codec = COMPRESSIONS[compression]
+    written = count()
+
+    def packed(text: bytes | pa.Buffer) -> bytes | pa.Buffer:
+        # Both formats let compressed pieces follow each other in one file.
+        return pa.Codec(codec, compression_level=1).compress(text) if codec else text
+
+    def write_day(number: int) -> bytes:
+        day = draw_day(traffic, pages, number, layout.has_addresses)
+        if day.views.empty:
+            return b""
+        name = f"{dates[number]:%Y-%m-%d}.{layout.suffix}" + (f".{compression}" if codec else "")
+        with open(folder / "logs" / name, "wb") as file:
+            if layout.header:
+                file.write(packed(layout.header.encode()))
+            for start in range(0, len(day.views), _VIEWS_AT_ONCE):
+                file.write(packed(_bytes_of(layout.lines(day.views[start : start + _VIEWS_AT_ONCE], texts))))
+                progress(min(next(written) / (len(dates) + 1.4 * traffic.site.views / _VIEWS_AT_ONCE), 1))
+        return bytes(_bytes_of(layout.click_lines(day.clicks))) if len(day.clicks) else b""
+
+    (folder / "logs").mkdir()
+    clicks = thread_map(write_day, range(len(dates)))
+    (folder / "clicks.csv").write_bytes(b"".join([layout.click_header.encode(), *clicks]))
+
+
+def _bytes_of(lines: pa.Array) -> pa.Buffer:
+    """Arrow keeps an array's texts one after another, which is already the file."""
+    _, offsets, text = lines.buffers()
+    return text[: np.frombuffer(offsets, np.int32)[len(lines)]]
+
+
+@contextmanager
+def _replacing_site(folder: Path) -> Iterator[Path]:
+    """Yield a draft folder whose files then move into `folder`. Only an earlier simulation is ever replaced."""
+    draft = folder / f".{secrets.token_hex(4)}"
+    try:
+        in_the_way = [name for name in _ENTRIES if (folder / name).exists()]
+        if in_the_way and not _holds_simulation(folder):
+            raise ClickstreamError(f"{folder} already has {listing(in_the_way)}; choose another folder.")
+        draft.mkdir(parents=True)
+        try:
+            yield draft
+            for name in in_the_way:
+                (folder / name).rename(draft / f"old {name}")
+            for name in _ENTRIES:
+                if (draft / name).exists():
+                    (draft / name).rename(folder / name)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+    except OSError as error:
+        raise ClickstreamError(f"Cannot write to {folder}: {error.strerror or error}.") from error
+
+
+def _holds_simulation(folder: Path) -> bool:
+    """Whether the recipe is ours, and nobody has put logs of their own beside the simulated ones."""
+    recipe = folder / "recipe.toml"
+    if not (recipe.is_file() and recipe.read_bytes().startswith(_RECIPE_TITLE.strip().encode())):
+        return False
+    return set(folder.glob("logs/*")) == set(folder.glob("logs/201[2-5]-??-??.*"))
