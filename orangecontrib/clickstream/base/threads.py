@@ -13,8 +13,13 @@ def available_threads() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def thread_map(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int | None = None) -> list[Result]:
-    """The results in the tasks' order. The first error stops the tasks that have not begun."""
+def thread_map(
+    work: Callable[[Task], Result],
+    tasks: Iterable[Task],
+    threads: int | None = None,
+    on_error: Callable[[BaseException], None] = lambda error: None,
+) -> list[Result]:
+    """The results in the tasks' order. An error or Ctrl-C stops the tasks not begun; `on_error` can stop the others."""
     tasks = list(tasks)
     threads = min(threads or available_threads(), len(tasks))
     if threads <= 1:
@@ -22,6 +27,9 @@ def thread_map(work: Callable[[Task], Result], tasks: Iterable[Task], threads: i
     pool = ThreadPoolExecutor(threads)
     try:
         return list(pool.map(work, tasks))
+    except BaseException as error:
+        on_error(error)
+        raise
     finally:
         pool.shutdown(cancel_futures=True)
 

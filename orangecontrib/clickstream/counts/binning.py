@@ -66,17 +66,22 @@ def readable_cuts(attribute: Attribute, weights: Floats, bins: int) -> tuple[NDA
     for split, slack in zip(splits, np.minimum(sizes[:-1], sizes[1:]) / 4, strict=True):
         first = min(int(np.searchsorted(before, before[split] - slack)), split)
         last = max(int(np.searchsorted(before, before[split] + slack, "right")) - 1, split)
-        if attribute.pre_binned:
-            cuts.append(_roundest(values[first : last + 1], values[split]))
-        else:
-            cuts.append(readable_between(values[first - 1], values[last]))
+        cuts.append(roundest_cut(values, first, split, last, attribute.pre_binned))
     return np.searchsorted(np.asarray(attribute.values), cuts), cuts
 
 
-def _roundest(edges: Floats, wanted: float) -> float:
-    """Only the edge of a fine bin selects the same rows in the counts as in the raw data."""
+def roundest_cut(values: Floats, first: int, wanted: int, last: int, pre_binned: bool) -> float:
+    """A bound that starts a bin at one of `values[first : last + 1]`, as round as can be and else near `wanted`."""
+    # In pre-binned values only an edge selects the same rows in the counts as in the raw data.
+    cuts = [float(values[at]) for at in range(first, last + 1)]
+    if not pre_binned:
+        cuts += [
+            readable_between(values[wanted - 1], values[wanted]),
+            readable_between(values[first - 1], values[last]),
+        ]
 
-    def digits(edge: float) -> int:
-        return len(np.format_float_scientific(abs(edge), trim="-").partition("e")[0])
+    def digits(cut: float) -> float:
+        figures = np.format_float_scientific(abs(cut), trim="-").partition("e")[0].replace(".", "")
+        return len(figures.rstrip("0")) - 0.5 * figures.endswith("5")
 
-    return float(min(edges, key=lambda edge: (digits(edge), abs(edge - wanted))))
+    return min(cuts, key=lambda cut: (digits(cut), abs(cut - values[wanted])))

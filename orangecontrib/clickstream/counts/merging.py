@@ -32,6 +32,12 @@ def _renumbered(keys: NDArray[np.int64], ranked: bool) -> tuple[NDArray[np.int64
     return numbers.astype(np.int64, copy=False), len(distinct)
 
 
+def value_order(counts: Counts) -> Indices:
+    """The cells in an order that depends on their values alone, for drawing at random whatever the rows' order."""
+    sizes = [len(attribute.values) for attribute in counts.attributes]
+    return np.argsort(group_rows(counts.codes, sizes, len(counts), ranked=True)[0], kind="stable")
+
+
 def representatives(groups: Indices, count: int) -> Indices:
     """One row of each group."""
     rows = np.empty(count, np.intp)

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..base.errors import require_choice
+from ..base.text import exact
 from ..base.threads import thread_map, worth_threads
 from ._cells import totals
 from .roles import TargetKind
@@ -30,6 +31,18 @@ class Attribute:
     """Labels, or ascending numbers."""
     pre_binned: bool = False
     """Whether each number is the lower edge of a fine bin rather than an exact value."""
+
+    @cached_property
+    def codes(self) -> dict[str | float, int]:
+        """The code of each label. A number answers to its shortest text."""
+        return {value if isinstance(value, str) else exact(value): code for code, value in enumerate(self.values)}
+
+    @cached_property
+    def numbers(self) -> Floats:
+        """The values as numbers, with NaN for a label that is none."""
+        if self.kind == "numeric":
+            return np.asarray(self.values, dtype=float)
+        return np.array([_number(str(value)) for value in self.values], dtype=float)
 
     def decode(self, codes: Codes) -> Floats | pd.Categorical:
         if self.kind == "numeric":
@@ -152,3 +165,10 @@ class Counts:
 
 def _whole(weights: Floats) -> NDArray[Any]:
     return weights.astype(np.int64) if np.array_equal(weights, np.rint(weights)) else weights
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return float("nan")

@@ -1,0 +1,107 @@
+"""Counting the cells that rules cover."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..base.threads import available_threads, thread_map, worth_threads
+from ..counts import Counts, Floats, Strata
+from .conditions import Condition
+from .kernels import _covers
+
+Bits = NDArray[np.uint64]
+"""A bit for each cell."""
+RuleRows = NDArray[np.int32]
+"""For each rule, the rows that hold its conditions' bits, padded with -1."""
+
+
+def cell_weights(counts: Counts, extra: Floats | None = None) -> Floats:
+    """Each cell's trials, positives and `extra`, which is by default a numeric target's squares."""
+    extra = counts.squares if extra is None else extra
+    return np.column_stack([counts.trials, counts.positives, np.zeros(len(counts)) if extra is None else extra])
+
+
+class Covers:
+    """Each condition's cells are found once, and kept as bits."""
+
+    def __init__(self, counts: Counts, threads: int | None = None) -> None:
+        self.counts = counts
+        self.threads = threads
+        self.everything = self.packed(np.ones(len(counts), bool))
+        self._bits = np.empty((16, len(self.everything)), np.uint64)
+        self._row_of: dict[Condition, int] = {}
+        self._cell_starts: dict[Strata, NDArray[np.int64]] = {}
+
+    @cached_property
+    def weights(self) -> Floats:
+        return cell_weights(self.counts)
+
+    def row(self, condition: Condition) -> int:
+        row = self._row_of.get(condition)
+        if row is None:
+            index, row = self.counts.index(condition.attribute), len(self._row_of)
+            if row == len(self._bits):
+                self._bits = np.concatenate([self._bits, np.empty_like(self._bits)])
+            members = condition.members(self.counts.attributes[index])
+            _covers.condition_bits(self.counts.codes[index], members.view(np.uint8), self._bits[row])
+            self._row_of[condition] = row
+        return row
+
+    def rows(self, rules: Sequence[Sequence[Condition]]) -> RuleRows:
+        table = np.full((len(rules), max(map(len, rules), default=0) or 1), -1, np.int32)
+        for at, conditions in enumerate(rules):
+            table[at, : len(conditions)] = [self.row(condition) for condition in conditions]
+        return table
+
+    def item_rows(self, items: Sequence[Condition], paths: NDArray[np.int32]) -> RuleRows:
+        """The same, for rules given as indices into `items`."""
+        row_of_item = np.full(len(items) + 1, -1, np.int32)
+        used = np.flatnonzero(np.bincount(paths.ravel() + 1, minlength=1)[1:])
+        row_of_item[used] = [self.row(items[item]) for item in used]
+        return row_of_item[paths]
+
+    def bits(self, conditions: Sequence[Condition]) -> Bits:
+        return self.bits_of_rows([self.row(condition) for condition in conditions])
+
+    def bits_of_rows(self, rows: Sequence[int] | RuleRows) -> Bits:
+        cover = self.everything.copy()
+        for row in rows:
+            if row >= 0:
+                cover &= self._bits[row]
+        return cover
+
+    def cells(self, conditions: Sequence[Condition]) -> NDArray[np.bool_]:
+        return self.unpacked(self.bits(conditions))
+
+    def sums(self, rules: Sequence[Sequence[Condition]], within: Bits | None = None) -> Floats:
+        """Each rule's (trials, positives, squares)."""
+        return self.tally(self.rows(rules), within)
+
+    def tally(self, rules: RuleRows, within: Bits | None = None, weights: Floats | None = None) -> Floats:
+        """Each rule's sums of the cells' `weights`."""
+        within = self.everything if within is None else within
+        weights = self.weights if weights is None else weights
+        if worth_threads(len(rules) * len(within), self.threads) == 1:
+            return _covers.tally(self._bits, rules, within, weights)
+        parts = np.array_split(rules, 4 * (self.threads or available_threads()))
+        sums = thread_map(lambda part: _covers.tally(self._bits, part, within, weights), parts, self.threads)
+        return np.concatenate(sums)
+
+    def by_group(self, cover: Bits, side: Strata, positives: Floats | None = None) -> Floats:
+        """The covered cells' trials and positives on each day or in each visitor bucket, shaped (groups, 2)."""
+        if side not in self._cell_starts:
+            self._cell_starts[side] = np.searchsorted(side.cell, np.arange(len(self.counts) + 1)).astype(np.int64)
+        starts = self._cell_starts[side]
+        positives = side.positives if positives is None else positives
+        return _covers.tally_groups(cover, starts, side.group, side.trials, positives, len(side.labels))
+
+    @staticmethod
+    def packed(cells: NDArray[np.bool_]) -> Bits:
+        padded = np.append(cells, np.zeros(64 - len(cells) % 64, bool))
+        return np.packbits(padded, bitorder="little").view("<u8").astype(np.uint64, copy=False)
+
+    def unpacked(self, cover: Bits) -> NDArray[np.bool_]:
+        octets = cover.astype("<u8", copy=False).view(np.uint8)
+        return np.unpackbits(octets, count=len(self.counts), bitorder="little").view(bool)

@@ -1,0 +1,140 @@
+"""The exhaustive search, on a pool of threads."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from ..base.errors import ClickstreamError
+from ..base.progress import SILENT, Progress
+from ..base.threads import available_threads, thread_map
+from ..counts import Floats
+from .found import Found
+from .kernels import _collector
+from .layouts import Suffixes, Walk, bitset_walk, suits_bitsets
+from .measures import Scoring
+from .space import Space
+
+MOST_RULES = 8_000_000
+MOST_WORK = 2e11
+"""In visits to a row: several minutes."""
+
+
+class SearchTooLarge(ClickstreamError):
+    def __init__(self, depth: int, fits: int | None = None) -> None:
+        smaller = f"a depth of {fits}" if fits else "a smaller depth"
+        super().__init__(
+            f"An exhaustive search to depth {depth} would be too large. Choose the beam search, {smaller}, "
+            "a larger minimum coverage, fewer kinds of condition or fewer attributes."
+        )
+
+
+class ExhaustiveSearch:
+    """Can be run again on the same space with other weights, as the scorecard and permutations do."""
+
+    exhaustive = True
+
+    def __init__(self, space: Space, depth: int, kernel: str | None = None) -> None:
+        """`depth` counts required attributes too. `kernel`, `weighted` or an instruction set, overrides the choice."""
+        self.space = space
+        self.depth = depth
+        self.kernel = kernel
+
+    @cached_property
+    def _suffixes(self) -> Suffixes:
+        return Suffixes(self.space)
+
+    def run(
+        self,
+        scoring: Scoring,
+        keep: int = 0,
+        weights: Floats | None = None,
+        length_scores: Floats | None = None,
+        progress: Progress = SILENT,
+    ) -> Found:
+        """Every rule with enough trials or, with `keep`, some that include the best so many."""
+        space = self.space
+        if not space.items:
+            return Found(space, scoring, *_collector.gather([], space.covers.weights.sum(axis=0)))
+        own_weights = weights is None and suits_bitsets(space) if keep or self.kernel else False
+        if own_weights and self.kernel != "weighted":
+            walk, total = bitset_walk(space, self.kernel), np.array([scoring.trials, scoring.positives, 0])
+        else:
+            weights = space.covers.weights if weights is None else weights
+            walk, total = self._suffixes.walk(weights), np.ones(len(weights)) @ weights
+        scores = space.scores(scoring.measure), np.zeros(self.depth + 1) if length_scores is None else length_scores
+        floor = np.array([-math.inf])
+        # Short rules are quick to find, and set a bar that prunes the long ones from the start.
+        seeding = space.required + 2
+        if keep and self.depth > seeding and scoring.prunes:
+            self._walk(walk, scoring, seeding, keep, scores, floor, progress.part(0, 0))
+        collectors = self._walk(walk, scoring, self.depth, keep, scores, floor, progress)
+        return Found(space, scoring, *_collector.gather(collectors, total))
+
+    def _walk(
+        self,
+        walk: Walk,
+        scoring: Scoring,
+        depth: int,
+        keep: int,
+        scores: tuple[Floats, Floats],
+        floor: Floats,
+        progress: Progress,
+    ) -> list:
+        space = self.space
+        small = len(space.counts) * math.comb(len(space.dimensions), min(depth, len(space.dimensions) // 2)) < 2e5
+        threads = 1 if depth == 1 or (small and not space.threads) else space.threads or available_threads()
+        crew = _Crew(space, depth, progress)
+        arguments = scoring.for_kernel(), depth, space.required, *scores, min(keep, MOST_RULES), MOST_RULES, floor, crew
+        collectors = [_collector.Collector(*arguments) for _ in range(min(threads, len(space.items)))]
+        crew.run(walk, collectors)
+        return collectors
+
+
+class _Crew:
+    """What the threads share: who has which first item, and whether to go on. Its methods run under the GIL."""
+
+    def __init__(self, space: Space, depth: int, progress: Progress) -> None:
+        self.depth = depth
+        self.progress = progress
+        self.claims: dict[int, object] = {}
+        self.latest = 0
+        self.collectors: list = []
+        self.work = 0
+        self.error: BaseException | None = None
+        # Rules that start with an early attribute have more attributes left to combine.
+        later = [len(space.dimensions) - 1 - j for j in space.dimension_of.tolist()]
+        sizes = np.diff(space.item_starts)[space.dimension_of]
+        shares = np.array([(n + 1.0) ** min(depth - 1, 5) for n in later]) / sizes
+        self.done_before = (np.cumsum(shares) - shares) / shares.sum()
+
+    def run(self, walk: Walk, collectors: list) -> None:
+        self.collectors = collectors
+        try:
+            thread_map(walk, collectors, len(collectors), on_error=self._stop)
+            self.report(0)
+        finally:
+            self.collectors = []  # They refer to this crew, and their nodes should not wait for the cycle collector.
+        if self.error is not None:
+            raise self.error
+
+    def claim(self, item: int) -> bool:
+        self.latest, ticket = max(self.latest, item), object()
+        return self.claims.setdefault(item, ticket) is ticket
+
+    def report(self, work: int) -> bool:
+        """Whether to go on."""
+        self.work += work
+        if self.work > MOST_WORK or sum(map(len, self.collectors)) > MOST_RULES:
+            self.overflow()
+        try:
+            self.progress(self.done_before[self.latest])
+        except BaseException as error:
+            self._stop(error)
+        return self.error is None
+
+    def overflow(self) -> None:
+        self._stop(SearchTooLarge(self.depth))
+
+    def _stop(self, error: BaseException) -> None:
+        self.error = self.error or error

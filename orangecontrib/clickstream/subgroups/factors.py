@@ -1,0 +1,111 @@
+"""Fitting a term for each rule at once: logistic regression, or least squares for a numeric target."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from ..counts import Counts, Floats
+from ..counts.merging import representatives
+
+# A normal prior on each log factor. It keeps the factor of a rule with no positives finite.
+PRIOR_VARIANCE = 4.0
+
+
+@dataclass(frozen=True, eq=False)
+class Factors:
+    """Cells that meet the same rules share a *pattern*, and the fit runs on patterns."""
+
+    counts: Counts
+    variance: float
+    """A numeric target's; zero for a binary one."""
+    pattern_of_cell: NDArray[np.intp]
+    design: NDArray[np.bool_]
+    """For each term, the patterns that it applies to. The first is the intercept."""
+    effects: Floats
+
+    @classmethod
+    def none(cls, counts: Counts, variance: float) -> "Factors":
+        intercept = counts.rate if variance else np.log(counts.rate / (1 - counts.rate))
+        return cls(counts, variance, np.zeros(len(counts), np.intp), np.ones((1, 1), bool), np.array([intercept]))
+
+    def with_term(self, cells: NDArray[np.bool_]) -> "Factors":
+        patterns, keys = pd.factorize(2 * self.pattern_of_cell + cells)
+        design = np.vstack([self.design[:, keys // 2], cells[representatives(patterns, len(keys))]])
+        return Factors(self.counts, self.variance, patterns, design, np.append(self.effects, 0))._fitted()
+
+    def without_term(self, term: int) -> "Factors":
+        """Counted from the first rule, after the intercept."""
+        design, effects = np.delete(self.design, term + 1, axis=0), np.delete(self.effects, term + 1)
+        return Factors(self.counts, self.variance, self.pattern_of_cell, design, effects)._fitted()
+
+    @cached_property
+    def rates(self) -> Floats:
+        """Each cell's."""
+        return self._rates(self.effects)[self.pattern_of_cell]
+
+    @cached_property
+    def log_likelihood(self) -> float:
+        return self._log_likelihood(self.effects)
+
+    @cached_property
+    def covariance(self) -> Floats:
+        return np.linalg.inv(self._information(self.effects))
+
+    def spread(self, rates: Floats) -> Floats:
+        """The information that one trial holds about its linear predictor."""
+        return np.full(len(rates), 1 / self.variance) if self.variance else rates * (1 - rates)
+
+    @cached_property
+    def _totals(self) -> tuple[Floats, Floats]:
+        patterns = self.design.shape[1]
+        trials, positives = (
+            np.bincount(self.pattern_of_cell, w, patterns) for w in (self.counts.trials, self.counts.positives)
+        )
+        return trials.astype(float), positives.astype(float)
+
+    @cached_property
+    def _matrix(self) -> Floats:
+        return self.design.astype(float)
+
+    @cached_property
+    def _precision(self) -> Floats:
+        return np.append(1e-12, np.full(len(self.effects) - 1, 1 / PRIOR_VARIANCE)) / (self.variance or 1)
+
+    def _rates(self, effects: Floats) -> Floats:
+        return effects @ self._matrix if self.variance else expit(effects @ self._matrix)
+
+    def _log_likelihood(self, effects: Floats) -> float:
+        (trials, positives), linear = self._totals, effects @ self._matrix
+        if self.variance:
+            fit = -np.sum((positives - trials * linear) ** 2 / trials) / (2 * self.variance)
+            fit += np.sum(positives**2 / trials) / (2 * self.variance)
+        else:
+            fit = positives @ linear - trials @ np.logaddexp(0, linear)
+        return float(fit - self._precision @ effects**2 / 2)
+
+    def _information(self, effects: Floats) -> Floats:
+        scaled = self._matrix * np.sqrt(self._totals[0] * self.spread(self._rates(effects)))
+        return scaled @ scaled.T + np.diag(self._precision)
+
+    def _fitted(self) -> "Factors":
+        """Newton's method, halving any step that overshoots."""
+        trials, positives = self._totals
+        effects, reached = self.effects, self._log_likelihood(self.effects)
+        for _ in range(50):
+            residuals = (positives - trials * self._rates(effects)) / (self.variance or 1)
+            gradient = self._matrix @ residuals - self._precision * effects
+            step = np.linalg.solve(self._information(effects), gradient)
+            promised = gradient @ step
+            step /= max(1, np.abs(step).max() / 3 * (not self.variance))
+            while (better := self._log_likelihood(effects + step)) < reached - 1e-6 and np.abs(step).max() > 1e-12:
+                step /= 2
+            effects, reached = effects + step, better
+            if promised < 1e-3:
+                break
+        fitted = Factors(self.counts, self.variance, self.pattern_of_cell, self.design, effects)
+        vars(fitted).update(_totals=self._totals, _matrix=self._matrix)
+        return fitted

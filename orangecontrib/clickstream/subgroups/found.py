@@ -1,0 +1,70 @@
+"""The rules that a search found."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..counts import Floats
+from .kernels import _tree
+from .measures import Directions, Scoring, best_first
+from .space import Space
+
+Nodes = NDArray[np.int32]
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """A tree of items in lexicographic order. Node 0 is the empty rule, whose sums are the totals."""
+
+    space: Space
+    scoring: Scoring
+    parents: Nodes
+    items: NDArray[np.int32]
+    lengths: NDArray[np.uint8]
+    sums: Floats
+
+    @property
+    def numeric(self) -> bool:
+        return self.scoring.variance > 0
+
+    @cached_property
+    def tree(self) -> Any:
+        return _tree.Tree(self.parents, self.items, self.lengths, self.sums, self.numeric)
+
+    @cached_property
+    def directions(self) -> Directions:
+        """0 for a node that is no wanted rule."""
+        directions = self.scoring.directions(self.sums)
+        directions[self.lengths < max(self.space.required, 1)] = 0
+        return directions
+
+    @cached_property
+    def wanted(self) -> Nodes:
+        return np.flatnonzero(self.directions).astype(np.int32)
+
+    @cached_property
+    def by_length(self) -> Floats:
+        """How many rules there are of each length, from 1."""
+        return np.bincount(self.lengths)[1:].astype(float)
+
+    def paths(self, nodes: Nodes) -> NDArray[np.int32]:
+        """Each node's items, padded with -1."""
+        return self.tree.paths(nodes, int(self.lengths[nodes].max(initial=1)))
+
+    def path_sums(self, nodes: Nodes, item_values: Floats) -> Floats:
+        if not item_values.any():
+            return np.zeros(len(nodes))
+        return np.append(item_values, 0)[self.paths(nodes)].sum(axis=1)
+
+    def scores(self, nodes: Nodes) -> Floats:
+        return self.path_sums(nodes, self.space.scores(self.scoring.measure))
+
+    def merits(self, nodes: Nodes) -> Floats:
+        return self.scoring.merits(self.sums[nodes], self.directions[nodes], self.lengths[nodes], self.scores(nodes))
+
+    def ranked(self, nodes: Nodes) -> Nodes:
+        """The best first."""
+        return nodes[best_first(self.merits(nodes), self.lengths[nodes], self.sums[nodes, 0])]

@@ -1,0 +1,164 @@
+"""The conditions that a search may use on one attribute."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..counts import Attribute, Floats
+from ..counts.binning import even_splits, readable_cuts
+from .conditions import Condition, Value
+from .measures import Scoring
+from .telling import telling_cuts, telling_sets
+
+MOST_UNBINNED = 12
+MOST_ORDERED_BOUNDS = 24
+MOST_NEGATED = 30
+MOST_FOR_ALL_SETS = 5
+
+Ranges = tuple[tuple[int, int], ...]
+"""Half-open runs of positions in some order of an attribute's codes."""
+Item = tuple[Condition, Ranges]
+
+
+@dataclass(frozen=True, eq=False)
+class Dimension:
+    """An attribute as the search sees it: codes that no condition tells apart share a level."""
+
+    attribute: int
+    level_of_code: NDArray[np.int32]
+    """With missing first."""
+    conditions: list[Condition]
+    ranges: list[Ranges]
+    """The levels that each condition covers."""
+    overlap: float
+    """How many of the conditions a trial meets, on average."""
+
+    @property
+    def levels(self) -> int:
+        return int(self.level_of_code.max()) + 1
+
+    @property
+    def disjoint(self) -> bool:
+        runs = sorted(run for ranges in self.ranges for run in ranges)
+        return all(end <= low for (_, end), (low, _) in pairwise(runs))
+
+    def holding(self, level: int) -> list[Ranges]:
+        """The ranges of the conditions that a level meets."""
+        return [ranges for ranges in self.ranges if any(low <= level < end for low, end in ranges)]
+
+
+def dimension(
+    index: int, attribute: Attribute, margin: Floats, kinds: Sequence[str], bins: int | None, scoring: Scoring
+) -> Dimension:
+    """`margin` holds the trials and positives of each code, with missing first."""
+    order = np.arange(len(attribute.values))
+    if attribute.kind == "numeric" and _is_binned(attribute, margin[1:, 0], bins):
+        items = list(_bins(attribute, margin[1:], kinds, bins, scoring))
+    else:
+        order, items = _values(attribute, margin[1:], kinds, scoring)
+    if "missing" in kinds:
+        items.append((Condition(attribute.name, "missing"), ((len(order), len(order) + 1),)))
+    codes = np.append(order + 1, 0)
+    before = [0.0, *np.cumsum(margin[codes, 0]).tolist()]
+    sized = [(item, sum(before[end] - before[low] for low, end in item[1])) for item in items]
+    # A little under the minimum, which the search applies to its own sums.
+    sized = [(item, trials) for item, trials in sized if trials >= scoring.least_trials * (1 - 1e-9)]
+    bounds = sorted({0, *(bound for (_, ranges), _ in sized for run in ranges for bound in run)})
+    level = {bound: at for at, bound in enumerate(bounds)}
+    level_of_code = np.empty(len(codes), np.int32)
+    level_of_code[codes] = np.searchsorted(bounds, np.arange(len(codes)), "right") - 1
+    return Dimension(
+        index,
+        level_of_code,
+        [condition for (condition, _), _ in sized],
+        [tuple((level[low], level[end]) for low, end in ranges) for (_, ranges), _ in sized],
+        sum(trials for _, trials in sized) / scoring.trials,
+    )
+
+
+def _is_binned(attribute: Attribute, trials: Floats, bins: int | None) -> bool:
+    return attribute.pre_binned or np.count_nonzero(trials) > (bins or MOST_UNBINNED)
+
+
+def _bins(
+    attribute: Attribute, margin: Floats, kinds: Sequence[str], bins: int | None, scoring: Scoring
+) -> Iterator[Item]:
+    """Single bins stand in for `equal`; intervals run over several, and may also end where the rate jumps."""
+    intervals = "interval" in kinds
+    starts, cuts = readable_cuts(attribute, margin[:, 0], bins or (8 if intervals else 5))
+    bounds: dict[int, tuple[float | None, float]] = {int(at): (cut, 0.0) for at, cut in zip(starts, cuts, strict=True)}
+    if intervals:
+        cost = math.log(max(np.count_nonzero(margin[:, 0]), 1))
+        bounds = {at: (cut, cost) for at, cut in telling_cuts(attribute, margin, scoring)} | bounds
+    positions = [0, *sorted(bounds), len(margin)]
+    bounds |= {0: (None, 0.0), len(margin): (None, 0.0)}
+    for start, end in combinations(positions, 2) if intervals else pairwise(positions) if "equal" in kinds else ():
+        (low, low_cost), (high, high_cost) = bounds[start], bounds[end]
+        if low is not None or high is not None:
+            yield Condition(attribute.name, "interval", (), low, high, low_cost + high_cost), ((start, end),)
+
+
+def _values(
+    attribute: Attribute, margin: Floats, kinds: Sequence[str], scoring: Scoring
+) -> tuple[NDArray[np.intp], list[Item]]:
+    """Conditions on single values, and the order of codes that their ranges refer to."""
+    name, trials = attribute.name, margin[:, 0]
+    present = np.flatnonzero(trials > 0)
+    frequent = np.flatnonzero(trials >= scoring.least_trials * (1 - 1e-9))
+    has_order = attribute.kind != "nominal" and "interval" in kinds
+    has_sets = "set" in kinds and not has_order and len(present) > 2
+    sets: list[tuple[Sequence[int], float]] = []
+    if has_order:
+        order = np.arange(len(trials))
+    elif has_sets and len(present) > MOST_FOR_ALL_SETS:
+        order, sets = telling_sets(margin, scoring)
+    else:
+        order = np.argsort(trials < scoring.least_trials * (1 - 1e-9), kind="stable")
+        sizes = range(2, len(present) - ("not" in kinds)) if has_sets else ()
+        sets = [(codes, 0.0) for size in sizes for codes in combinations(present, size)]
+    position = np.argsort(order).tolist()
+
+    def values(codes: Sequence[int]) -> tuple[Value, ...]:
+        return tuple((float if attribute.kind == "numeric" else str)(attribute.values[code]) for code in sorted(codes))
+
+    def equal(code: int) -> Item:
+        return Condition(name, "equal", values([code])), ((position[code], position[code] + 1),)
+
+    items = [equal(code) for code in frequent.tolist()] if "equal" in kinds else []
+    if has_order:
+        items += _runs(attribute, present, trials, singles="equal" not in kinds)
+    items += [(Condition(name, "set", values(codes), cost=cost), _merged(position, codes)) for codes, cost in sets]
+    if "not" in kinds and len(present) > 1 + ("equal" in kinds):
+        commonest = np.sort(present[np.argsort(-trials[present], kind="stable")[:MOST_NEGATED]])
+        for code in commonest.tolist():
+            # Beside intervals, the negation of the first or last value would be a second wording of one.
+            if not (has_order and code in (present[0], present[-1])):
+                runs = (0, position[code]), (position[code] + 1, len(order))
+                items.append((Condition(name, "not", values([code])), tuple(r for r in runs if r[0] < r[1])))
+    return order, items
+
+
+def _runs(attribute: Attribute, present: NDArray[np.intp], trials: Floats, singles: bool) -> Iterator[Item]:
+    """Intervals over the values of an ordered attribute, or of a numeric one with few."""
+    starts = [int(present[0]), *even_splits(trials, MOST_ORDERED_BOUNDS).tolist()] if len(present) else []
+    for start, end in combinations([*starts, len(trials)], 2):
+        inside = np.count_nonzero(trials[start:end])
+        if inside == len(present) or (inside == 1 and not singles):
+            continue
+        if attribute.kind == "numeric":
+            low = float(attribute.values[start]) if start > starts[0] else None
+            high = float(attribute.values[end]) if end < len(trials) else None
+            yield Condition(attribute.name, "interval", (), low, high), ((start, end),)
+        else:
+            yield Condition(attribute.name, "interval", tuple(attribute.values[start:end])), ((start, end),)
+
+
+def _merged(position: list[int], codes: Sequence[int]) -> Ranges:
+    runs: list[tuple[int, int]] = []
+    for at in sorted(position[code] for code in codes):
+        runs.append((runs.pop()[0] if runs and runs[-1][1] == at else at, at + 1))
+    return tuple(runs)

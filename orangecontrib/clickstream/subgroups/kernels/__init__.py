@@ -1,0 +1,1 @@
+"""The compiled loops. Python steers them, and they run without the GIL."""

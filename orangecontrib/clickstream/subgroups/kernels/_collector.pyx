@@ -1,0 +1,155 @@
+"""What one thread of a search keeps: every rule that it meets, or those that may be among the best."""
+
+import numpy as np
+
+cimport cython
+from libc.math cimport INFINITY, fabs
+from libc.stdlib cimport free, malloc, realloc
+
+from ._measures cimport best_below, direction, merit
+
+# About five milliseconds: how often a thread takes the GIL to report and to hear whether it should stop.
+cdef int64_t WORK_BETWEEN_REPORTS = 2_000_000
+
+
+cdef inline bint below(Rank a, Rank b) noexcept nogil:
+    return a.merit < b.merit or (a.merit == b.merit and a.length > b.length)
+
+
+@cython.final
+cdef class Collector:
+    """Nodes are recorded depth first, and those under one first item are contiguous.
+
+    With `keep`, a heap of the best ranks sets the bar. The threads share their bars through `shared_floor` without a
+    lock: any value ever written there is a valid bar, so timing changes the work done but not the best rules.
+    """
+
+    def __init__(self, scoring, int depth, int required, item_scores, length_scores, Py_ssize_t keep,
+                 Py_ssize_t most_nodes, shared_floor, crew):
+        self.scoring = scoring
+        self.depth = depth
+        self.required = required
+        self.item_scores = item_scores
+        self.length_scores = length_scores
+        self.keep = keep
+        self.most_nodes = most_nodes
+        self.least = Rank(-INFINITY, 255)
+        self.shared_floor = shared_floor
+        self.crew = crew
+        self.heap = <Rank*>malloc((keep + 1) * sizeof(Rank))
+        if self.heap == NULL:
+            raise MemoryError
+
+    def __dealloc__(self):
+        free(self.nodes)
+        free(self.heap)
+
+    def __len__(self):
+        return self.size
+
+    cdef Rank rank(self, Sums sums, int length, double score) noexcept nogil:
+        cdef int way = direction(&self.scoring, sums)
+        if way == 0 or length < self.required:
+            return Rank(-INFINITY, 256)
+        return Rank(merit(&self.scoring, sums, way > 0, length, score + self.length_scores[length]), length)
+
+    cdef bint reaches(self, Rank rank) noexcept nogil:
+        cdef double floor = self.shared_floor[0]
+        if rank.merit == self.least.merit:
+            return rank.length <= self.least.length and rank.merit >= floor
+        # The margin keeps rounding in a bound from cutting off a rule that ties.
+        return rank.merit > -INFINITY and rank.merit + 1e-11 * fabs(rank.merit) >= max(floor, self.least.merit)
+
+    cdef void offer(self, Rank rank) noexcept nogil:
+        cdef Py_ssize_t at, other
+        if self.kept < self.keep:
+            at = self.kept
+            self.kept += 1
+            while at and below(rank, self.heap[(at - 1) // 2]):
+                self.heap[at] = self.heap[(at - 1) // 2]
+                at = (at - 1) // 2
+        elif below(self.heap[0], rank):
+            at = 0
+            while 2 * at + 1 < self.kept:
+                other = 2 * at + 1
+                if other + 1 < self.kept and below(self.heap[other + 1], self.heap[other]):
+                    other += 1
+                if not below(self.heap[other], rank):
+                    break
+                self.heap[at] = self.heap[other]
+                at = other
+        else:
+            return
+        self.heap[at] = rank
+        if self.kept == self.keep:
+            self.least = self.heap[0]
+            self.shared_floor[0] = max(self.shared_floor[0], self.least.merit - 1e-11 * fabs(self.least.merit))
+
+    cdef bint promising(self, Sums sums, int length) noexcept nogil:
+        """Whether a rule of this length, within these rows, could be wanted."""
+        if length > self.depth or sums.trials < self.scoring.min_coverage:
+            return False
+        return self.keep == 0 or self.reaches(Rank(best_below(&self.scoring, sums, length), length))
+
+    cdef int32_t record(self, int32_t parent, int32_t item, Sums sums) noexcept nogil:
+        cdef Node* grown
+        if self.size == self.capacity:
+            grown = NULL
+            if self.size <= self.most_nodes:
+                self.capacity = min(max(2 * self.size, 1 << 16), self.most_nodes + 1)
+                grown = <Node*>realloc(self.nodes, self.capacity * sizeof(Node))
+            if grown == NULL:
+                self.capacity = self.size
+                self.stopped = True
+                with gil:
+                    self.crew.overflow()
+                return -1
+            self.nodes = grown
+        self.nodes[self.size] = Node(sums, parent, item)
+        self.size += 1
+        return self.size - 1
+
+    cdef void drop_if_barren(self, int32_t node) noexcept nogil:
+        """Forget a rule that was recorded only to lead to others, if it led to none."""
+        if node >= 0 and node == self.size - 1:
+            self.size -= 1
+
+    cdef bint claim(self, int32_t item) noexcept nogil:
+        """Whether this thread is the one to search the rules that start with this item."""
+        with gil:
+            return self.crew.claim(item)
+
+    cdef void spend(self, int64_t work) noexcept nogil:
+        self.work += work
+        if self.work >= WORK_BETWEEN_REPORTS:
+            with gil:
+                self.stopped = self.stopped or not self.crew.report(self.work)
+            self.work = 0
+
+
+def gather(collectors, total):
+    """The threads' nodes as one tree in lexicographic order, under a root at index 0: parents, items, lengths, sums."""
+    cdef Collector collector
+    cdef Py_ssize_t i, start, stop, at = 1, size = 1 + sum(len(each) for each in collectors)
+    runs = []
+    for index, collector in enumerate(collectors):
+        stop = collector.size
+        for i in range(collector.size - 1, -1, -1):
+            if collector.nodes[i].parent < 0:
+                runs.append((collector.nodes[i].item, index, i, stop))
+                stop = i
+    result = np.zeros(size, np.int32), np.full(size, -1, np.int32), np.zeros(size, np.uint8), np.empty((size, 3))
+    result[3][0] = total
+    cdef int32_t[::1] parents = result[0], items = result[1]
+    cdef uint8_t[::1] lengths = result[2]
+    cdef double[:, ::1] sums = result[3]
+    for _, index, start, stop in sorted(runs):
+        collector = collectors[index]
+        with nogil:
+            for i in range(start, stop):
+                parents[at] = 0 if i == start else collector.nodes[i].parent + at - i
+                items[at] = collector.nodes[i].item
+                lengths[at] = lengths[parents[at]] + 1
+                (<Sums*>&sums[at, 0])[0] = collector.nodes[i].sums
+                at += 1
+    return result

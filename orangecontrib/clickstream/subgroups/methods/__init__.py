@@ -1,0 +1,1 @@
+"""The discovery methods. Each takes a task, and selects rules."""

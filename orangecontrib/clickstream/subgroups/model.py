@@ -1,0 +1,162 @@
+"""The result of discovery: rules, what they were learned from, and how."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..base.files import PathLike
+from ..counts import Counts, Target
+from .conditions import wording
+from .prediction import Decision, Predictions, frame_columns, predict_values
+from .rules import Baseline, Rule, rate_intervals
+from .settings import Settings
+
+
+class Step(NamedTuple):
+    name: str
+    rules: int
+    """How many rules are left after it."""
+
+
+class Withheld(NamedTuple):
+    """A rule that would be in the model, had it held across days and visitors."""
+
+    rule: Rule
+    reason: str
+
+
+@dataclass(frozen=True, repr=False)
+class RuleModel:
+    rules: tuple[Rule, ...]
+    target: Target
+    baselines: tuple[Baseline, ...]
+    """One, or one for each value of a nominal target."""
+    settings: Settings
+    """With every default filled in."""
+    attributes: Mapping[str, str]
+    """The kind of each attribute that was searched: nominal, ordered or numeric."""
+    steps: tuple[Step, ...] = ()
+    candidates: tuple[float, ...] = ()
+    """How many rules of each length, from 1, the correction counts."""
+    exhaustive: bool = True
+    notes: tuple[str, ...] = ()
+    """What the user should know; if there are no rules, why, and what to try."""
+    withheld: tuple[Withheld, ...] = ()
+    preparation: Mapping[str, Any] = field(default_factory=dict)
+    """How the attributes were derived from raw input."""
+
+    def __len__(self) -> int:
+        return len(self.rules)
+
+    def __iter__(self) -> Iterator[Rule]:
+        return iter(self.rules)
+
+    def __repr__(self) -> str:
+        return f"<RuleModel: {len(self)} rules on {self.target.name!r} by method {self.settings.method!r}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickles hold the versioned rule file, so they keep opening when these classes change."""
+        from .rulefile import from_json, to_json
+
+        return from_json, (to_json(self),)
+
+    @property
+    def is_scorecard(self) -> bool:
+        return self.baselines[0].intercept is not None
+
+    @property
+    def used_attributes(self) -> list[str]:
+        """Those that some rule tests, which is all that predicting needs."""
+        used = {condition.attribute for rule in self.rules for condition in rule.conditions}
+        return [name for name in self.attributes if name in used]
+
+    def baseline(self, value: str | None = None) -> Baseline:
+        """The totals for a rule's `value`."""
+        return next((each for each in self.baselines if each.value == value), self.baselines[0])
+
+    def with_rules(self, rules: Iterable[Rule]) -> "RuleModel":
+        return replace(self, rules=tuple(rules), steps=(), withheld=())
+
+    def per_value(self) -> list["RuleModel"]:
+        """A model with a binary target for each value of a nominal one; any other model is itself."""
+        if self.target.kind != "nominal":
+            return [self]
+        return [
+            replace(
+                self.with_rules(rule for rule in self.rules if rule.value == baseline.value),
+                target=Target(self.target.name, "binary", baseline.value),
+                baselines=(baseline,),
+            )
+            for baseline in self.baselines
+        ]
+
+    def decisions(self) -> list[Decision]:
+        """How the rules decide, for each of `per_value`."""
+        numeric = self.target.kind == "numeric"
+        return [Decision.of(part.rules, part.baselines[0], part.settings, numeric) for part in self.per_value()]
+
+    def predict(self, data: pd.DataFrame | Counts) -> pd.DataFrame:
+        """`segment` (high, low or default), `rate` and `rule` for each row of a frame or cell of counts.
+
+        For a nominal target these describe the likeliest `value`, and `rate:V` is the rate of each value V.
+        """
+        index = data.index if isinstance(data, pd.DataFrame) else pd.RangeIndex(len(data))
+        decisions = self.decisions()
+        return predict_values(decisions, self._predictions(decisions, data), self.target.values).set_axis(index)
+
+    def predictions(self, data: pd.DataFrame | Counts) -> list[Predictions]:
+        """As arrays, for each of `per_value`."""
+        return self._predictions(self.decisions(), data)
+
+    def _predictions(self, decisions: list[Decision], data: pd.DataFrame | Counts) -> list[Predictions]:
+        columns = frame_columns(data, {name: self.attributes[name] for name in self.used_attributes})
+        return [decision.predict(columns, len(data)) for decision in decisions]
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each rule. `p` is corrected for the search; `log10_p` holds it where it is too small for a float."""
+        fields = dict(zip(Rule._fields, zip(*self.rules, strict=True), strict=False))
+
+        def numbers(name: str) -> np.ndarray:
+            return np.array(fields.get(name, ()), dtype=float)
+
+        trials, positives = numbers("trials"), numbers("positives")
+        rates = {baseline.value: baseline.rate for baseline in self.baselines}
+        overall = np.array([rates.get(value, self.baselines[0].rate) for value in fields.get("value", ())])
+        low, high = rate_intervals(trials, positives, numbers("squares") if self.target.kind == "numeric" else None)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            rate = positives / trials
+            lift = np.where(overall != 0, rate / overall, np.nan)
+        columns: dict[str, Any] = {
+            "rule": pd.array([wording(each) for each in fields.get("conditions", ())], dtype=object),
+            "direction": pd.array(fields.get("direction", []), dtype=object),
+            "length": np.array([len(each) for each in fields.get("conditions", ())], dtype=int),
+            "trials": trials,
+            "positives": positives,
+            "rate": rate,
+            "lift": lift,
+            "quality": numbers("quality"),
+            "p": 10 ** numbers("log10_p"),
+            "log10_p": numbers("log10_p"),
+            "p_raw": 10 ** numbers("log10_p_raw"),
+            "rate_low": low,
+            "rate_high": high,
+            "coverage": trials / self.baselines[0].trials,
+            "bias": rate - overall,
+            "excess": positives - trials * overall,
+            "wordings": pd.array([" | ".join(map(wording, each)) for each in fields.get("wordings", ())], dtype=object),
+        }
+        if self.target.kind == "nominal":
+            columns["value"] = fields.get("value", ())
+        if self.is_scorecard and self.target.kind == "numeric":
+            columns["effect"] = numbers("effect")
+        elif self.is_scorecard:
+            columns["factor"] = np.exp(numbers("effect"))
+        return pd.DataFrame(columns)
+
+    def save(self, path: PathLike) -> None:
+        from .rulefile import save_rules
+
+        save_rules(self, path)

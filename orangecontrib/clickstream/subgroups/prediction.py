@@ -1,0 +1,186 @@
+"""Applying rules to rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..base.errors import ClickstreamError, listing
+from ..base.threads import thread_map, worth_threads
+from ..counts import Attribute, Codes, Counts, Floats
+from ..counts.coding import code_nominal, is_numeric, narrowest
+from ..counts.frames import with_text_names
+from .kernels import _covers
+from .rules import Baseline, Rule
+from .settings import Settings
+
+SEGMENTS = ("low", "default", "high")
+Columns = Mapping[str, tuple[Attribute, Codes]]
+# A block's matches stay in the processor's cache while each attribute narrows them.
+BLOCK = 1 << 16
+
+
+class Predictions(NamedTuple):
+    segment: NDArray[np.int8]
+    """-1 for low, 0 for default, 1 for high."""
+    rate: Floats
+    rule: NDArray[np.int32]
+    """An index into the decision's rules, or -1."""
+
+
+@dataclass(frozen=True)
+class Decision:
+    """How a row's matching rules give its prediction; the exports follow it too.
+
+    - `first`: the first matching rule gives the segment and the rate.
+    - `vote`: the sign of the matching rules' summed weights gives the segment, and the first on that side the rate.
+    - `odds`, `mean`: a scorecard. `start` plus the matching rules' weights, summed in order, is the log odds or the
+      mean. The segment is high if that sum exceeds `threshold` and low if it is under it.
+    """
+
+    mode: Literal["first", "vote", "odds", "mean"]
+    rules: tuple[Rule, ...]
+    default_rate: float
+    weights: tuple[float, ...] = ()
+    start: float = 0.0
+    threshold: float = 0.0
+
+    @classmethod
+    def of(cls, rules: Sequence[Rule], baseline: Baseline, settings: Settings, numeric: bool) -> "Decision":
+        rate = baseline.rate
+        if baseline.intercept is not None and rules:
+            rules = sorted(rules, key=lambda rule: -abs(rule.effect or 0))
+            weights = tuple(rule.effect or 0.0 for rule in rules)
+            threshold = rate if numeric else float(np.log(rate / (1 - rate)))
+            return cls("mean" if numeric else "odds", tuple(rules), rate, weights, baseline.intercept, threshold)
+        merit = {"length": lambda q: 1 / max(q, 1), "false_alarm": lambda q: 1 - q}.get(settings.measure, lambda q: q)
+        keys = {"longest": lambda rule: -len(rule.conditions), "smallest": lambda rule: rule.trials}
+        rules = sorted(rules, key=keys.get(str(settings.prediction), lambda rule: -merit(rule.quality)))
+        if settings.prediction != "voting" or not rules:
+            return cls("first", tuple(rules), rate)
+        # Whole numbers, so that a tie is a tie in every language that the rules are exported to.
+        unit = max(merit(rules[0].quality), 1e-300) / 1e6
+        votes = [max(round(max(merit(rule.quality), 0) / unit), 1) * _sign(rule) for rule in rules]
+        return cls("vote", tuple(rules), rate, tuple(map(float, votes)))
+
+    def predict(self, columns: Columns, rows: int) -> Predictions:
+        result = Predictions(np.empty(rows, np.int8), np.empty(rows), np.empty(rows, np.int32))
+        signs = np.array([*map(_sign, self.rules), 0], np.int8)
+        rates = np.array([*(rule.rate for rule in self.rules), self.default_rate])
+        weights = np.array(self.weights)
+        groups = [(at, _RuleBits(self.rules[at : at + 64], columns)) for at in range(0, len(self.rules), 64)]
+
+        def predict_block(start: int) -> None:
+            block = slice(start, min(start + BLOCK, rows))
+            segment, rate, first = (array[block] for array in result)
+            first[:] = -1
+            total, first_low = np.full(len(first) * (self.mode != "first"), self.start), first.copy()
+            for at, bits in groups:
+                matches = bits.matches(block)
+                if self.mode != "first":
+                    _covers.add_matches(matches, weights[at:], total)
+                if self.mode == "vote":
+                    _covers.first_matches(matches & ~bits.high, at, first_low)
+                    matches &= bits.high
+                _covers.first_matches(matches, at, first)
+            if self.mode == "vote":
+                first[:] = np.where(total > 0, first, np.where(total < 0, first_low, -1))
+            if self.mode in ("first", "vote"):
+                _covers.look_up(first, signs, rates, segment, rate)
+            else:
+                segment[:] = np.sign(total - self.threshold)
+                rate[:] = total if self.mode == "mean" else 1 / (1 + np.exp(-total))
+
+        thread_map(predict_block, range(0, rows, BLOCK), worth_threads(rows * len(self.rules)))
+        return result
+
+
+def _sign(rule: Rule) -> int:
+    return 1 if rule.direction == "high" else -1
+
+
+class _RuleBits:
+    """Up to 64 rules, as a table for each attribute of the rules that each of its values allows."""
+
+    def __init__(self, rules: Sequence[Rule], columns: Columns) -> None:
+        self.columns = columns
+        self.every = np.uint64(2 ** len(rules) - 1)
+        self.high = np.uint64(sum(1 << bit for bit, rule in enumerate(rules) if rule.direction == "high"))
+        users: dict = {}
+        for bit, rule in enumerate(rules):
+            for condition in rule.conditions:
+                users[condition] = users.get(condition, 0) | 1 << bit
+        self.tables: dict[str, NDArray[np.uint64]] = {}
+        for condition, bits in users.items():
+            members = condition.members(columns[condition.attribute][0])
+            table = self.tables.setdefault(condition.attribute, np.full(len(members), self.every))
+            table[~members] &= ~np.uint64(bits)
+
+    def matches(self, block: slice) -> NDArray[np.uint64]:
+        matches = np.full(block.stop - block.start, self.every)
+        for name, table in self.tables.items():
+            _covers.narrow_matches(self.columns[name][1][block], table, matches)
+        return matches
+
+
+def frame_columns(data: pd.DataFrame | Counts, kinds: Mapping[str, str]) -> Columns:
+    """The attributes that a model needs, coded; `kinds` says which of them it takes for numbers."""
+    if isinstance(data, pd.DataFrame):
+        data = with_text_names(data)
+    names = data.names if isinstance(data, Counts) else list(data.columns)
+    if absent := [name for name in kinds if name not in names]:
+        raise ClickstreamError(
+            f"The rules need {listing(absent)}, which the data lack; they have {listing(names, 16)}."
+        )
+    if isinstance(data, Counts):
+        columns = {name: (data.attributes[data.index(name)], data.codes[data.index(name)]) for name in kinds}
+    else:
+        coded = thread_map(lambda name: _coded(name, data[name], kinds[name]), kinds, worth_threads(len(data)))
+        columns = dict(zip(kinds, coded, strict=True))
+    for name, (attribute, codes) in columns.items():
+        if kinds[name] == "numeric" and attribute.kind != "numeric":
+            _require_numbers(attribute, codes)
+    return columns
+
+
+def _coded(name: str, column: pd.Series, kind: str) -> tuple[Attribute, Codes]:
+    if kind != "numeric" or not (is_numeric(column) or pd.api.types.is_bool_dtype(column)):
+        return code_nominal(name, column)
+    codes, values = pd.factorize(column)
+    return Attribute(name, "numeric", np.asarray(values, dtype=float)), narrowest(codes, len(values))
+
+
+def _require_numbers(attribute: Attribute, codes: Codes) -> None:
+    unreadable = np.append(np.isnan(attribute.numbers), False)
+    if unreadable.any() and (rows := unreadable[codes]).any():
+        row = int(rows.argmax())
+        raise ClickstreamError(
+            f"Row {row + 1}: {attribute.name!r} is {attribute.values[codes[row]]!r}, but the rules need a number."
+        )
+
+
+def predict_values(decisions: list[Decision], predictions: list[Predictions], values: Sequence[str]) -> pd.DataFrame:
+    """The predictions as a frame. With a nominal target's `values`, each row shows those of its likeliest value."""
+    segment, rate, rule = predictions[0]
+    extra = {}
+    if values:
+        rates = np.stack([each.rate for each in predictions])
+        likeliest, rows = rates.argmax(axis=0), np.arange(len(rate))
+        offsets = np.cumsum([0, *(len(decision.rules) for decision in decisions)])
+        segment, rate = np.stack([each.segment for each in predictions])[likeliest, rows], rates[likeliest, rows]
+        rule = np.stack([each.rule for each in predictions])[likeliest, rows]
+        rule = np.where(rule < 0, -1, rule + offsets[likeliest])
+        extra = {"value": pd.Categorical.from_codes(likeliest, list(values))}
+        extra |= {f"rate:{value}": each for value, each in zip(values, rates, strict=True)}
+    numbers, texts = pd.factorize(np.array([r.text for decision in decisions for r in decision.rules], dtype=object))
+    if len(texts) < len(numbers):
+        rule = np.append(numbers, -1)[rule]
+    columns = {
+        "segment": pd.Categorical.from_codes(segment + 1, list(SEGMENTS), validate=False),
+        "rate": rate,
+        "rule": pd.Categorical.from_codes(rule, texts, validate=False),
+    }
+    return pd.DataFrame(columns | extra, copy=False)

@@ -1,0 +1,89 @@
+"""A rule, and the totals that it is compared with."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from ..counts import Counts, Floats
+from .conditions import Conjunction, wording
+
+Direction = Literal["high", "low"]
+Z_95 = 1.959963984540054
+
+
+class Rule(NamedTuple):
+    """A subgroup, with its counts on all the data that it was learned from."""
+
+    conditions: Conjunction
+    direction: Direction
+    trials: float
+    positives: float
+    """For a numeric target, its sum."""
+    squares: float = 0.0
+    quality: float = 0.0
+    log10_p_raw: float = 0.0
+    log10_p: float = 0.0
+    """Corrected for the search."""
+    value: str | None = None
+    """The value of a nominal target that this rule is about."""
+    effect: float | None = None
+    """A scorecard's term: the log of the factor on the odds or, for a numeric target, what it adds to the mean."""
+    wordings: tuple[Conjunction, ...] = ()
+    """Other conditions that select the same rows."""
+    user_made: bool = False
+
+    @property
+    def rate(self) -> float:
+        return self.positives / self.trials if self.trials else math.nan
+
+    @property
+    def text(self) -> str:
+        return wording(self.conditions)
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """The whole data, for one value of the target."""
+
+    trials: float
+    positives: float
+    squares: float = 0.0
+    value: str | None = None
+    min_bias: float = 0.0
+    intercept: float | None = None
+    """A scorecard's log odds (or mean) where no rule applies."""
+
+    @classmethod
+    def of(cls, counts: Counts) -> "Baseline":
+        squares = 0.0 if counts.squares is None else float(counts.squares.sum())
+        return cls(float(counts.trials.sum()), float(counts.positives.sum()), squares)
+
+    @property
+    def rate(self) -> float:
+        return self.positives / self.trials
+
+    @property
+    def sums(self) -> Floats:
+        return np.array([self.trials, self.positives, self.squares])
+
+    @property
+    def variance(self) -> float:
+        """A numeric target's; zero for a binary one."""
+        variance = self.squares / self.trials - self.rate**2
+        return variance if variance > 1e-12 * self.rate**2 else 0.0
+
+
+def rate_intervals(trials: Floats, positives: Floats, squares: Floats | None = None) -> tuple[Floats, Floats]:
+    """95 % intervals: Wilson's for rates or, given `squares`, the normal one for means."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        rate = positives / trials
+        if squares is not None:
+            half = Z_95 * np.sqrt(np.maximum(squares / trials - rate**2, 0) / np.maximum(trials - 1, 1))
+            return rate - half, rate + half
+        pull = Z_95**2 / trials
+        half = Z_95 * np.sqrt((rate * (1 - rate) + pull / 4) / trials)
+        return np.maximum((rate + pull / 2 - half) / (1 + pull), 0), np.minimum(
+            (rate + pull / 2 + half) / (1 + pull), 1
+        )
