@@ -12,18 +12,9 @@ shift 2
 scratch=$(mktemp -d)
 export XDG_CONFIG_HOME=$scratch/config XDG_DATA_HOME=$scratch/data XDG_CACHE_HOME=$scratch/cache
 export QT_QPA_PLATFORM=xcb QTWEBENGINE_DISABLE_SANDBOX=1
-mkdir -p "$XDG_CONFIG_HOME/biolab.si"
-cat >"$XDG_CONFIG_HOME/biolab.si/Orange.ini" <<INI
-[startup]
-check-updates=false
-[notifications]
-check-notifications=false
-[reporting]
-send-statistics=false
-permission-requested=true
-INI
 
-"$(dirname "$0")/../.venv/bin/python" -m Orange.canvas --no-splash --no-welcome "$@" "$workflow" &
+here=$(dirname "$0")
+"$here/../.venv/bin/python" "$here/open_canvas.py" "$XDG_CONFIG_HOME" "$@" "$workflow" &
 canvas=$!
 trap 'kill $canvas 2>/dev/null; wait $canvas || true; rm -rf "$scratch"' EXIT
 window=$(timeout 120 xdotool search --sync --onlyvisible --pid $canvas --name . | head -n 1)

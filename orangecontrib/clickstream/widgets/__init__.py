@@ -8,4 +8,4 @@ ICON = "icons/category.svg"
 BACKGROUND = "#A8DCF0"
 PRIORITY = 100
 
-WIDGET_HELP_PATH = ((str(Path(__file__).parents[1] / "help" / "index.html"), ".//*[@id='widgets']//a"),)
+WIDGET_HELP_PATH = ((str(Path(__file__).parents[1] / "help" / "index.html"), None),)
