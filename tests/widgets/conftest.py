@@ -1,7 +1,14 @@
+import numpy as np
+import pandas as pd
 import pytest
+from AnyQt.QtCore import Qt
+from AnyQt.QtTest import QTest
 from orangewidget.tests.base import DummySignalManager
 from orangewidget.utils.signals import LazyValue, notify_input_helper
 
+from orangecontrib.clickstream.bridge.counts import counts_table
+from orangecontrib.clickstream.bridge.learner import SubgroupLearner
+from orangecontrib.clickstream.counts import Roles, count_frame
 from scripts.workflows import application, dark_theme, flush_deletions, is_idle, messages, raising_crashes, wait_until
 
 
@@ -42,6 +49,19 @@ class Bench:
         value = self._signals.outputs.get((socket.widget, socket.name))
         return value.get_value() if LazyValue.is_lazy(value) else value
 
+    def choose(self, choice, value):
+        """Pick a value in one of the add-on's drop-downs, as the user would."""
+        choice.setCurrentIndex(choice.choices.index(value))
+        choice.activated.emit(choice.currentIndex())
+        self.settle(choice.window())
+
+    def click_row(self, view, row, modifier=Qt.NoModifier):
+        view.window().show()
+        index = view.model().index(row, 0)
+        view.scrollTo(index)
+        QTest.mouseClick(view.viewport(), Qt.LeftButton, modifier, view.visualRect(index).center())
+        self.settle(view.window())
+
     def report(self, widget):
         self.settle(widget).create_report_html()
         return widget.report_html
@@ -73,3 +93,36 @@ def bench():
         bench = Bench()
         yield bench
         bench.close()
+
+
+def shop_counts(seed=0, days=28, start="2024-03-04", tablet=2.0):
+    """Four weeks in which tablets click twice as often, sport a third as often, and phones more on the front page."""
+    values = {
+        "day": pd.date_range(start, periods=days),
+        "device": ["desktop", "mobile", "tablet"],
+        "section": ["culture", "front", "money", "news", "sport"],
+        "browser": ["Chrome", "Firefox"],
+        "age": [20, 30, 40, 50],
+    }
+    frame = pd.MultiIndex.from_product(values.values(), names=list(values)).to_frame(index=False)
+    rate = 0.01 * np.where(frame.device == "tablet", tablet, 1) * np.where(frame.section == "sport", 1 / 3, 1)
+    rate *= np.where((frame.device == "mobile") & (frame.section == "front"), 1.8, 1)
+    rng = np.random.default_rng(seed)
+    frame["views"] = rng.poisson(frame.device.map({"desktop": 1500, "mobile": 300, "tablet": 400}))
+    frame["clicks"] = rng.binomial(frame.views, rate)
+    return count_frame(frame, Roles(positives="clicks", trials="views", time="day"))
+
+
+@pytest.fixture(scope="session")
+def make_shop():
+    return lambda **options: counts_table(shop_counts(**options))
+
+
+@pytest.fixture(scope="session")
+def shop(make_shop):
+    return make_shop()
+
+
+@pytest.fixture(scope="session")
+def shop_model(shop):
+    return SubgroupLearner()(shop)

@@ -4,6 +4,7 @@ Stock scorers ignore weights, so the usual form has no class: its trials, positi
 cannot hold (the counts by day and visitor, the audit, the preparation) rides along in `Table.attributes`.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -125,8 +126,11 @@ def usual_positive(table: Table) -> str | None:
     return values[int(np.sum((classes == 1) * weights) <= np.sum((classes == 0) * weights))]
 
 
-def counts_from_table(table: Table, positive: str | None = None) -> Counts:
-    """The counts in a table of counts, of weighted rows or of plain rows. Its features are the attributes."""
+def counts_from_table(table: Table, positive: str | None = None, keep: Collection[str] = ()) -> Counts:
+    """The counts in a table of counts, of weighted rows or of plain rows.
+
+    Its features are the attributes. Plain rows are screened for ids and give-aways, unless they hold one to `keep`.
+    """
     origin, figures = origin_of(table), figure_columns(table)
     cells = origin.cells_of(table) if origin else None
     if positive not in (choices := target_values(table)):
@@ -136,7 +140,10 @@ def counts_from_table(table: Table, positive: str | None = None) -> Counts:
     elif figures or (origin and table.has_weights()):
         counts = _recounted(table, figures, origin, cells, positive)
     else:
-        counts = count_frame(frame_from_table(table, table.domain.variables), _roles(table, positive))
+        roles, frame = _roles(table, positive), frame_from_table(table, table.domain.variables)
+        counts = count_frame(frame, roles)
+        if screened_out := [name for name in keep if name not in counts.names]:
+            counts = count_frame(frame, replace(roles, by=(*counts.names, *screened_out)))
         counts = replace(counts, preparation=origin.counts.preparation) if origin else counts
     if positive is not None and counts.target.kind == "nominal":
         return merged(counts.for_value(positive))

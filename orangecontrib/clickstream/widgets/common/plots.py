@@ -94,6 +94,9 @@ class Plot(PlotWidget):
         axis.format, axis.logMode = format, log
         axis.setLabel(escape(title) or None)
         axis.setTicks(None if labels is None else [list(enumerate(labels))])
+        if side == "left":  # pyqtgraph widens an axis only for labels that it has already drawn.
+            widest = max(map(self.fontMetrics().horizontalAdvance, labels or ["0.0125 %"]))
+            axis.setWidth(widest + 10 + bool(title) * self.fontMetrics().height())
 
     def add_legend(self, offset: tuple[int, int] = (-8, 4), columns: int = 1) -> pg.LegendItem:
         """Items added afterwards with a `name` are listed. Names are HTML, so escape users' text."""

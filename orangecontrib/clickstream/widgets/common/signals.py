@@ -5,9 +5,11 @@ from html import escape
 from orangewidget.utils.signals import PartialSummary, summarize
 
 from ...base.text import plural
+from ...bridge.learner import SubgroupLearner
+from ...bridge.model import SubgroupModel
 from ...events import Events
 
-__all__ = ["Events"]
+__all__ = ["Events", "SubgroupLearner", "SubgroupModel"]
 
 
 @summarize.register(Events)
@@ -16,3 +18,14 @@ def _summarize_events(events: Events) -> PartialSummary:
     size = "Events" if kept is None else plural(kept, "event")
     columns = escape(", ".join(events.names))
     return PartialSummary("events" if kept is None else int(kept), f"{size}, left in the query engine<br>{columns}")
+
+
+@summarize.register(SubgroupModel)
+def _summarize_model(model: SubgroupModel) -> PartialSummary:
+    size = plural(len(model.rules), "rule")
+    return PartialSummary(size, escape(f"{size} on {model.rules.target.name}, from {model.name}"))
+
+
+@summarize.register(SubgroupLearner)
+def _summarize_learner(learner: SubgroupLearner) -> PartialSummary:
+    return PartialSummary(learner.settings.method, escape(f"{learner.name}, by the method {learner.settings.method}"))

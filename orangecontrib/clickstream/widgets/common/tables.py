@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from AnyQt.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel, QModelIndex, Qt, Signal
-from AnyQt.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent
-from AnyQt.QtWidgets import QApplication, QHeaderView, QTableView, QWidget
+from AnyQt.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent, QResizeEvent
+from AnyQt.QtWidgets import QApplication, QTableView, QWidget
 from numpy.typing import ArrayLike, NDArray
 from pandas.api import types
 
@@ -18,18 +18,23 @@ from .theme import colour
 
 _ROOT = QModelIndex()
 _WIDEST_COLUMN = 360
+_NARROWEST_STRETCHED = 130
 
 
 @dataclass(frozen=True)
 class Column:
     key: str
     title: str = ""
-    format: Callable[[Any], str] | None = None
+    format: Callable[..., str | None] | None = None
     tip: str = ""
     """Explains the column, on its header."""
     colour: Callable[[Any], str | None] | None = None
     """Gives a value's colour, by its name in the theme."""
     stretch: bool = False
+    width: int = 0
+    """In pixels; by default, what the texts need."""
+    also: tuple[str, ...] = ()
+    """Other columns of the frame, whose values `format` takes too."""
 
 
 def plain(value: Any) -> str:
@@ -89,7 +94,7 @@ class FrameModel(QAbstractTableModel):
             return self.text(index.row(), index.column())
         if role == Qt.TextAlignmentRole:
             return self._alignment(index.column())
-        if role == Qt.ToolTipRole and not self._numeric[index.column()]:
+        if role == Qt.ToolTipRole and (self.columns[index.column()].also or not self._numeric[index.column()]):
             return f"<qt>{escape(self.text(index.row(), index.column()))}</qt>"
         if role == Qt.ForegroundRole and (colouring := self.columns[index.column()].colour):
             name = colouring(self._values[index.column()][self.rows[index.row()]])
@@ -98,7 +103,10 @@ class FrameModel(QAbstractTableModel):
 
     def text(self, row: int, column: int) -> str:
         value = self._values[column][self.rows[row]]
-        return "" if types.is_scalar(value) and pd.isna(value) else (self.columns[column].format or plain)(value)
+        if types.is_scalar(value) and pd.isna(value):
+            return ""
+        others = (self.frame[key].array[self.rows[row]] for key in self.columns[column].also)
+        return (self.columns[column].format or plain)(value, *others) or ""
 
     def texts(self, rows: Iterable[int]) -> list[list[str]]:
         """The header, then these rows as shown."""
@@ -176,6 +184,10 @@ class FrameView(QTableView):
         else:
             super().keyPressEvent(event)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._stretch_columns()
+
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if self.placeholder and not self.table.rowCount():
@@ -188,9 +200,16 @@ class FrameView(QTableView):
         header, metrics = self.horizontalHeader(), self.fontMetrics()
         rows = np.unique(np.linspace(0, self.table.rowCount() - 1, min(self.table.rowCount(), 30)).astype(int))
         for i, texts in enumerate(zip(*self.table.texts(rows), strict=True)):
-            header.setSectionResizeMode(i, QHeaderView.Stretch if self.table.columns[i].stretch else header.Interactive)
             widest = max(metrics.horizontalAdvance(texts[0]) + 8, *map(metrics.horizontalAdvance, texts))
-            header.resizeSection(i, min(widest + 16, _WIDEST_COLUMN))
+            header.resizeSection(i, self.table.columns[i].width or min(widest + 14, _WIDEST_COLUMN))
+        self._stretch_columns()
+
+    def _stretch_columns(self) -> None:
+        """Share out the spare width. Qt's own stretching would shrink a column to nothing in a narrow view."""
+        stretched = [i for i, column in enumerate(self.table.columns) if column.stretch]
+        spare = self.viewport().width() - self.horizontalHeader().length() + sum(map(self.columnWidth, stretched))
+        for i in stretched:
+            self.setColumnWidth(i, max(spare // len(stretched), _NARROWEST_STRETCHED))
 
     def _next_sorting(self, column: int) -> None:
         figures = types.is_numeric_dtype(self.table.frame[self.table.columns[column].key])

@@ -53,6 +53,8 @@ class ClickstreamWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
         self._jobs: dict[str, _Job] = {}
         self._lanes: dict[str, ThreadPoolExecutor] = {}
         self._poll = QTimer(self, interval=10, timeout=self._collect)
+        if self.want_main_area:
+            self.resize(self.sizeHint())  # Left to itself, Qt opens a window at two thirds of the screen at most.
 
     @property
     def busy(self) -> bool:

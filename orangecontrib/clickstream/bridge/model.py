@@ -1,0 +1,124 @@
+"""Rules as an Orange model."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from Orange.base import Model
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, Variable
+from Orange.data.util import get_unique_names
+
+from ..base.errors import ClickstreamError, listing
+from ..counts import Counts, Floats
+from ..subgroups import RuleModel
+from .counts import class_values, counts_from_table
+from .frames import frame_from_table, table_from_frame, with_metas
+
+
+class Source(NamedTuple):
+    """A table, and its counts."""
+
+    table: Table
+    counts: Counts
+
+
+class SubgroupModel(Model):
+    """Its probability is the rate that the rules predict; `annotated` gives the segment and the rule.
+
+    `source`, the data that it was learned from, lets the Rule Viewer explain the rules. It is never pickled.
+    """
+
+    def __init__(self, rules: RuleModel, source: Source | None = None, like: Domain | None = None) -> None:
+        like = source.table.domain if source else like
+        super().__init__(_domain(rules, Domain([]) if like is None else like))
+        self.rules = rules
+        self.source = source
+        self.name = "Rule Scorecard" if rules.is_scorecard else "Subgroup Discovery"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"source": None}
+
+    def __repr__(self) -> str:
+        return repr(self.rules)
+
+    def data_to_model_domain(self, data: Table, progress_callback: object = None) -> Table:
+        """Only the columns that the rules test. Orange's own would make absent columns and unseen values missing."""
+        return data.transform(Domain([], None, self.variables_in(data)))
+
+    def variables_in(self, data: Table) -> list[Variable]:
+        """For each attribute that the rules test, the table's column of that name, or the model's way to derive it."""
+        variables, absent = [], []
+        for name in self.rules.used_attributes:
+            own = self.domain[name]
+            if own.compute_value is None and name in data.domain:
+                variables.append(data.domain[name])
+            elif own in data.domain or (own.compute_value and _is_derivable(own, data)):
+                variables.append(own)
+            else:
+                absent.append(name)
+        if absent:
+            raise ClickstreamError(f"The rules need {listing(absent)}, which the data lack.")
+        return variables
+
+    def predict_storage(self, data: Table) -> Any:
+        rates = np.column_stack([each.rate for each in self.rules.predictions(frame_from_table(data))])
+        if not self.domain.has_discrete_class:
+            return rates[:, 0]
+        probabilities = self._probabilities(rates)
+        return probabilities.argmax(axis=1).astype(float), probabilities
+
+    def predict(self, features: np.ndarray) -> Any:
+        return self.predict_storage(Table.from_numpy(Domain(self.domain.attributes), features))
+
+    def annotated(self, data: Table) -> Table:
+        """The table with each row's `segment`, `predicted rate` and `rule`."""
+        predicted = self.rules.predict(frame_from_table(data, self.variables_in(data)))
+        name = "predicted mean" if self.rules.target.kind == "numeric" else "predicted rate"
+        return with_metas(data, predicted.assign(rule=predicted["rule"].astype(object)).rename(columns={"rate": name}))
+
+    def counts_of(self, data: Table) -> Counts:
+        """Another table's counts, with this model's attributes and its positive value."""
+        needed = self.variables_in(data)
+        names, domain = {variable.name for variable in needed}, data.domain
+        if not set(needed) <= set(domain.attributes):
+            features = [v for v in domain.attributes if v.name not in names] + [v for v in needed if v.is_primitive()]
+            data = data.transform(Domain(features, domain.class_vars, [v for v in domain.metas if v.name not in names]))
+        return counts_from_table(data, self.rules.target.positive, keep=names)
+
+    def _probabilities(self, rates: Floats) -> Floats:
+        values, target = self.domain.class_var.values, self.rules.target
+        if target.kind == "nominal":
+            shares = np.zeros((len(rates), len(values)))
+            shares[:, [values.index(value) for value in target.values]] = np.maximum(rates, 1e-12)
+            return shares / shares.sum(axis=1, keepdims=True)
+        # The rules say nothing about how the negatives divide among the other values.
+        shares = np.repeat((1 - rates) / (len(values) - 1), len(values), axis=1)
+        shares[:, values.index(class_values(target)[1])] = rates[:, 0]
+        return shares
+
+
+def rules_table(rules: RuleModel, frame: pd.DataFrame | None = None) -> Table:
+    """A row for each rule. `frame` is `rules.to_frame()`, if that is at hand."""
+    frame = rules.to_frame() if frame is None else frame
+    return table_from_frame(frame, metas=("rule", "wordings"), name="rules")
+
+
+def _is_derivable(variable: Variable, data: Table) -> bool:
+    return not len(data) or not np.isnan(data.get_column(variable)).all()
+
+
+def _domain(rules: RuleModel, like: Domain) -> Domain:
+    features = [like[name] if name in like else _variable(name, rules) for name in rules.attributes]
+    target, own = rules.target, like.class_var
+    name = get_unique_names(list(rules.attributes), target.name)
+    values = target.values or class_values(target)
+    if own is None or (own.is_discrete and not {*(target.values or values[1:])} <= {*own.values}):
+        own = ContinuousVariable(name) if target.kind == "numeric" else DiscreteVariable(name, values)
+    return Domain(features, own)
+
+
+def _variable(name: str, rules: RuleModel) -> Variable:
+    if rules.attributes[name] == "numeric":
+        return ContinuousVariable(name)
+    tested = (each for rule in rules for each in rule.conditions if each.attribute == name)
+    return DiscreteVariable(name, tuple(dict.fromkeys(str(value) for each in tested for value in each.values)))

@@ -1,0 +1,72 @@
+import pickle
+
+import numpy as np
+import pytest
+from Orange.base import Model
+from Orange.data import DiscreteVariable, Domain, Table
+from Orange.evaluation import AUC, CrossValidation
+from Orange.preprocess import Discretize
+
+from orangecontrib.clickstream.base.errors import ClickstreamError
+from orangecontrib.clickstream.bridge.counts import counts_from_table, counts_table, weighted_table
+from orangecontrib.clickstream.bridge.learner import SubgroupLearner
+from orangecontrib.clickstream.bridge.model import SubgroupModel
+from orangecontrib.clickstream.subgroups import Condition, Rule, Settings
+
+
+@pytest.fixture(scope="module")
+def titanic():
+    return Table("titanic")
+
+
+def test_rows_weighted_rows_and_counts_give_the_same_rules(titanic):
+    counts = counts_from_table(titanic)
+    models = [SubgroupLearner()(table) for table in (titanic, weighted_table(counts), counts_table(counts))]
+    assert models[0].rules.rules == models[1].rules.rules == models[2].rules.rules
+    for model in models:
+        rates = model(titanic, Model.Probs)[:, 1]
+        assert rates[(titanic.get_column("sex") == 0) & (titanic.get_column("age") == 0)] == pytest.approx(344 / 470)
+
+
+@pytest.mark.parametrize(
+    "name, positive", [("titanic", None), ("iris", None), ("iris", "Iris-setosa"), ("housing", None)]
+)
+def test_a_pickle_predicts_the_same_and_holds_no_data(name, positive):
+    data = Table(name)
+    model = SubgroupLearner(Settings(depth=2), positive)(data)
+    loaded = pickle.loads(pickle.dumps(model))
+    assert loaded.source is None and loaded.original_data is None and model.source.table is data
+    assert np.isfinite(loaded(data)).all() and len(np.unique(loaded(data))) > 1
+    np.testing.assert_array_equal(loaded(data), model(data))
+    np.testing.assert_array_equal(loaded(data.X), model(data))
+    if data.domain.has_discrete_class:
+        np.testing.assert_allclose(loaded(data, Model.Probs).sum(axis=1), 1)
+
+
+def test_stock_cross_validation_works_on_rows_and_is_refused_on_merged_rows(titanic):
+    assert AUC(CrossValidation(k=3)(titanic, [SubgroupLearner()]))[0] > 0.68
+    merged = weighted_table(counts_from_table(titanic))
+    assert "Evaluate Rules" in str(CrossValidation(k=3)(merged, [SubgroupLearner()]).failed[0])
+    assert len(SubgroupLearner()(merged[merged.get_column("age") == 0]).rules)
+
+
+def test_an_absent_column_is_named(titanic):
+    model = SubgroupLearner()(titanic)
+    with pytest.raises(ClickstreamError, match="'sex'"):
+        model(titanic.transform(Domain(titanic.domain.attributes[:2])))
+
+
+def test_an_unseen_value_is_not_missing(titanic):
+    rules = SubgroupLearner()(titanic).rules.with_rules([Rule((Condition("sex", "missing"),), "high", 10, 9)])
+    other = Table.from_numpy(Domain([DiscreteVariable("sex", ["unknown"])]), np.array([[0], [np.nan]]))
+    annotated = SubgroupModel(rules, like=titanic.domain).annotated(other)
+    assert [str(row["segment"]) for row in annotated] == ["default", "high"]
+
+
+def test_derived_attributes_are_derived_again():
+    iris = Table("iris")
+    binned = Discretize()(iris)
+    model = SubgroupLearner(positive="Iris-virginica")(binned)
+    assert len(model.rules)
+    np.testing.assert_array_equal(model(iris, Model.Probs), model(binned, Model.Probs))
+    assert model.rules.predict(model.counts_of(iris))["segment"].eq("high").any()
