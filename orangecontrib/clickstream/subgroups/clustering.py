@@ -5,6 +5,7 @@ group than independent trials would make it.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy.special import log_ndtr, ndtri_exp, stdtr, xlogy
@@ -17,6 +18,12 @@ REASONS = {
     DAYS: "it cannot be told apart from the swings between days",
     VISITORS: "it rests on too few visitors",
 }
+
+
+def skewed_z(seen: Any, due: Any, variance: Any) -> Any:
+    """A count's z by Poisson's deviance, which holds where few are expected, rescaled to the count's own variance."""
+    deviance = 2 * np.maximum(xlogy(seen, seen / due) - seen + due, 0)
+    return np.sign(seen - due) * np.sqrt(deviance * due / variance)
 
 
 class ClusterTest:
@@ -64,7 +71,7 @@ class ClusterTest:
         outside = np.where(outside[:, :1] > 1e-9 * inside[:, :1], outside, 0)
         if not inside[:, 0].any() or not outside[:, 0].any():
             return log_p  # Only trials with no known day or visitor are left to compare.
-        across = self._across(inside, outside, log_p)
+        across = self.across(inside, outside, log_p)
         # A few days leave no degrees of freedom, but a subgroup that shares its days with the rest is immune to them.
         return min(across, self._within(inside, outside)) if name == DAYS else across
 
@@ -72,7 +79,7 @@ class ClusterTest:
         """The variance of one trial."""
         return self.variance or np.maximum(rate * (1 - rate), 1e-300)
 
-    def _across(self, inside: Floats, outside: Floats, log_p: float) -> float:
+    def across(self, inside: Floats, outside: Floats, log_p: float) -> float:
         """A t-test with a cluster-robust variance, and degrees of freedom from the groups that each side touches."""
         influence, independent, groups = np.zeros(len(inside)), 0.0, math.inf
         for sign, (trials, positives) in ((1, inside.T), (-1, outside.T)):
@@ -104,9 +111,8 @@ class ClusterTest:
         disagreement = np.sum((observed - expected - share * excess) ** 2 / (1 - share)) / variance
         z2 = excess**2 / variance
         if not self.variance:
-            # Counts are skewed where few are expected: take Poisson's deviance, and the variance at the observed rate.
             rare = (observed, expected) if expected.sum() < trials.sum() / 2 else (trials - observed, trials - expected)
-            seen, due = (max(float(side.sum()), 0.0) for side in rare)
-            z2 = 2 * (xlogy(seen, seen / due) - seen + due) * due / variance
-            disagreement /= max(seen, 1) / due
+            seen, due = (max(float(side.sum()), 1e-300) for side in rare)
+            z2 = skewed_z(seen, due, variance) ** 2
+            disagreement /= max(seen, 1) / due  # The days vary about the observed rate, not the expected one.
         return float(math.log(2) + log_ndtr(-math.sqrt(max(z2, 0) / max(1.0, disagreement))))

@@ -15,6 +15,7 @@ from .methods import significant as significant_method
 from .model import RuleModel, Step
 from .rules import Baseline, Rule
 from .settings import Settings
+from .spellings import spellings_of
 from .steps import ADVICE
 from .taming import tamed
 from .task import DEFAULT_DEPTHS, Selection, Task
@@ -46,7 +47,7 @@ def find_rules(counts: Counts, settings: Settings | None = None, progress: Progr
         rules=tuple(rules),
         target=counts.target,
         baselines=tuple(baselines),
-        settings=replace(used, threads=None),
+        settings=replace(used, depth=selections[0].depth or used.depth, threads=None),
         attributes={attribute.name: attribute.kind for attribute in counts.attributes},
         steps=tuple(
             Step(steps[0].name, sum(step.rules for step in steps))
@@ -60,6 +61,8 @@ def find_rules(counts: Counts, settings: Settings | None = None, progress: Progr
             for each in selection.withheld
         ),
         preparation=counts.preparation,
+        spellings=spellings_of(counts),
+        period=_period(counts),
     )
     return replace(model, notes=(*counts.notes, *_notes(model, tasks[0], settings)))
 
@@ -100,6 +103,12 @@ def _recounted(rules: list[Rule], counts: Counts) -> list[Rule]:
     sums = Covers(counts).sums([rule.conditions for rule in rules]).tolist()
     rules = [rule._replace(positives=own[1], squares=own[2]) for rule, own in zip(rules, sums, strict=True)]
     return [rule for rule in rules if (rule.rate > counts.rate) == (rule.direction == "high")]
+
+
+def _period(counts: Counts) -> tuple[str, str] | None:
+    if counts.days is None or not len(counts.days.group):
+        return None
+    return str(counts.days.labels[counts.days.group.min()]), str(counts.days.labels[counts.days.group.max()])
 
 
 def _notes(model: RuleModel, task: Task, asked: Settings) -> list[str]:

@@ -1,6 +1,6 @@
 """Fitting a term for each rule at once: logistic regression, or least squares for a numeric target."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -26,21 +26,25 @@ class Factors:
     design: NDArray[np.bool_]
     """For each term, the patterns that it applies to. The first is the intercept."""
     effects: Floats
+    priors: Floats
+    """The variance of each effect's normal prior."""
 
     @classmethod
     def none(cls, counts: Counts, variance: float) -> "Factors":
         intercept = counts.rate if variance else np.log(counts.rate / (1 - counts.rate))
-        return cls(counts, variance, np.zeros(len(counts), np.intp), np.ones((1, 1), bool), np.array([intercept]))
+        patterns, design = np.zeros(len(counts), np.intp), np.ones((1, 1), bool)
+        return cls(counts, variance, patterns, design, np.array([intercept]), np.array([np.inf]))
 
-    def with_term(self, cells: NDArray[np.bool_]) -> "Factors":
+    def with_term(self, cells: NDArray[np.bool_], prior: float = PRIOR_VARIANCE) -> "Factors":
         patterns, keys = pd.factorize(2 * self.pattern_of_cell + cells)
         design = np.vstack([self.design[:, keys // 2], cells[representatives(patterns, len(keys))]])
-        return Factors(self.counts, self.variance, patterns, design, np.append(self.effects, 0))._fitted()
+        effects, priors = np.append(self.effects, 0), np.append(self.priors, prior)
+        return replace(self, pattern_of_cell=patterns, design=design, effects=effects, priors=priors)._fitted()
 
     def without_term(self, term: int) -> "Factors":
         """Counted from the first rule, after the intercept."""
-        design, effects = np.delete(self.design, term + 1, axis=0), np.delete(self.effects, term + 1)
-        return Factors(self.counts, self.variance, self.pattern_of_cell, design, effects)._fitted()
+        design, effects, priors = (np.delete(each, term + 1, 0) for each in (self.design, self.effects, self.priors))
+        return replace(self, design=design, effects=effects, priors=priors)._fitted()
 
     @cached_property
     def rates(self) -> Floats:
@@ -73,7 +77,7 @@ class Factors:
 
     @cached_property
     def _precision(self) -> Floats:
-        return np.append(1e-12, np.full(len(self.effects) - 1, 1 / PRIOR_VARIANCE)) / (self.variance or 1)
+        return 1 / (self.priors * (self.variance or 1))
 
     def _rates(self, effects: Floats) -> Floats:
         return effects @ self._matrix if self.variance else expit(effects @ self._matrix)
@@ -81,8 +85,8 @@ class Factors:
     def _log_likelihood(self, effects: Floats) -> float:
         (trials, positives), linear = self._totals, effects @ self._matrix
         if self.variance:
-            fit = -np.sum((positives - trials * linear) ** 2 / trials) / (2 * self.variance)
-            fit += np.sum(positives**2 / trials) / (2 * self.variance)
+            linear = linear - self.counts.rate
+            fit = ((positives - trials * self.counts.rate) @ linear - trials @ linear**2 / 2) / self.variance
         else:
             fit = positives @ linear - trials @ np.logaddexp(0, linear)
         return float(fit - self._precision @ effects**2 / 2)
@@ -106,6 +110,6 @@ class Factors:
             effects, reached = effects + step, better
             if promised < 1e-3:
                 break
-        fitted = Factors(self.counts, self.variance, self.pattern_of_cell, self.design, effects)
+        fitted = replace(self, effects=effects)
         vars(fitted).update(_totals=self._totals, _matrix=self._matrix)
         return fitted

@@ -47,6 +47,10 @@ class RuleModel:
     withheld: tuple[Withheld, ...] = ()
     preparation: Mapping[str, Any] = field(default_factory=dict)
     """How the attributes were derived from raw input."""
+    spellings: Mapping[str, str] = field(default_factory=dict)
+    """The nominal attributes that hold integers or flags, which match however they are spelt."""
+    period: tuple[str, str] | None = None
+    """The first and last day that it was learned from, if known."""
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -86,7 +90,9 @@ class RuleModel:
             return [self]
         return [
             replace(
-                self.with_rules(rule for rule in self.rules if rule.value == baseline.value),
+                self,
+                rules=tuple(rule for rule in self.rules if rule.value == baseline.value),
+                withheld=tuple(each for each in self.withheld if each.rule.value == baseline.value),
                 target=Target(self.target.name, "binary", baseline.value),
                 baselines=(baseline,),
             )
@@ -96,7 +102,8 @@ class RuleModel:
     def decisions(self) -> list[Decision]:
         """How the rules decide, for each of `per_value`."""
         numeric = self.target.kind == "numeric"
-        return [Decision.of(part.rules, part.baselines[0], part.settings, numeric) for part in self.per_value()]
+        decisions = [Decision.of(part.rules, part.baselines[0], part.settings, numeric) for part in self.per_value()]
+        return [replace(decision, spellings=self.spellings) for decision in decisions]
 
     def predict(self, data: pd.DataFrame | Counts) -> pd.DataFrame:
         """`segment` (high, low or default), `rate` and `rule` for each row of a frame or cell of counts.
@@ -116,7 +123,7 @@ class RuleModel:
         return [decision.predict(columns, len(data)) for decision in decisions]
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each rule. `p` is corrected for the search; `log10_p` holds it where it is too small for a float."""
+        """A row for each rule. `p` is corrected for the search; `log10_p` holds it even when it is tiny."""
         fields = dict(zip(Rule._fields, zip(*self.rules, strict=True), strict=False))
 
         def numbers(name: str) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Applying rules to rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -13,9 +13,11 @@ from ..base.threads import thread_map, worth_threads
 from ..counts import Attribute, Codes, Counts, Floats
 from ..counts.coding import code_nominal, is_numeric, narrowest
 from ..counts.frames import with_text_names
+from .conditions import Condition, Conjunction
 from .kernels import _covers
 from .rules import Baseline, Rule
 from .settings import Settings
+from .spellings import in_any_spelling
 
 SEGMENTS = ("low", "default", "high")
 Columns = Mapping[str, tuple[Attribute, Codes]]
@@ -47,6 +49,7 @@ class Decision:
     weights: tuple[float, ...] = ()
     start: float = 0.0
     threshold: float = 0.0
+    spellings: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, rules: Sequence[Rule], baseline: Baseline, settings: Settings, numeric: bool) -> "Decision":
@@ -66,12 +69,16 @@ class Decision:
         votes = [max(round(max(merit(rule.quality), 0) / unit), 1) * _sign(rule) for rule in rules]
         return cls("vote", tuple(rules), rate, tuple(map(float, votes)))
 
+    def tests(self, rule: Rule) -> Conjunction:
+        """What a row must meet: the rule's conditions, with every spelling of their values."""
+        return tuple(in_any_spelling(condition, self.spellings) for condition in rule.conditions)
+
     def predict(self, columns: Columns, rows: int) -> Predictions:
         result = Predictions(np.empty(rows, np.int8), np.empty(rows), np.empty(rows, np.int32))
         signs = np.array([*map(_sign, self.rules), 0], np.int8)
         rates = np.array([*(rule.rate for rule in self.rules), self.default_rate])
         weights = np.array(self.weights)
-        groups = [(at, _RuleBits(self.rules[at : at + 64], columns)) for at in range(0, len(self.rules), 64)]
+        groups = [(at, _RuleBits(self, at, columns)) for at in range(0, len(self.rules), 64)]
 
         def predict_block(start: int) -> None:
             block = slice(start, min(start + BLOCK, rows))
@@ -105,17 +112,18 @@ def _sign(rule: Rule) -> int:
 class _RuleBits:
     """Up to 64 rules, as a table for each attribute of the rules that each of its values allows."""
 
-    def __init__(self, rules: Sequence[Rule], columns: Columns) -> None:
+    def __init__(self, decision: Decision, first: int, columns: Columns) -> None:
+        rules = decision.rules[first : first + 64]
         self.columns = columns
         self.every = np.uint64(2 ** len(rules) - 1)
         self.high = np.uint64(sum(1 << bit for bit, rule in enumerate(rules) if rule.direction == "high"))
-        users: dict = {}
+        users: dict[Condition, int] = {}
         for bit, rule in enumerate(rules):
             for condition in rule.conditions:
                 users[condition] = users.get(condition, 0) | 1 << bit
         self.tables: dict[str, NDArray[np.uint64]] = {}
         for condition, bits in users.items():
-            members = condition.members(columns[condition.attribute][0])
+            members = in_any_spelling(condition, decision.spellings).members(columns[condition.attribute][0])
             table = self.tables.setdefault(condition.attribute, np.full(len(members), self.every))
             table[~members] &= ~np.uint64(bits)
 

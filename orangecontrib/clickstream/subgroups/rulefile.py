@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import asdict
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,8 @@ def to_json(model: RuleModel) -> str:
         "settings": asdict(model.settings),
         "attributes": dict(model.attributes),
         "preparation": dict(model.preparation),
+        "spellings": dict(model.spellings),
+        "period": model.period,
         "steps": model.steps,
         "candidates": model.candidates,
         "exhaustive": model.exhaustive,
@@ -130,6 +133,8 @@ class _Reader:
             notes=tuple(map(_text, _list(document["notes"]))),
             withheld=tuple(Withheld(self._rule(each), _text(each["reason"])) for each in document["withheld"]),
             preparation=document["preparation"],
+            spellings={name: _text(spelling) for name, spelling in document["spellings"].items()},
+            period=_optional(_period, document["period"]),
         )
 
     def _baseline(self, record: dict[str, Any]) -> Baseline:
@@ -198,6 +203,11 @@ def _list(value: Any) -> list:
     if not isinstance(value, list):
         raise ValueError(f"{value!r:.40} stands where a list belongs")
     return value
+
+
+def _period(value: Any) -> tuple[str, str]:
+    first, last = (date.fromisoformat(_text(day)).isoformat() for day in _list(value))
+    return first, last
 
 
 def _optional(read: Any, value: Any) -> Any:

@@ -39,6 +39,10 @@ class Rule(NamedTuple):
         return self.positives / self.trials if self.trials else math.nan
 
     @property
+    def sums(self) -> Floats:
+        return np.array([self.trials, self.positives, self.squares])
+
+    @property
     def text(self) -> str:
         return wording(self.conditions)
 

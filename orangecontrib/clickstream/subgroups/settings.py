@@ -83,12 +83,13 @@ class Settings:
 
     def for_data(self, trials: float, typical_bias: float) -> "Settings":
         """With everything but the depth decided, and the coverage in trials."""
+        plain = ("equal", "interval", "missing")
         cautious = {"min_coverage": max(20.0, round(0.0003 * trials)), "prediction": "smallest"}
         defaults = {
-            "significant": cautious | {"min_bias": typical_bias, "conditions": ("equal", "interval", "missing")},
+            "significant": cautious | {"min_bias": typical_bias, "conditions": plain},
             "thesis": {"min_coverage": 2000.0, "min_bias": 0.003, "prediction": "longest", "conditions": ("equal",)},
             "top": {"min_coverage": 0.0, "min_bias": 0.0, "prediction": "best", "conditions": ("equal",), "top": 100},
-            "scorecard": cautious | {"min_bias": 0.0, "conditions": KINDS, "top": 60},
+            "scorecard": cautious | {"min_bias": 0.0, "conditions": (*plain, "set"), "top": 60},
         }[self.method]
         chosen = {name: value for name, value in defaults.items() if getattr(self, name) is None}
         if self.min_coverage is not None and self.min_coverage < 1:

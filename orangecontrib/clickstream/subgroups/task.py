@@ -14,14 +14,13 @@ from .conditions import Conjunction
 from .correction import Correction, Search
 from .exhaustive import MOST_RULES, MOST_WORK, ExhaustiveSearch, SearchTooLarge
 from .found import Found, Nodes
-from .kernels import _tests
 from .measures import NUMERIC_MEASURES, Scoring
 from .model import Step, Withheld
 from .rules import Baseline, Rule
 from .settings import Settings
+from .significance import LOG_10, log_p_values
 from .space import Space
 
-LOG_10 = np.log(10)
 # By method: the greatest depth that is chosen unasked, and how large a search that may take.
 DEFAULT_DEPTHS = {
     "significant": (7, Size(4e8, 2e6)),
@@ -40,23 +39,27 @@ class Selection(NamedTuple):
     correction: Correction
     withheld: tuple[Withheld, ...] = ()
     intercept: float | None = None
+    depth: int | None = None
+    """If it went deeper than the task's own search."""
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
+    asked: Settings
     settings: Settings
+    """With every default filled in."""
     scoring: Scoring
     search: Search
     families: int = 1
     """How many tasks share alpha."""
 
     @classmethod
-    def of(cls, counts: Counts, settings: Settings, families: int = 1) -> "Task":
+    def of(cls, counts: Counts, asked: Settings, families: int = 1) -> "Task":
         baseline = Baseline.of(counts)
         numeric = counts.squares is not None
-        if numeric and settings.measure not in NUMERIC_MEASURES:
+        if numeric and asked.measure not in NUMERIC_MEASURES:
             raise ClickstreamError(f"For a numeric target the measures are {', '.join(NUMERIC_MEASURES)}.")
-        settings = settings.for_data(baseline.trials, typical_bias(baseline, numeric))
+        settings = asked.for_data(baseline.trials, typical_bias(baseline, numeric))
         scoring = Scoring(
             settings.measure,
             baseline.trials,
@@ -73,9 +76,8 @@ class Task:
             search: Search = BeamSearch(space, length, settings.beam_width)
         else:
             search = ExhaustiveSearch(space, length)
-        return cls(
-            replace(settings, depth=settings.depth or max(length - space.required, 1)), scoring, search, families
-        )
+        settings = replace(settings, depth=settings.depth or max(length - space.required, 1))
+        return cls(asked, settings, scoring, search, families)
 
     @property
     def space(self) -> Space:
@@ -96,7 +98,7 @@ class Task:
             found.directions[nodes],
             found.sums[nodes],
             self.scoring.qualities(found.merits(nodes)),
-            log_p := _tests.log_p_values(found.sums[nodes], found.sums[:1], found.numeric),
+            log_p := log_p_values(found.sums[nodes], found.sums[:1], found.numeric),
             correction.corrected(log_p + correction.node_costs(found, nodes)),
         )
 

@@ -87,13 +87,13 @@ cdef double pearson(Sums first, Sums second, bint numeric) noexcept nogil:
 
 
 def log_p_values(const double[:, ::1] parts, const double[:, ::1] wholes, bint numeric):
-    """Each part against the rest of its whole, or of the one whole."""
+    """Each part against the rest of its whole."""
     result = np.empty(parts.shape[0])
     cdef double[::1] out = result
-    cdef Py_ssize_t i, step = wholes.shape[0] > 1
+    cdef Py_ssize_t i
     with nogil:
         for i in range(parts.shape[0]):
-            out[i] = log_p((<const Sums*>&parts[i, 0])[0], (<const Sums*>&wholes[i * step, 0])[0], numeric, 0)
+            out[i] = log_p((<const Sums*>&parts[i, 0])[0], (<const Sums*>&wholes[i, 0])[0], numeric, 0)
     return result
 
 

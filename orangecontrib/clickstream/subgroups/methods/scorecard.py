@@ -10,30 +10,41 @@ from ...base.progress import Progress
 from ...counts import Floats
 from ..clustering import REASONS, ClusterTest
 from ..conditions import Conjunction
-from ..covers import cell_weights
+from ..covers import Bits, cell_weights
 from ..factors import Factors
-from ..kernels import _tests
 from ..measures import RESIDUAL
 from ..model import Step, Withheld
 from ..rules import Rule
+from ..significance import log_p_values
 from ..steps import FACTORS
+from ..tails import long_tails
 from ..task import Selection, Task, make_rules
 
 POOL = 150
 """How many subgroups one search hands on. They are ranked afresh after each factor, which is cheaper than searching."""
 MOST_REFUSALS = 12
+LENIENT = math.log(0.16)
+"""The level at which a term starts to improve predictions (Akaike), for tiers of a tail that is known to be real."""
 
 
 def select(task: Task, progress: Progress) -> Selection:
-    card = _Card(task)
-    most = task.settings.top or 1
-    for _ in range(4 * most):
-        step = progress.part(share := len(card.terms) / most, share, "Adding factors")
-        if len(card.terms) >= most or not card.add_from(card.search(step), most, step):
-            break
+    settings = task.settings
+    # Plain conditions go first: a set or a negation can lump unlike effects together, and reads less well.
+    kinds = settings.conditions or ()
+    plain = tuple(kind for kind in kinds if kind not in ("set", "not"))
+    stages = [task]
+    if "equal" in plain and plain != kinds:
+        first = Task.of(task.space.counts, replace(task.asked, conditions=plain))
+        stages = [replace(stage, families=2 * task.families) for stage in (first, task)]
+    card = _Card(task, progress.part(0, 1, "Adding factors"))
+    for stage in stages:
+        card.grow(stage)
+    if "set" in kinds and not (task.scoring.variance or settings.require) and settings.direction == "both":
+        card.add_tails()
     rules = card.rules()
     withheld = tuple(each for each in card.withheld if each.rule.conditions not in card.terms)
-    return Selection(rules, [Step(FACTORS, len(rules))], card.correction, withheld[:10], float(card.fit.effects[0]))
+    steps, depth = [Step(FACTORS, len(rules))], max(stage.settings.depth or 1 for stage in stages)
+    return Selection(rules, steps, card.correction, withheld[:10], float(card.fit.effects[0]), depth)
 
 
 def _log_p(gain: Floats | float) -> Floats:
@@ -42,31 +53,61 @@ def _log_p(gain: Floats | float) -> Floats:
 
 
 class _Card:
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, progress: Progress) -> None:
         self.task = task
+        self.most = task.settings.top or 1
         self.covers = task.space.covers
         self.scoring = replace(task.scoring, measure=RESIDUAL)
         self.correction = task.correction()
         self.clusters = ClusterTest(self.covers, self.scoring.variance) if task.settings.clustered else None
         self.fit = Factors.none(task.space.counts, self.scoring.variance)
-        self.terms: list[Conjunction] = []
+        self.terms: dict[Conjunction, float] = {}
+        """Each with what the correction adds to its log p-value."""
+        self.tail_log_p: dict[Conjunction, float] = {}
         self.tried: set[Conjunction] = set()
         self.withheld: list[Withheld] = []
+        self.progress = progress
 
-    def search(self, progress: Progress) -> list[Conjunction]:
+    def grow(self, stage: Task) -> None:
+        self.correction = stage.correction()
+        for _ in range(4 * self.most):
+            if len(self.terms) >= self.most or not self._add_from(self._search(stage)):
+                return
+
+    def add_tails(self) -> None:
+        """Tiers of the values of each attribute that, as a whole, still differs from what the model expects."""
+        done: set[str] = set()
+        while tails := [t for t in long_tails(self.fit.counts, self.fit.rates) if t.tiers]:
+            cost = math.log(len(tails) * self.correction.families)
+            tail = max((t for t in tails if t.tiers[0].attribute not in done), key=lambda t: t.gain, default=None)
+            if tail is None or (log_p := float(_log_p(tail.gain))) + cost > self.correction.critical:
+                return
+            done.add(tail.tiers[0].attribute)
+            for tier in tail.tiers:
+                rule, cells = (tier,), self.covers.bits([tier])
+                enough = self.covers.sums([rule])[0, 0] >= self.scoring.least_trials
+                if len(self.terms) >= self.most or rule in self.terms or not enough:
+                    continue
+                # Each value in the tier answers to the prior, which undoes most of the luck of being picked.
+                fit = self.fit.with_term(self.covers.unpacked(cells), tail.variance / len(tier.values))
+                own = float(_log_p(fit.log_likelihood - self.fit.log_likelihood))
+                if own <= LENIENT and not self._failure(cells, own, LENIENT):
+                    self.fit, self.terms[rule], self.tail_log_p[rule] = fit, cost, log_p
+
+    def _search(self, stage: Task) -> list[Conjunction]:
         """The subgroups whose positives differ most from those that the model expects."""
-        length_costs = self.correction.length_costs
-        found = self.task.search.run(self.scoring, POOL + len(self.tried), self._weights(), length_costs, progress)
+        length_costs, keep = self.correction.length_costs, POOL + len(self.tried)
+        found = stage.search.run(self.scoring, keep, self._weights(), length_costs, self._paused())
         nodes = found.wanted
         merits = found.merits(nodes) - length_costs[found.lengths[nodes]]
-        ranked = nodes[np.argsort(-merits.round(6), kind="stable")][: POOL + len(self.tried)]
-        return [rule for rule in self.task.space.conjunctions(found.paths(ranked)) if rule not in self.tried][:POOL]
+        ranked = nodes[np.argsort(-merits.round(6), kind="stable")][:keep]
+        return [rule for rule in stage.space.conjunctions(found.paths(ranked)) if rule not in self.tried][:POOL]
 
-    def add_from(self, pool: list[Conjunction], most: int, progress: Progress) -> bool:
+    def _add_from(self, pool: list[Conjunction]) -> bool:
         """Add the pool's best, again and again, while it stays about as good as the first. Whether any was added."""
         first, refusals = 0.0, 0
-        while pool and len(self.terms) < most and refusals < MOST_REFUSALS:
-            progress(0)
+        while pool and len(self.terms) < self.most and refusals < MOST_REFUSALS:
+            self._paused()(0)
             margins = self._promise(pool)
             for best in np.argsort(-margins.round(6), kind="stable")[: MOST_REFUSALS - refusals].tolist():
                 if margins[best] <= 0.3 * first:
@@ -78,6 +119,14 @@ class _Card:
                 refusals += 1
             pool = [rule for rule in pool if rule not in self.tried]
         return bool(first)
+
+    def _paused(self) -> Progress:
+        """Progress that stands at the share of the most rules that has been tried."""
+        share = len(self.tried) / (len(self.tried) + self.most / 3)
+        return self.progress.part(share, share)
+
+    def _failure(self, cells: Bits, log_p: float, critical: float) -> str | None:
+        return self.clusters.failure(cells, log_p, critical, rates=self.fit.rates) if self.clusters else None
 
     def _weights(self) -> Floats:
         return cell_weights(self.fit.counts, self.fit.counts.trials * self.fit.rates)
@@ -103,19 +152,19 @@ class _Card:
         cells = self.covers.bits(rule)
         fit = self.fit.with_term(self.covers.unpacked(cells))
         log_p = float(_log_p(fit.log_likelihood - self.fit.log_likelihood))
-        critical = self.correction.critical - self._costs([rule])[0]
+        cost = float(self._costs([rule])[0])
+        critical = self.correction.critical - cost
         if fit.variance:
             log_p = max(log_p, self._residual_log_p(rule))
         wanted = {"high": fit.effects[-1] > 0, "low": fit.effects[-1] < 0}.get(self.scoring.direction, True)
         if log_p > critical or not wanted:
             return False
-        if self.clusters and (failure := self.clusters.failure(cells, log_p, critical, rates=self.fit.rates)):
+        if failure := self._failure(cells, log_p, critical):
             if not any(set(each.rule.conditions) <= set(rule) for each in self.withheld):
-                shown = self._as_rules([rule], fit.effects[-1:], np.array([log_p]))[0]
+                shown = self._as_rules([rule], fit.effects[-1:], np.array([log_p]), np.array([cost]))[0]
                 self.withheld.append(Withheld(shown, REASONS[failure]))
             return False
-        self.fit = fit
-        self.terms.append(rule)
+        self.fit, self.terms[rule] = fit, cost
         self._drop_needless()
         return True
 
@@ -125,19 +174,19 @@ class _Card:
         squares = counts.squares - 2 * rates * counts.positives + counts.trials * rates**2
         residuals = np.column_stack([counts.trials, counts.positives - counts.trials * rates, squares])
         sums = self.covers.tally(self.covers.rows([rule, ()]), weights=residuals)
-        return float(_tests.log_p_values(sums[:1], sums[1:], True)[0])
+        return float(log_p_values(sums[:1], sums[1:], True)[0])
 
     def _drop_needless(self) -> None:
         """Later factors can make an earlier one needless: it goes if it would no longer be let in."""
         while len(self.terms) > 1:
-            criticals = self.correction.critical - self._costs(self.terms)
+            criticals = self.correction.critical - np.array([*self.terms.values()])
             margins = criticals - self._wald_log_p()
             # Wald's test only suggests whom to try; it is too harsh on a rule with no positives.
             for term in np.argsort(margins)[: min(np.count_nonzero(margins < 0), 2)].tolist():
                 fit = self.fit.without_term(term)
                 if _log_p(self.fit.log_likelihood - fit.log_likelihood) > criticals[term]:
                     self.fit = fit
-                    del self.terms[term]
+                    del self.terms[list(self.terms)[term]]
                     break
             else:
                 return
@@ -146,14 +195,15 @@ class _Card:
         return _log_p(self.fit.effects[1:] ** 2 / np.diag(self.fit.covariance)[1:] / 2)
 
     def rules(self) -> list[Rule]:
-        """By how much the model would lose without each."""
+        """By quality, which is the deviance that the model would gain without each."""
         fits = (self.fit.without_term(term) for term in range(len(self.terms)))
         gains = np.array([self.fit.log_likelihood - fit.log_likelihood for fit in fits])
-        rules = self._as_rules(self.terms, self.fit.effects[1:], _log_p(gains))
+        log_p = np.array([self.tail_log_p.get(rule, own) for rule, own in zip(self.terms, _log_p(gains), strict=True)])
+        rules = self._as_rules(list(self.terms), self.fit.effects[1:], log_p, np.array([*self.terms.values()]))
+        rules = [rule._replace(quality=2 * gain) for rule, gain in zip(rules, gains.tolist(), strict=True)]
         return sorted(rules, key=lambda rule: -rule.quality)
 
-    def _as_rules(self, terms: list[Conjunction], effects: Floats, log_p: Floats) -> list[Rule]:
-        corrected = self.correction.corrected(log_p + self._costs(terms))
-        directions = np.where(effects > 0, 1, -1).astype(np.int8)
-        rules = make_rules(terms, directions, self.covers.sums(terms), -log_p / math.log(10), log_p, corrected)
+    def _as_rules(self, terms: list[Conjunction], effects: Floats, log_p: Floats, costs: Floats) -> list[Rule]:
+        directions, corrected = np.where(effects > 0, 1, -1).astype(np.int8), self.correction.corrected(log_p + costs)
+        rules = make_rules(terms, directions, self.covers.sums(terms), np.zeros(len(terms)), log_p, corrected)
         return [rule._replace(effect=effect) for rule, effect in zip(rules, effects.tolist(), strict=True)]

@@ -13,9 +13,9 @@ from ..correction import Correction
 from ..covering import cover
 from ..filters import earning, real
 from ..found import Found, Nodes
-from ..kernels import _tests
 from ..model import Step, Withheld
 from ..rules import Rule
+from ..significance import log_p_values
 from ..steps import BIASED, COVERING, EARNING, FIRST, REAL, SEARCHED
 from ..task import Selection, Task
 
@@ -82,7 +82,7 @@ class _Vetting:
         optional = range(self.task.space.required, len(items)) if len(items) > 1 else ()
         parents = [conditions[:at] + conditions[at + 1 :] for at in optional if self.task.settings.chi2_filter]
         wholes = np.vstack([self.found.sums[0], *(self.covers.sums(parents) if parents else ())])
-        log_p = _tests.log_p_values(np.tile(self.found.sums[node], (len(wholes), 1)), wholes, self.found.numeric)
+        log_p = log_p_values(self.found.sums[node], wholes, self.found.numeric)
         cells = self.covers.bits(conditions)
         critical = self.correction.critical - self.correction.node_costs(self.found, nodes)[0]
         if failure := self.clusters.failure(cells, log_p[0], critical):

@@ -1,0 +1,143 @@
+"""Looking into one rule: its figures, its parents and refinements, its days and its overlaps."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..counts import Counts, Floats
+from ..subgroups import Baseline, Condition, Conjunction, Covers, Rule, RuleModel, rate_intervals
+from ..subgroups.correction import Correction
+from ..subgroups.measures import Scoring
+from ..subgroups.significance import LOG_10, log_p_values
+from ..subgroups.space import Space
+from ..subgroups.task import make_rules
+
+
+class Comparison(NamedTuple):
+    """A rule and a parent with one condition less."""
+
+    condition: Condition
+    parent: Rule
+    child: Rule
+    rest_rate: float
+    """The rate of the parent's rows that fail the condition."""
+    log10_p: float
+    """Of the child against those rows, uncorrected."""
+
+
+class Explorer:
+    """A model's rules on some counts, which need not be those that it was learned from."""
+
+    def __init__(self, model: RuleModel, counts: Counts, value: str | None = None) -> None:
+        """For a nominal target, `value` is the one that the rules are about."""
+        self.value = value if model.target.kind == "nominal" else None
+        self.model = next(
+            (part for part in model.per_value() if part.baselines[0].value == value), model.per_value()[0]
+        )
+        if counts.target.kind == "nominal":
+            counts = counts.for_value(self.model.baselines[0].value or counts.target.values[0])
+        self.counts = counts
+        self.covers = Covers(counts)
+        self.whole = Baseline.of(counts)
+        self.numeric = counts.squares is not None
+        settings = model.settings
+        self.correction = Correction(np.array(model.candidates), settings.alpha, len(model.baselines))
+        self.scoring = Scoring(
+            "significance" if model.is_scorecard else settings.measure,
+            self.whole.trials,
+            self.whole.positives,
+            self.whole.variance * self.numeric,
+            settings.min_coverage or 0.0,
+            self.model.baselines[0].min_bias,
+            settings.direction,
+            settings.precision_cost,
+        )
+
+    def rules(self, conjunctions: Sequence[Conjunction]) -> list[Rule]:
+        """With their figures on these counts; those that are not the model's are marked as user-made."""
+        sums = self.covers.sums(conjunctions)
+        directions = np.where(sums[:, 1] >= sums[:, 0] * self.whole.rate, 1, -1).astype(np.int8)
+        lengths = np.array([len(each) for each in conjunctions], np.uint8)
+        costs = np.array([sum(condition.cost for condition in each) for each in conjunctions], float)
+        merits = np.nan_to_num(self.scoring.merits(sums, directions, lengths, costs), posinf=0, neginf=0)
+        log_p = log_p_values(sums, self.whole.sums, self.numeric)
+        corrected = self.correction.corrected(log_p + self.correction.costs(lengths, costs))
+        rules = make_rules(list(conjunctions), directions, sums, self.scoring.qualities(merits), log_p, corrected)
+        return [r._replace(value=self.value, user_made=frozenset(r.conditions) not in self.own) for r in rules]
+
+    def rule(self, conditions: Conjunction) -> Rule:
+        return self.rules([conditions])[0]
+
+    def parents(self, conditions: Conjunction) -> list[Comparison]:
+        """What each condition adds."""
+        child, *parents = self.rules([conditions, *(_without(conditions, each) for each in conditions)])
+        return [self._compare(each, parent, child) for each, parent in zip(conditions, parents, strict=True)]
+
+    def refinements(self, conditions: Conjunction, most: int = 8) -> list[Comparison]:
+        """The conditions that split the rule most clearly, one for each attribute and direction."""
+        used = {condition.attribute for condition in conditions}
+        items = [item for item in self._space.items if item.attribute not in used]
+        parent = self.rule(conditions)
+        sums = self.covers.sums([[item] for item in items], self.covers.bits(conditions))
+        log_p = log_p_values(sums, parent.sums, self.numeric)
+        best: dict[tuple[str, bool], Condition] = {}
+        # An attribute's two sides have one p-value; the smaller side is the more telling.
+        for at in np.lexsort((sums[:, 0], log_p.round(6))):
+            if len(best) < most and log_p[at] < 0 and sums[at, 0] >= self.scoring.least_trials:
+                best.setdefault((items[at].attribute, bool(sums[at, 1] > sums[at, 0] * parent.rate)), items[at])
+        children = self.rules([self._ordered((*conditions, item)) for item in best.values()])
+        return [self._compare(item, parent, child) for item, child in zip(best.values(), children, strict=True)]
+
+    def choices(self, attribute: str) -> list[Condition]:
+        """Conditions to offer for an attribute: its values or bins, its intervals, and being missing."""
+        return [item for item in self._space.items if item.attribute == attribute]
+
+    def by_day(self, conditions: Conjunction) -> pd.DataFrame | None:
+        """The rule's rate on each day that it has trials, beside the `overall` rate; none if time is not known."""
+        days = self.counts.days
+        if days is None:
+            return None
+        own, whole = (
+            self.covers.by_group(cells, days) for cells in (self.covers.bits(conditions), self.covers.everything)
+        )
+        occurs = own[:, 0] > 0
+        (trials, positives), (all_trials, all_positives) = own[occurs].T, whole[occurs].T
+        squares = trials * self.whole.variance + positives**2 / trials if self.numeric else None
+        low, high = rate_intervals(trials, positives, squares)
+        columns = {"trials": trials, "positives": positives, "rate": positives / trials, "rate_low": low}
+        return pd.DataFrame(
+            {"day": days.labels[occurs], **columns, "rate_high": high, "overall": all_positives / all_trials}
+        )
+
+    def overlap(self, conjunctions: Sequence[Conjunction]) -> Floats:
+        """The trials that each pair of rules shares; the diagonal holds each rule's own."""
+        rows = self.covers.rows(conjunctions)
+        shared = [self.covers.tally(rows, self.covers.bits_of_rows(own))[:, 0] for own in rows]
+        return np.array(shared).reshape(len(rows), len(rows))
+
+    @cached_property
+    def own(self) -> set[frozenset[Condition]]:
+        return {frozenset(rule.conditions) for rule in self.model.rules if not rule.user_made}
+
+    @cached_property
+    def _space(self) -> Space:
+        kinds = {"equal", "missing", *({"interval"} & set(self.model.settings.conditions or ()))}
+        return Space(self.counts, replace(self.scoring, min_coverage=0), sorted(kinds), self.model.settings.bins)
+
+    def _ordered(self, conditions: Conjunction) -> Conjunction:
+        return tuple(sorted(conditions, key=lambda condition: self.counts.index(condition.attribute)))
+
+    def _compare(self, condition: Condition, parent: Rule, child: Rule) -> Comparison:
+        rest = parent.trials - child.trials
+        rest_rate = (parent.positives - child.positives) / rest if rest > 1e-9 * parent.trials else math.nan
+        log_p = log_p_values(child.sums, parent.sums, self.numeric)[0]
+        return Comparison(condition, parent, child, rest_rate, float(log_p) / LOG_10)
+
+
+def _without(conditions: Conjunction, dropped: Condition) -> Conjunction:
+    return tuple(condition for condition in conditions if condition != dropped)

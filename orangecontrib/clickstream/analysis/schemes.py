@@ -1,0 +1,110 @@
+"""Ways to hold data out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.errors import ClickstreamError, require_choice
+from ..counts import Counts, Strata
+from ..counts.folds import random_folds, within_groups
+
+SCHEMES = {
+    "folds": "Cross-validation",
+    "visitors": "Folds by visitor",
+    "future": "Train on the past, test on the future",
+    "months": "Month by month",
+    "test": "A separate test set",
+}
+
+
+class Split(NamedTuple):
+    run: int
+    train_name: str
+    test_name: str
+    train: Counts
+    test: Counts
+
+
+@dataclass(frozen=True)
+class Scheme:
+    kind: str = "folds"
+    folds: int = 10
+    repeats: int = 3
+    train_share: float = 0.7
+    """For `future`: the share of the days to learn from."""
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_choice("scheme", self.kind, SCHEMES)
+        for name, least in (("folds", 2), ("repeats", 1), ("seed", 0)):
+            if not isinstance(value := getattr(self, name), Integral) or value < least:
+                raise ClickstreamError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+        if not 0 < self.train_share < 1:
+            raise ClickstreamError(f"train_share must be between 0 and 1, not {self.train_share!r}.")
+
+    def splits(self, counts: Counts, test: Counts | None = None) -> tuple[int, Iterator[Split]]:
+        """How many splits there are, and the splits, made as they are asked for."""
+        if self.kind == "test":
+            if test is None:
+                raise ClickstreamError("This scheme needs a test set.")
+            return 1, iter([Split(0, "training set", "test set", counts, test)])
+        if self.kind == "folds":
+            if counts.trials.sum() < self.folds:
+                raise ClickstreamError(f"There are fewer trials than the {self.folds} folds.")
+            return self.folds * self.repeats, self._folds(counts, self.repeats)
+        if self.kind == "visitors":
+            side = _side(counts.visitors, "visitor", self.folds, f"{self.folds} of the 64 buckets of visitors")
+            return self.folds * self.repeats, self._by_visitor(counts, side)
+        days = _side(counts.days, "time", 2, "two days")
+        return (1, self._future(counts, days)) if self.kind == "future" else self._months(counts, days)
+
+    def _folds(self, counts: Counts, repeats: int) -> Iterator[Split]:
+        rng = np.random.default_rng(self.seed)
+        for run in range(repeats):
+            for fold, parts in enumerate(random_folds(counts, self.folds, rng), 1):
+                yield Split(run, "other folds", f"fold {fold}", *parts)
+
+    def _by_visitor(self, counts: Counts, side: Strata) -> Iterator[Split]:
+        rng, present = np.random.default_rng(self.seed), np.unique(side.group)
+        for run in range(self.repeats):
+            for fold, buckets in enumerate(np.array_split(rng.permutation(present), self.folds), 1):
+                held = np.isin(np.arange(len(side.labels)), buckets)
+                train, test = (within_groups(counts, side, part) for part in (~held, held))
+                yield Split(run, "other visitors", f"fold {fold}", train, test)
+
+    def _future(self, counts: Counts, side: Strata) -> Iterator[Split]:
+        present = side.labels[np.unique(side.group)]
+        first_held = present[np.clip(round(self.train_share * len(present)), 1, len(present) - 1)]
+        train, test = (within_groups(counts, side, p) for p in (side.labels < first_held, side.labels >= first_held))
+        yield Split(0, f"before {first_held}", f"from {first_held}", train, test)
+
+    def _months(self, counts: Counts, side: Strata) -> tuple[int, Iterator[Split]]:
+        """Each month against each other, and against itself by cross-validation."""
+        month_of_day = side.labels.astype("datetime64[M]")
+        months = np.unique(month_of_day[np.unique(side.group)])
+        if len(months) < 2:
+            raise ClickstreamError(f"Month by month needs two months, and the data have only {months[0]}.")
+        parts = {str(month): within_groups(counts, side, month_of_day == month) for month in months}
+
+        def splits() -> Iterator[Split]:
+            for row, (name, train) in enumerate(parts.items()):
+                for column, (other, test) in enumerate(parts.items()):
+                    run = row * len(parts) + column
+                    if other != name:
+                        yield Split(run, name, other, train, replace(test, days=None, visitors=None))
+                        continue
+                    for split in self._folds(train, 1):
+                        yield split._replace(run=run, train_name=name, test_name=name)
+
+        return len(parts) * (len(parts) - 1 + self.folds), splits()
+
+
+def _side(side: Strata | None, role: str, least: int, needed: str) -> Strata:
+    if side is None:
+        raise ClickstreamError(f"This scheme needs to know each row's {role}; give a column that role.")
+    if len(np.unique(side.group)) < least:
+        raise ClickstreamError(f"This scheme needs data in at least {needed}.")
+    return side
