@@ -1,0 +1,135 @@
+"""Adding context to events, step by step."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from ..base.errors import ClickstreamError, listing
+from ..base.progress import SILENT, Progress
+from ..events import Events
+from .calendar import add_calendar
+from .client import add_client
+from .lookups import add_lookup
+from .page import add_page, extracted
+from .rates import common_values, with_rare_grouped
+from .referrers import add_referrer_type, find_own_hosts
+from .settings import BUILT_IN, DAYPARTS, DEFAULT_CONTEXT, ContextSettings
+from .weather import add_weather
+
+_SOURCES = {"client": "user agent", "page": "URL", "referrer": "referrer", "calendar": "time"}
+
+
+def add_context(
+    events: Events, settings: ContextSettings, wanted: Collection[str] | None = None, progress: Progress = SILENT
+) -> Events:
+    """The events with their context, and with the settings that will repeat it on other events in `preparation`.
+
+    `wanted` names the columns that will be used. Built-in attributes among them are added, and no others unless
+    the settings ask for them. A column that the events already have is never replaced.
+    """
+    before = events
+    keys = [ours for lookup in settings.lookups for ours, _ in lookup.keys] + [settings.weather_place or ""]
+    asked = _asked(events, settings, wanted)
+    needed = [*asked, *keys, *(extraction.column or "" for extraction in settings.extractions)]
+    own = [extraction.name for extraction in settings.extractions]
+    events, settings = _add_built_in(events, settings, set(needed) - set(own), progress.part(0, 0.6, "Adding context"))
+    events = _add_extractions(events, settings)
+    helpers = {name for name in needed if name not in asked and name not in before}
+    # A look-up may give the place of the weather, so the weather comes after.
+    for lookup in settings.lookups:
+        events = add_lookup(events, lookup, settings, progress.part(0.6, 0.8, "Joining look-ups"))
+    if settings.weather:
+        events = add_weather(events, settings, progress.part(0.8, 0.9, "Joining the weather"))
+    # Tables can bring a column under the name of a built-in attribute, so only now is it sure to be missing.
+    _require_sources(events, settings, [*(settings.context or ()), *(wanted or ())])
+
+    events = replace(events, attributes=tuple(name for name in events.attributes if name not in helpers))
+    added = [name for name in events.attributes if name not in before and (wanted is None or name in wanted)]
+    events, settings = _group_rare(events, settings, added, progress.part(0.9, 1, "Grouping rare values"))
+    return replace(events, preparation={**events.preparation, **settings.to_options()})
+
+
+def available_context(events: Events, settings: ContextSettings) -> list[str]:
+    """The built-in attributes that these events have a source for, and lack."""
+    columns = _source_columns(events, settings)
+    return [name for group, names in BUILT_IN.items() if columns[group] for name in names if name not in events]
+
+
+def _source_columns(events: Events, settings: ContextSettings) -> dict[str, str | None]:
+    return {
+        "client": settings.agent_column or events.fields.user_agent,
+        "page": settings.url_column or events.fields.url,
+        "referrer": settings.referrer_column or events.fields.referrer,
+        "calendar": events.fields.time,
+    }
+
+
+def _asked(events: Events, settings: ContextSettings, wanted: Collection[str] | None) -> list[str]:
+    if wanted is not None:
+        return list(wanted)
+    if settings.context is not None:
+        return list(settings.context)
+    if events.access_log:
+        return list(DEFAULT_CONTEXT)
+    implied = {"day_type": settings.holidays, "daypart": settings.dayparts != DAYPARTS, "season": settings.southern}
+    if any(implied.values()):
+        events.time("The calendar")
+    return [name for name, given in implied.items() if given]
+
+
+def _require_sources(events: Events, settings: ContextSettings, names: Collection[str]) -> None:
+    columns = _source_columns(events, settings)
+    for group, members in BUILT_IN.items():
+        for name in members:
+            if name in names and name not in events and not columns[group]:
+                if group == "calendar":
+                    events.time(f"The attribute {name!r}")
+                raise ClickstreamError(
+                    f"The attribute {name!r} comes from the {_SOURCES[group]}; say which of "
+                    f"{listing(events.names)} holds that."
+                )
+
+
+def _add_built_in(
+    events: Events, settings: ContextSettings, needed: Collection[str], progress: Progress
+) -> tuple[Events, ContextSettings]:
+    possible = available_context(events, settings)
+    names = {group: [name for name in BUILT_IN[group] if name in needed and name in possible] for group in BUILT_IN}
+    agent, url, referrer, _ = _source_columns(events, settings).values()
+    if agent and names["client"]:
+        events = add_client(events, agent, names["client"], progress.part(0, 0.5))
+    if url and names["page"]:
+        events = add_page(events, url, names["page"], progress.part(0.5, 0.6))
+    if referrer and names["referrer"]:
+        if settings.own_hosts is None and (found := find_own_hosts(events, url, referrer, progress.part(0.6, 0.8))):
+            settings = replace(settings, own_hosts=tuple(found))
+            events = events.with_notes(f"Referrers from {listing(found)} count as internal.")
+        events = add_referrer_type(events, referrer, settings.own_hosts or (), progress.part(0.8, 0.9))
+    if names["calendar"]:
+        events = add_calendar(events, names["calendar"], settings, progress.part(0.9, 1))
+    return events, settings
+
+
+def _add_extractions(events: Events, settings: ContextSettings) -> Events:
+    for extraction in settings.extractions:
+        column = extraction.column or _source_columns(events, settings)["page"]
+        if column is None:
+            raise ClickstreamError(f"There is no URL to take {extraction.name!r} from; write NAME@COLUMN=REGEX.")
+        if extraction.name in events:
+            raise ClickstreamError(f"There is a column {extraction.name!r} already; give the pattern another name.")
+        events = events.with_column(extraction.name, extracted(events.text(column), extraction.pattern), "text")
+    return events
+
+
+def _group_rare(
+    events: Events, settings: ContextSettings, added: Sequence[str], progress: Progress
+) -> tuple[Events, ContextSettings]:
+    kept = dict(settings.rare_kept)
+    for name in added:
+        column = events.column(name)
+        if column.kind != "text" or column.order:
+            continue
+        if settings.rare and name not in kept:
+            kept[name] = common_values(events, name, settings.rare, progress)
+        if name in kept:
+            events = with_rare_grouped(events, name, kept[name])
+    return events, replace(settings, rare_kept=kept)

@@ -1,0 +1,91 @@
+"""Columns from a table of the user's, found by key and by date."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..base.errors import ClickstreamError, listing, require_choice
+from ..base.progress import Progress
+from ..counts.coding import label
+from ..events import HIDDEN, Events, read_table
+from .joins import END, START, join_table
+from .settings import ContextSettings
+from .specs import Lookup
+from .times import read_instants
+
+_FOREVER = 2**62
+
+
+def add_lookup(events: Events, lookup: Lookup, settings: ContextSettings, progress: Progress) -> Events:
+    name = Path(lookup.source).name
+    theirs = [column for _, column in lookup.keys] + list(lookup.dates or ())
+    table = lookup_table(lookup.source, settings, theirs)
+    for column in theirs:
+        require_choice(f"column of {name} called", column, list(table.columns))
+    values = [column for column in table.columns if column not in theirs]
+
+    on = {f"{HIDDEN}key {i}": events.text(ours) for i, (ours, _) in enumerate(lookup.keys)}
+    keys = {
+        key: table[column].astype(object).map(label, na_action="ignore")
+        for key, (_, column) in zip(on, lookup.keys, strict=True)
+    }
+    rows = table[values].assign(**keys)
+    if lookup.dates:
+        rows = rows.assign(**_periods(table, lookup.dates, events, name))
+    rows = rows.dropna(subset=[*on, START] if lookup.dates else list(on)).drop_duplicates()
+    if not values:  # A bare list, of members or of days, says only whether an event is on it.
+        rows[name.partition(".")[0]] = "yes"
+    rows = _without_overlaps(rows, list(on), name, events.time_zone) if lookup.dates else _unique(rows, list(on), name)
+    return join_table(events, name, rows, on, progress)
+
+
+def lookup_table(source: str, settings: ContextSettings, text: list[str]) -> pd.DataFrame:
+    """A table from the settings or from a file, with the `text` columns spelt as they are there."""
+    if source not in settings.tables:
+        return read_table(source, text=text)
+    try:
+        return pd.DataFrame(settings.tables[source]).replace("", None).infer_objects()
+    except (ValueError, TypeError) as error:
+        raise ClickstreamError(f"The table {source!r} must be lists of one length, by column.") from error
+
+
+def _periods(table: pd.DataFrame, dates: tuple[str, str], events: Events, name: str) -> dict[str, pd.Series]:
+    """A period includes its last day, if that has no clock. A blank end is open, but two make no period."""
+    day_first = events.preparation.get("day_first")
+    # Read together, so that a day over 12 in either column settles the order of day and month in both.
+    both = pd.concat([table[column].astype("string") for column in dates], ignore_index=True).rename("..".join(dates))
+    instants = read_instants(both, events.time_zone, day_first, name)
+    start, end = (instants[half : half + len(table)].set_axis(table.index) for half in (0, len(table)))
+    first, last = start["time"], end["until"].fillna(end["time"])
+    if (backwards := (last <= first).fillna(False)).any():
+        raise ClickstreamError(f"{name}: the period {listing(table[list(dates)][backwards].iloc[0])} ends too early.")
+    return {START: first.fillna(-_FOREVER).where(first.notna() | last.notna()), END: last.fillna(_FOREVER)}
+
+
+def _unique(rows: pd.DataFrame, keys: list[str], name: str) -> pd.DataFrame:
+    twice = rows[rows.duplicated(keys)]
+    if len(twice):
+        raise ClickstreamError(f"{name} has the key {listing(twice[keys].iloc[0])} twice, with different values.")
+    return rows
+
+
+def _without_overlaps(rows: pd.DataFrame, keys: list[str], name: str, zone: str) -> pd.DataFrame:
+    """Periods of one key may overlap only where they say the same, and the later is then cut short."""
+    if rows.empty:
+        return rows
+    rows = rows.astype({START: np.int64, END: np.int64}).sort_values(START, ignore_index=True)
+    columns = [column for column in rows if column not in (START, END)]
+
+    def covered_until(by: list[str]) -> pd.Series:
+        group = rows.groupby(by, dropna=False, observed=True).ngroup() if by else np.zeros(len(rows))
+        return rows[END].groupby(group).cummax().groupby(group).shift(fill_value=-_FOREVER)
+
+    # The first period to start inside one that says something else cannot also be inside one that says the same.
+    clash = rows[(rows[START] < covered_until(keys)) & (rows[START] >= covered_until(columns))]
+    if len(clash):
+        row = clash.iloc[0]
+        when = "" if row[START] == -_FOREVER else f" on {pd.Timestamp(row[START], unit='s', tz=zone):%Y-%m-%d}"
+        key = f" for the key {listing(row[keys])}" if keys else ""
+        raise ClickstreamError(f"{name} has periods{key} that overlap{when}, with different values.")
+    return rows.assign(**{START: np.maximum(rows[START], covered_until(keys))})

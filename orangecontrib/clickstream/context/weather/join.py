@@ -1,0 +1,44 @@
+"""Giving each event the latest reading before it, unless that is stale."""
+
+import numpy as np
+import pandas as pd
+
+from ...base.errors import ClickstreamError, listing
+from ...base.progress import Progress
+from ...events import HIDDEN, Events, parse_duration
+from ..joins import END, START, join_table
+from ..settings import ContextSettings
+from .bands import condition_classes, temperature_bands
+from .readings import read_weather
+
+STALE_AFTER = "3h"
+_PLACE = HIDDEN + "place"
+
+
+def add_weather(events: Events, settings: ContextSettings, progress: Progress) -> Events:
+    events.time("The weather")
+    readings = read_weather(settings, events.time_zone, events.preparation.get("day_first"), progress.part(0, 0.5))
+    places = readings["place"].unique()
+    ours = settings.weather_place
+    if ours is None and len(places) > 1:
+        raise ClickstreamError(
+            f"The weather is for several places ({listing(places)}); name the events' column that holds the place."
+        )
+    if ours is not None and list(places) == [""]:
+        raise ClickstreamError("The weather has no column of places; name it, as in place=Station.")
+
+    start = readings["time"].to_numpy()
+    if settings.weather_stale is None:
+        stale = readings["until"].fillna(readings["time"] + parse_duration(STALE_AFTER)).to_numpy(np.int64)
+    else:
+        stale = start + parse_duration(settings.weather_stale)
+    following = readings.groupby("place")["time"].shift(-1, fill_value=np.iinfo(np.int64).max).to_numpy()
+    table = pd.DataFrame({_PLACE: readings["place"], START: start, END: np.minimum(stale, following)})
+    if readings["celsius"].notna().any():
+        table["temperature"] = temperature_bands(readings["celsius"], settings.temperature_bands)
+    if readings["description"].notna().any():
+        table["conditions"] = condition_classes(readings["description"], settings.condition_classes)
+
+    if ours is None:
+        return join_table(events, "weather", table.drop(columns=_PLACE), {}, progress.part(0.5, 1))
+    return join_table(events, "weather", table, {_PLACE: events.text(ours)}, progress.part(0.5, 1))
