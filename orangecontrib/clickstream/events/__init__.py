@@ -1,6 +1,34 @@
 """Raw rows as a lazy query: the formats they are read from, the engines that hold them, and their cleaning."""
 
 from . import sql
+from .audit import DROPPED
+from .cleaning.filters import checked_regex
+from .finding import find_files
+from .formats.streams import read_text
+from .options import parse_duration
 from .query import HIDDEN, ROW, Column, Events, Fields
+from .reading import Inputs, read_events, read_rows, read_table, with_visitor
+from .settings import ReadSettings
+from .times import parse_times, with_time
 
-__all__ = ["HIDDEN", "ROW", "Column", "Events", "Fields", "sql"]
+__all__ = [
+    "DROPPED",
+    "HIDDEN",
+    "ROW",
+    "Column",
+    "Events",
+    "Fields",
+    "Inputs",
+    "ReadSettings",
+    "checked_regex",
+    "find_files",
+    "parse_duration",
+    "parse_times",
+    "read_events",
+    "read_rows",
+    "read_table",
+    "read_text",
+    "sql",
+    "with_time",
+    "with_visitor",
+]

@@ -21,10 +21,10 @@ HIDDEN = "\0"
 """Starts the name of a column that users never see."""
 ROW = HIDDEN + "row"
 """A number that rises through the input. Database tables have none."""
-MICROSECOND = HIDDEN + "microsecond"
-"""How far into its second the event's time is."""
-WALL_CLOCK = HIDDEN + "wall clock"
-"""The event's time as it was written, where that had no offset."""
+MICROSECOND = HIDDEN + "microsecond of "
+"""Before a time column's name: how far into its second each time is."""
+WALL_CLOCK = HIDDEN + "wall clock of "
+"""Before a time column's name: each time as it was written, where that had no offset."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +66,12 @@ class Events:
     time_zone: str = "UTC"
     time_problem: str = ""
     """Why there is no time, if a column came close."""
+    absent: Mapping[str, str] = field(default_factory=dict)
+    """Why a column that the input has cannot be used."""
+    empty: frozenset[str] = frozenset()
+    """Columns that every access log has here, but this one's format lacks, such as a common log's user agent."""
+    files: tuple[str, ...] = ()
+    """The names of the files that the rows came from."""
     audit: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     preparation: Mapping[str, Any] = field(default_factory=dict)
@@ -105,6 +111,8 @@ class Events:
 
     def column(self, name: str) -> Column:
         if name not in self.columns:
+            if name in self.absent:
+                raise ClickstreamError(self.absent[name])
             require_choice("column", name, self.names)
         return self.columns[name]
 
@@ -125,6 +133,11 @@ class Events:
         if self.fields.time is None:
             raise ClickstreamError(self.time_problem or f"{needed_for} needs the events' time: name the time column.")
         return self[self.fields.time]
+
+    def exact_time(self) -> Sql:
+        """Microseconds since 1970, to put the events of one second in order."""
+        whole, part = self.time() * 1_000_000, f"{MICROSECOND}{self.fields.time}"
+        return whole + self[part] if part in self else whole
 
     def local_time(self, progress: Progress = SILENT) -> Sql:
         """Seconds since 1970 on the clocks of `time_zone`: divide by 86,400 for the local day."""
@@ -161,11 +174,12 @@ class Events:
         """With days counted in this zone, and times that were written without an offset taken to be in it."""
         zones.zone_named(zone)
         moved = replace(self, time_zone=zone)
-        if zone == self.time_zone or WALL_CLOCK not in self or self.fields.time is None:
+        name = self.fields.time
+        if zone == self.time_zone or name is None or WALL_CLOCK + name not in self:
             return moved
-        instant = zones.from_wall_clock(self[WALL_CLOCK], zone, self.time_range(progress) or (0, 0))
-        column = replace(self.column(self.fields.time), sql=sql.coalesce(instant, self.time()))
-        return replace(moved, columns={**self.columns, self.fields.time: column})
+        instant = zones.from_wall_clock(self[WALL_CLOCK + name], zone, self.time_range(progress) or (0, 0))
+        column = replace(self.column(name), sql=sql.coalesce(instant, self.time()))
+        return replace(moved, columns={**self.columns, name: column})
 
     def join(
         self,
@@ -208,8 +222,11 @@ class Events:
     ) -> Events:
         """Add columns computed in Python, once per distinct text: `describe` returns a row for each, in order."""
         key = HIDDEN + "key"
-        distinct = self.aggregate({key: Column(text, "text")}, {}, progress)[key].dropna().tolist()
-        table = describe(distinct).reset_index(drop=True).assign(**{key: pd.Series(distinct, dtype=object)})
+        # Describing a few texts too many is cheaper than working out the conditions once more.
+        unfiltered = replace(self, conditions=())
+        distinct = unfiltered.aggregate({key: Column(text, "text")}, {}, progress)[key].dropna().tolist()
+        table = describe(distinct).reset_index(drop=True)
+        table = table.assign(**{key: pd.Series(distinct, dtype=object)})[table.notna().any(axis=1)]
         return self.join(table, {key: text}, attribute=attribute)
 
     def nested(self) -> Events:
@@ -219,6 +236,18 @@ class Events:
     def kept(self, progress: Progress = SILENT) -> Events:
         """The same events, computed once now if the engine can hold on to them."""
         return self._over(lambda query, schema: self.engine.kept(query, schema, progress))
+
+    def moved_to(self, engine: Engine, progress: Progress = SILENT) -> Events:
+        """The same events, copied to another engine."""
+
+        def copy(query: Sql, schema: pa.Schema) -> Sql:
+            batches = (
+                batch.rename_columns(schema.names).cast(schema, safe=False)
+                for batch in self.engine.batches(query, progress)
+            )
+            return engine.taken_in(batches, schema).relation()
+
+        return replace(self._over(copy), engine=engine)
 
     def grouped(self, by: Sequence[str], figures: Mapping[str, Column]) -> Events:
         """A row for each combination of `by`, with aggregates. Still lazy."""
@@ -266,6 +295,10 @@ class Events:
     def head(self, most: int, names: Sequence[str] | None = None, progress: Progress = SILENT) -> pd.DataFrame:
         """The first rows, with times as datetimes in `time_zone`."""
         return self._with_datetimes(self._first(most, [ROW] if ROW in self else [], names, progress))
+
+    def some(self, most: int, names: Sequence[str] | None = None, progress: Progress = SILENT) -> pd.DataFrame:
+        """Whichever rows come quickest. Times are integers."""
+        return self._first(most, [], names, progress)
 
     def sample(self, most: int, names: Sequence[str] | None = None, progress: Progress = SILENT) -> pd.DataFrame:
         """Rows from all over the input, the same each time. Of a database table, its first rows."""

@@ -4,6 +4,8 @@ import atexit
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -32,6 +34,17 @@ def scratch_folder() -> Path:
     folder.mkdir(mode=0o700, exist_ok=True)
     os.utime(folder)
     return folder
+
+
+@contextmanager
+def writing_to_cache() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else error
+        raise ClickstreamError(
+            f"Cannot keep the rows in the cache: {cause}. Free some space, or set CLICKSTREAM_CACHE to another folder."
+        ) from error
 
 
 @cache

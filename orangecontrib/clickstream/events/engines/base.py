@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import math
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from itertools import count
+from pathlib import Path
+from threading import Event
 from typing import Any, ClassVar, TypeVar
 
 import pyarrow as pa
 
+from ...base.errors import Cancelled, ClickstreamError
 from ...base.progress import Progress
+from ...base.threads import available_threads, thread_map
 from ..sql import PORTABLE, Kind, Sql, exp
 
 Result = TypeVar("Result")
@@ -37,6 +43,7 @@ class Rows:
     schema: pa.Schema
     table: pa.Table | None = None
     files: Sequence[str] = ()
+    """Each may lack some of the schema's columns."""
 
     def __deepcopy__(self, memo: Any) -> Rows:
         return self
@@ -65,6 +72,8 @@ class Engine(ABC):
     }
     joins_on_fingerprints = True
     """Whether text keys travel to the engine as fingerprints, which are short and have no collation."""
+    reads_files = False
+    has_tables = True
     keeps_results = False
     """Whether `kept` saves work. A read-only user has nowhere to put a result."""
 
@@ -72,9 +81,25 @@ class Engine(ABC):
     def batches(self, query: Sql, progress: Progress) -> Iterator[pa.Table]:
         """The query's rows, some at a time."""
 
+    def parse(self, paths: Sequence[Path], work: Callable[..., Result], progress: Progress) -> list[Result]:
+        """Call `work(path, threads, advance)` for each file, wherever this engine does its work."""
+        return on_this_machine(paths, work, progress)
+
+    def source(self, table: str, progress: Progress) -> tuple[Sql, dict[str, str]]:
+        """A table or a SELECT as a relation, and each column's sort, for which FUNCTIONS has a `read_<sort>`.
+
+        The sorts `instant` and `clock` (a time with no zone) are read as microseconds; `integer` and `number` as they
+        are; and any other as text.
+        """
+        raise ClickstreamError(f"{self.name} has no table {table!r}.")
+
     def fetch(self, query: Sql, kinds: Sequence[Kind], progress: Progress) -> pa.Table:
         tables = [typed(batch, kinds) for batch in self.batches(query, progress)]
         return pa.concat_tables(tables) if tables else schema_of(kinds).empty_table()
+
+    def taken_in(self, batches: Iterable[pa.Table], schema: pa.Schema) -> Rows:
+        """Rows from elsewhere, in a form that this engine's queries can read."""
+        return Rows(schema, pa.concat_tables([schema.empty_table(), *batches]))
 
     def kept(self, query: Sql, schema: pa.Schema, progress: Progress) -> Sql:
         """A relation with the query's rows, computed now if the engine can hold on to them."""
@@ -97,6 +122,15 @@ class Engine(ABC):
         return str(sql.sql(self.DIALECT, comments=False))
 
 
+def is_query(table: str) -> bool:
+    return re.match(r"(?i)(\s|\(|--.*\n)*(select|with)\s", table) is not None
+
+
+def bracketed(query: str) -> str:
+    """A user's SELECT as a subquery, whatever comment or semicolon it ends in."""
+    return "(" + query.rstrip("; \r\n\t") + "\n)"
+
+
 def schema_of(kinds: Sequence[Kind]) -> pa.Schema:
     return pa.schema([(f"c{i}", ARROW_TYPES[kind]) for i, kind in enumerate(kinds)])
 
@@ -105,6 +139,30 @@ def typed(table: pa.Table, kinds: Sequence[Kind]) -> pa.Table:
     """Engines differ in what a sum or a comparison returns."""
     schema = schema_of(kinds)
     return table.rename_columns(schema.names).cast(schema, safe=False)
+
+
+def on_this_machine(paths: Sequence[Path], work: Callable[..., Result], progress: Progress) -> list[Result]:
+    sizes = {path: path.stat().st_size if path.is_file() else 0 for path in paths}
+    total, done, stopped = sum(sizes.values()) or 1, dict.fromkeys(paths, 0), Event()
+    failures: list[Exception] = []
+
+    def one(path: Path) -> Result:
+        def advance(position: int) -> None:
+            if stopped.is_set():
+                raise failures[0] if failures else Cancelled
+            done[path] = position
+
+        advance(0)
+        try:
+            result = work(path, max(math.ceil(available_threads() * sizes[path] / total), 1), advance)
+        except Exception as error:
+            failures.append(error)
+            stopped.set()
+            raise
+        done[path] = sizes[path]
+        return result
+
+    return watched(lambda: thread_map(one, paths), stopped.set, progress, lambda: min(sum(done.values()) / total, 1))
 
 
 def watched(

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import weakref
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -15,12 +16,17 @@ import pyarrow as pa
 from ...base.errors import ClickstreamError
 from ...base.progress import Progress
 from ...base.threads import available_threads
-from ..scratch import scratch_folder
+from ..scratch import scratch_folder, writing_to_cache
 from ..sql import Sql, value
 from .base import BATCH_ROWS, Engine, Rows, fresh_alias, watched
 
 MEMORY_PER_THREAD_MB = 250
 LEAST_MEMORY_MB = 1000
+_ADVICE = {
+    "No space left": "Free some space, or set CLICKSTREAM_CACHE to another folder.",
+    "Out of Memory": "Count by fewer attributes, or allow more with CLICKSTREAM_MEMORY=4GB.",
+    "No files found": "The parsed rows have been cleared from the cache; read the input again.",
+}
 
 
 class DuckDB(Engine):
@@ -33,6 +39,8 @@ class DuckDB(Engine):
         "fingerprint": "TRY_CAST('0x' || LEFT(MD5({0}), 15) AS BIGINT)",
     }
     joins_on_fingerprints = False
+    reads_files = True
+    has_tables = False
     keeps_results = True
 
     def batches(self, query: Sql, progress: Progress) -> Iterator[pa.Table]:
@@ -42,19 +50,27 @@ class DuckDB(Engine):
             while (batch := _watched(cursor, lambda: next(reader, None), progress)) is not None:
                 yield pa.Table.from_batches([batch])
 
+    def taken_in(self, batches: Iterable[pa.Table], schema: pa.Schema) -> Rows:
+        from pyarrow.parquet import ParquetWriter
+
+        rows = _in_scratch(schema)
+        with writing_to_cache(), ParquetWriter(rows.files[0], schema) as writer:
+            for batch in batches:
+                writer.write_table(batch)
+        return rows
+
     def kept(self, query: Sql, schema: pa.Schema, progress: Progress) -> Sql:
-        file = scratch_folder() / f"{fresh_alias()}.parquet"
-        rows = Rows(schema, files=[str(file)])
-        weakref.finalize(rows, file.unlink, missing_ok=True)
+        rows = _in_scratch(schema)
         with self._cursor() as cursor:
-            text = f"COPY ({self._spelt(cursor, query)}) TO {self.text(value(str(file)))} (FORMAT parquet)"
+            text = f"COPY ({self._spelt(cursor, query)}) TO {self.text(value(rows.files[0]))} (FORMAT parquet)"
             _watched(cursor, lambda: cursor.execute(text), progress)
         return rows.relation()
 
     def _spelt(self, cursor: Any, query: Sql) -> str:
         def relation(rows: Rows) -> str:
             if rows.table is None:
-                return f"read_parquet([{', '.join(self.text(value(file)) for file in rows.files)}])"
+                files = ", ".join(self.text(value(glob.escape(file))) for file in rows.files)
+                return f"read_parquet([{files}], union_by_name = true, hive_partitioning = false)"
             cursor.register(name := fresh_alias(), rows.table)
             return name
 
@@ -69,7 +85,17 @@ class DuckDB(Engine):
                 cursor.execute("SET enable_progress_bar_print = false; SET enable_progress_bar = true")
                 yield cursor
         except (duckdb.Error, OSError) as error:
-            raise ClickstreamError(f"DuckDB stopped: {str(error).splitlines()[0]}") from error
+            cause = str(error).splitlines()[0].rstrip(".")
+            advice = next((advice for sign, advice in _ADVICE.items() if sign in cause), "")
+            raise ClickstreamError(f"DuckDB stopped: {cause}. {advice}".strip()) from error
+
+
+def _in_scratch(schema: pa.Schema) -> Rows:
+    """A file that goes when no query reads it any more."""
+    file = scratch_folder() / f"{fresh_alias()}.parquet"
+    rows = Rows(schema, files=[str(file)])
+    weakref.finalize(rows, file.unlink, missing_ok=True)
+    return rows
 
 
 def _watched(cursor: Any, work: Callable[[], Any], progress: Progress) -> Any:

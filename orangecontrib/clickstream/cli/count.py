@@ -1,0 +1,90 @@
+"""`clickstream count`."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import click
+
+from ..base.errors import ClickstreamError
+from ..base.files import write_text
+from ..base.text import amount, percent, plural
+from .inputs import input_options
+from .output import json_option, note, print_json, print_table, progress_bar
+
+
+def _clear_cache(context: click.Context, option: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        from ..events.store import tidy_cache
+
+        tidy_cache(everything=True)
+        context.exit()
+
+
+@click.command("count")
+@input_options
+@click.option("--out", metavar="FILE", help="Write the counts here as CSV, and print the audit.")
+@click.option("--save-recipe", metavar="FILE", help="Also write these inputs and settings as a recipe.")
+@click.option(
+    "--clear-cache",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_clear_cache,
+    help="Forget all parsed files, and exit.",
+)
+@json_option
+def command(out: str | None, save_recipe: str | None, as_json: bool, recipe: str | None, **options: Any) -> None:
+    """Merge logs or tables into counts: a row for each combination of attributes, with its trials and positives.
+
+    INPUT is files, folders or patterns, or a database with --table. The counts are printed as CSV unless there is
+    --out or --json, which prints the audit: what became of every line.
+    """
+    from ..base.spreadsheets import csv_text
+    from ..pipeline import Recipe
+
+    plan = (Recipe.load(recipe) if recipe else Recipe()).updated(options)
+    _refuse_overwriting(plan.inputs + plan.reading.clicks, out, save_recipe)
+    with progress_bar() as progress:
+        counts = plan.count(progress)
+    note(*counts.notes)
+    if out is not None or not as_json:
+        text = csv_text(_with_whole_numbers(counts.to_frame()))
+        click.echo(text, nl=False) if out is None else write_text(out, text)
+    if save_recipe is not None:
+        plan.save(save_recipe)
+    if as_json:
+        print_json(counts.audit)
+    elif out is not None:
+        _print_audit(counts.audit)
+    summary = (
+        f"{plural(counts.rows, 'row')} merged into {amount(len(counts))}, with {plural(counts.trials.sum(), 'trial')}"
+    )
+    if counts.target.kind == "binary" and counts.target.name:
+        summary += f" and {plural(counts.positives.sum(), 'positive')} ({percent(counts.rate)})"
+    note(f"{summary}.")
+
+
+def _with_whole_numbers(frame: Any) -> Any:
+    """Hour 7 is written `7`, not `7.0`."""
+    numbers = frame.select_dtypes(float)
+    whole = (numbers.isna() | ((numbers % 1 == 0) & (numbers.abs() < 2**53))).all()
+    return frame.astype(dict.fromkeys(numbers.columns[whole], "Int64"))
+
+
+def _print_audit(audit: Mapping[str, Any]) -> None:
+    from ..events.audit import ledger
+
+    print_table(["", "Lines", "Share"], [[what, amount(lines), percent(share)] for what, lines, share in ledger(audit)])
+    note(
+        *(
+            f"{each['file']}, line {each['line']} {each['reason']}: {each['text']}"
+            for each in audit.get("first_rejected", ())
+        )
+    )
+
+
+def _refuse_overwriting(inputs: tuple[str, ...], *outputs: str | None) -> None:
+    for output in filter(None, outputs):
+        if any(os.path.isfile(name) and os.path.exists(output) and os.path.samefile(name, output) for name in inputs):
+            raise ClickstreamError(f"{output} is an input, and would be overwritten; choose another name.")

@@ -1,0 +1,73 @@
+"""Client addresses: matching them against a user's list, and keeping them out of what is shown."""
+
+import ipaddress
+import os
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
+
+from ..base.errors import ClickstreamError
+
+_HEX = "[0-9a-fA-F]{1,4}"
+ADDRESS = re.compile(
+    rf"(?<![\w.])\d{{1,3}}(?:\.\d{{1,3}}){{3}}(?![\w.]*\w)"
+    rf"|(?<![\w:])(?:(?:{_HEX}:){{7}}{_HEX}|(?:{_HEX}:)+:[0-9a-fA-F:]*|::[0-9a-fA-F:]+)(?![\w:])"
+)
+_IPV4_IN_IPV6 = 0xFFFF << 32
+
+
+def without_addresses(text: str) -> str:
+    return ADDRESS.sub("<address>", text)
+
+
+def is_listed_inline(entry: str) -> bool:
+    """Whether an entry is an address or a network, rather than the name of a file."""
+    return re.fullmatch(r"[\d.*/ -]*\d[\d.*/ -]*|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:./]*", entry) is not None
+
+
+def address_test(entries: Iterable[str], read_text: Callable[[str], str]) -> Callable[[str], bool]:
+    """Whether an address is among these: addresses, networks, ranges, leading octets, or files with one a line."""
+    spans = []
+    for entry in entries:
+        inline = is_listed_inline(entry) and not os.path.isfile(entry)
+        for number, line in enumerate([entry] if inline else read_text(entry).splitlines(), 1):
+            if written := re.split("[#;,\t]", line)[0].strip('" '):
+                span = _span(written)
+                if span is None and (inline or number > 1):  # The first line may be a header.
+                    where = "" if inline else f"{entry}, line {number:,}: "
+                    raise ClickstreamError(f"{where}{written[:60]!r} is not an address or a network.")
+                spans += [span] if span else []
+    starts, ends = [-1], [-1]
+    for start, end in sorted(spans):
+        starts.append(start)
+        ends.append(max(end, ends[-1]))
+
+    def listed(text: str) -> bool:
+        address = _number(text)
+        return address is not None and address <= ends[bisect_right(starts, address) - 1]
+
+    return listed
+
+
+def _span(text: str) -> tuple[int, int] | None:
+    if "-" in text:
+        first, last = (_number(part.strip()) for part in text.split("-", 1))
+        return None if first is None or last is None else (first, last)
+    if leading := re.fullmatch(r"(\d+(?:\.\d+){1,2}|\d+(?=\.))(?:\.\*?)*", text):
+        octets = leading[1].split(".")
+        text = f"{'.'.join([*octets, '0', '0', '0'][:4])}/{8 * len(octets)}"
+    try:
+        network = ipaddress.ip_network(text, strict=False)
+    except ValueError:
+        return None
+    start = int(network.network_address) | (_IPV4_IN_IPV6 if network.version == 4 else 0)
+    return start, start + network.num_addresses - 1
+
+
+def _number(text: str) -> int | None:
+    """Databases often hold an IPv4 address as an integer."""
+    try:
+        address = ipaddress.ip_address(int(text) if text.isdigit() else text)
+    except ValueError:
+        return None
+    return int(address) | (_IPV4_IN_IPV6 if address.version == 4 else 0)

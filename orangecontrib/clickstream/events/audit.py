@@ -1,0 +1,26 @@
+"""The audit: what became of every line. Headers, comments and empty lines are not counted as lines."""
+
+from collections.abc import Mapping
+from typing import Any
+
+_WORDING = {
+    "rejected": "Rejected",
+    "totals": "Rows of totals",
+    "bots": "Bots",
+    "filtered": "Filtered out",
+    "assets": "Images, scripts and styles",
+    "duplicates": "Duplicates",
+    "folded": "Folded into page views",
+}
+DROPPED = tuple(_WORDING)
+"""These and `kept` add up to `lines`."""
+_CLICKS = {"clicks": "Clicks read", "unmatched_clicks": "Unmatched clicks", "repeated_clicks": "Repeated clicks"}
+
+
+def ledger(audit: Mapping[str, Any]) -> list[tuple[str, int, float]]:
+    """For people: each figure that is not zero, with its share of the lines, or of the clicks."""
+    entries = []
+    for whole, wording in (("lines", {"lines": "Lines read", **_WORDING, "kept": "Kept"}), ("clicks", _CLICKS)):
+        shown = [key for key in wording if audit.get(key) or (key in audit and key in ("kept", "unmatched_clicks"))]
+        entries += [(wording[key], audit[key], audit[key] / max(audit[whole], 1)) for key in shown]
+    return entries

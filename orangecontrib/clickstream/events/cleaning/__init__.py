@@ -1,0 +1,124 @@
+"""From the lines that were read to page views with an outcome, with every dropped line counted under one cause."""
+
+from dataclasses import replace
+
+from ...base.progress import Progress
+from ...counts import Roles
+from .. import sql
+from ..audit import DROPPED
+from ..query import HIDDEN, ROW, Events
+from ..settings import ReadSettings
+from .causes import CAUSE, CAUSES, with_causes
+from .clicks import OUTCOME, match_clicks, with_click_keys
+from .folding import FOLDED, as_page_views, fold, plan_folding, with_fold_inputs
+from .goals import IS_GOAL, match_goals, with_goal_keys
+from .ordering import INSTANT, key_column, key_names, lacks_key, order, partition, with_keys, with_order
+
+
+def clean(
+    events: Events, settings: ReadSettings, clicks: Events | None, roles: Roles | None, progress: Progress
+) -> Events:
+    """`roles`, if they are known already, tell folding what the target is."""
+    in_sequence = bool(settings.unique or settings.goal or settings.fold or clicks)
+    first = progress.part(0, 0.15 if in_sequence else 1, "Cleaning")
+    events = with_causes(events, settings, first.part(0, 0.5))
+    events = _tallied(events, first.part(0.5, 1))
+    if in_sequence:
+        events = _in_sequence(events, settings, clicks, roles, progress.part(0.15, 1))
+    return events.where(events[CAUSE].eq(0)).without(CAUSE) if CAUSE in events else events
+
+
+def _tallied(events: Events, progress: Progress) -> Events:
+    audit = {"lines": 0, "kept": 0, **dict.fromkeys(DROPPED, 0), **events.audit}
+    if CAUSE in events:
+        tally = events.distinct(CAUSE, progress=progress).set_index(CAUSE)["rows"]
+        audit |= {cause: int(tally.get(i, 0)) for i, cause in enumerate(("kept", *CAUSES))}
+        events = events if tally.drop(0, errors="ignore").any() else events.without(CAUSE)
+    elif "kept" not in events.audit:
+        audit["kept"] = events.count(progress)
+    return replace(events, audit=audit | {"lines": audit["kept"] + sum(audit[cause] for cause in DROPPED)})
+
+
+def _in_sequence(
+    events: Events, settings: ReadSettings, clicks: Events | None, roles: Roles | None, progress: Progress
+) -> Events:
+    """The steps that compare rows. They sort hidden columns only, and where rows have numbers, carry nothing else."""
+    own = list(events.columns)
+    if settings.goal:
+        events = with_goal_keys(events, settings.goal)
+    if CAUSE in events:
+        # A goal counts even if its own request is no page view, as when it is an image.
+        signal = events[IS_GOAL].eq(1) & (events[CAUSE] > 1) if settings.goal else None
+        events = events.where(sql.any_of([events[CAUSE].eq(0), *([] if signal is None else [signal])]))
+    if settings.unique or settings.fold or clicks:
+        events = with_order(events)
+    else:
+        events = events.with_column(INSTANT, events.exact_time(), "integer")
+    events = with_keys(events, "unique", [key_column(events, name) for name in settings.unique])
+    events = with_keys(events, "fold", [key_column(events, name) for name in settings.fold])
+    if clicks is not None:
+        events, clicks = with_click_keys(events, clicks, settings)
+    plan = plan_folding(events, events.audit["kept"], roles, progress.part(0, 0.05)) if settings.fold else None
+    events = with_fold_inputs(events, plan) if plan else events
+
+    narrow = ROW in events and events.engine.keeps_results
+    needed = [ROW, *(name for name in events.columns if name not in own or name == CAUSE)]
+    work = (
+        events.only([*needed, *([events.fields.time] if settings.goal and events.fields.time else [])])
+        if narrow
+        else events
+    )
+    work = (
+        replace(work, columns={name: replace(c, spelling=None) for name, c in work.columns.items()}) if narrow else work
+    )
+    if settings.unique:
+        work = _without_duplicates(work, progress.part(0.05, 0.4, "Dropping duplicates"))
+    if clicks is not None:
+        work = match_clicks(work, clicks, settings, progress.part(0.4, 0.55, "Matching clicks"))
+    if settings.goal:
+        work = match_goals(work, settings)
+        work = work.where(work[CAUSE].eq(0)) if CAUSE in work else work
+    if plan:
+        work = _recounted(fold(work, plan), "folded", progress.part(0.55, 0.8, "Folding impressions"))
+
+    results = [name for name in work.columns if name == OUTCOME or name.startswith(FOLDED)]
+    last = progress.part(0.8, 1, "Keeping the page views")
+    events = _rejoined(events.only(own), work, results, last) if narrow else work.only([*own, *results]).kept(last)
+    events = as_page_views(events, plan) if plan else events
+    if OUTCOME in events:
+        name = "goal" if settings.goal else "clicked"
+        events = events.with_column(name, events[OUTCOME], "integer", attribute=False)
+        attributes = tuple(other for other in events.attributes if other != name)
+        events = replace(events, fields=replace(events.fields, outcome=name), attributes=attributes)
+    return events.without(*results)
+
+
+def _without_duplicates(events: Events, progress: Progress) -> Events:
+    rank = HIDDEN + "rank"
+    by = partition(events, "unique") + ([events[CAUSE]] if CAUSE in events and IS_GOAL in events else [])
+    place = sql.case((lacks_key(events, "unique"), 1), otherwise=sql.rank(by, order(events)))
+    ranked = events.with_column(rank, place, "integer").nested()
+    return _recounted(
+        ranked.where(ranked[rank].eq(1)).without(rank, *key_names(events, "unique")), "duplicates", progress
+    )
+
+
+def _recounted(events: Events, cause: str, progress: Progress) -> Events:
+    """With the rows that have gone since the last count put down to this cause."""
+    events = events.kept(progress.part(0, 0.95))
+    kept = (events.where(events[CAUSE].eq(0)) if CAUSE in events else events).count(progress.part(0.95, 1))
+    return replace(events, audit={**events.audit, "kept": kept, cause: events.audit["kept"] - kept})
+
+
+def _rejoined(events: Events, work: Events, results: list[str], progress: Progress) -> Events:
+    """The whole rows that are left in `work`, with its results."""
+    events = replace(events, audit=work.audit)
+    if work.audit["duplicates"] or work.audit["folded"] or results not in ([], [OUTCOME]):
+        left = work.only([ROW, *results]).kept(progress.part(0, 0.1))
+        return events.joined(left.only(results), events[ROW].eq(left[ROW]), inner=True).kept(progress.part(0.1, 1))
+    if not results:
+        return events
+    # Nothing was dropped, and positives are few: looking them up is cheaper than copying every row.
+    positives = work.where(work[OUTCOME].eq(1)).only([ROW, OUTCOME]).kept(progress)
+    events = events.joined(positives.only([OUTCOME]), events[ROW].eq(positives[ROW]))
+    return events.with_column(OUTCOME, sql.coalesce(events[OUTCOME], 0), "integer")

@@ -1,0 +1,86 @@
+"""Matching a click log to impressions: each click goes to the latest impression of its key before it."""
+
+from dataclasses import replace
+
+from ...base.errors import ClickstreamError, require_choice
+from ...base.progress import Progress
+from .. import sql
+from ..options import parse_duration
+from ..query import HIDDEN, Column, Events
+from ..settings import NO_WINDOW, ReadSettings
+from ..sql import Sql
+from .ordering import INSTANT, key_column, key_names, lacks_key, order, partition, with_keys
+
+OUTCOME = HIDDEN + "outcome"
+DEFAULT_WINDOW = "2h"
+_IS_CLICK, _CLICKS = HIDDEN + "is a click", HIDDEN + "clicks"
+
+
+def with_click_keys(impressions: Events, clicks: Events, settings: ReadSettings) -> tuple[Events, Events]:
+    """The impressions with their keys, and the clicks with nothing else."""
+    pairs = [(key, key) if key in impressions or "=" not in key else key.split("=", 1) for key in settings.key]
+    ours, theirs = [], []
+    for mine, yours in pairs:
+        require_choice("column in the click log called", yours, clicks.names)
+        as_text = impressions.column(mine).kind != clicks.column(yours).kind
+        ours.append(key_column(impressions, mine, as_text))
+        theirs.append(key_column(clicks, yours, as_text))
+    timed = impressions.fields.time is not None and clicks.fields.time is not None
+    if (
+        not timed
+        and settings.window != NO_WINDOW
+        and (settings.window or impressions.time_problem or clicks.time_problem)
+    ):
+        impressions.time("A window for clicks")
+        raise ClickstreamError(clicks.time_problem or "A window needs the clicks' time: name it (--click-time).")
+    # Without both times, a click comes after every impression of its key.
+    at = clicks.exact_time() if timed else sql.value(2**62)
+    clicks = with_keys(clicks, "click", theirs).with_column(INSTANT, at, "integer")
+    clicks = clicks.with_column(_IS_CLICK, sql.value(1), "integer")
+    clicks = replace(clicks, fields=replace(clicks.fields, time=clicks.fields.time if timed else None))
+    return with_keys(impressions, "click", ours), clicks.only([*key_names(clicks, "click"), INSTANT, _IS_CLICK])
+
+
+def match_clicks(impressions: Events, clicks: Events, settings: ReadSettings, progress: Progress) -> Events:
+    """The impressions with OUTCOME, and the clicks' fate in the audit.
+
+    Both logs go into one sequence per key, which is far quicker than a join on the engines that have no as-of join.
+    """
+    timed = clicks.fields.time is not None and settings.window != NO_WINDOW
+    window = parse_duration(settings.window or DEFAULT_WINDOW) * 1_000_000 if timed else None
+    impressions = impressions.with_column(_IS_CLICK, sql.value(0), "integer")
+    candidates, others = _split_by_key(impressions, clicks, progress.part(0, 0.2))
+    both = candidates.followed_by(clicks)
+    is_click, instant = both[_IS_CLICK].eq(1), both[INSTANT]
+    by, sequence = partition(both, "click"), [instant, both[_IS_CLICK], *order(both)[1:]]
+
+    def in_time(shown: Sql, clicked: Sql) -> Sql:
+        return sql.not_null(clicked - shown) if window is None else clicked - shown < window
+
+    next_click = sql.following(sql.case((is_click, instant)), by, sequence)
+    last_shown = sql.over(sql.greatest(sql.case((~is_click, instant))), by, sequence, (None, 0))
+    matched = sql.case(
+        (lacks_key(both, "click"), 0),
+        (is_click, sql.flag(in_time(last_shown, instant))),
+        otherwise=sql.flag(in_time(instant, next_click)),
+    )
+    both = both.with_column(OUTCOME, matched, "integer").nested().kept(progress.part(0.2, 0.9))
+    tally = both.distinct(_IS_CLICK, OUTCOME, progress=progress.part(0.9, 1)).set_index([_IS_CLICK, OUTCOME])["rows"]
+    clicked, unmatched, landed = (int(tally.get(fate, 0)) for fate in ((0, 1), (1, 0), (1, 1)))
+    shown = both.where(both[_IS_CLICK].eq(0))
+    if others is not None:
+        shown = shown.followed_by(others.with_column(OUTCOME, sql.value(0), "integer"))
+    audit = {"clicks": landed + unmatched, "unmatched_clicks": unmatched, "repeated_clicks": landed - clicked}
+    return replace(shown.without(_IS_CLICK, *key_names(shown, "click")), audit={**impressions.audit, **audit})
+
+
+def _split_by_key(impressions: Events, clicks: Events, progress: Progress) -> tuple[Events, Events | None]:
+    """The impressions whose key some click has, and the rest, which need no sorting. That is nearly all of them."""
+    if not impressions.engine.keeps_results:
+        return impressions, None
+    names = key_names(clicks, "click")
+    keys = clicks.grouped(names, {_CLICKS: Column(sql.rows(), "integer")}).kept(progress)
+    marked = impressions.joined(keys.only([_CLICKS]), sql.all_of(impressions[name].eq(keys[name]) for name in names))
+    return marked.where(sql.not_null(marked[_CLICKS])).without(_CLICKS), marked.where(
+        sql.is_null(marked[_CLICKS])
+    ).without(_CLICKS)

@@ -1,0 +1,112 @@
+"""Folding a page's impressions into one page view, which is clicked if any of them was."""
+
+import math
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from ...base.errors import ClickstreamError, listing
+from ...base.progress import Progress
+from ...counts import Roles
+from ...counts.outcome import NO, YES
+from .. import sql
+from ..query import HIDDEN, Column, Events
+from .clicks import OUTCOME
+from .ordering import key_names, lacks_key, order, partition
+
+SURVEYED_ROWS = 50_000
+# A few page views share a key by accident, as when two tabs open in one second.
+MOSTLY_CONSTANT = 0.1
+FOLDED = HIDDEN + "folded "
+_RANK = HIDDEN + "rank"
+_YES_FOR = {"no": "yes", "n": "y", "false": "true", "f": "t", "0": "1"}
+
+
+@dataclass(frozen=True)
+class Folding:
+    varying: list[str]
+    """Columns that describe the impression, such as its banner, and mean nothing for the page view."""
+    summed: list[str]
+    """Amounts that the impressions add up to."""
+    preferred: dict[str, str]
+    """Text columns that take this value if any impression has it."""
+    greatest: list[str]
+    """Columns of 0 and 1."""
+
+    @property
+    def carried(self) -> list[str]:
+        return [*self.summed, *self.preferred, *self.greatest]
+
+
+def plan_folding(events: Events, rows: int, roles: Roles | None, progress: Progress) -> Folding:
+    """What becomes of each column, judged on whole page views that are drawn by their key."""
+    if roles is not None and (roles.weight or roles.trials):
+        raise ClickstreamError("Rows that are folded must be single impressions, not weights or counts.")
+    keys = key_names(events, "fold")
+    lot = sql.fingerprint(sql.concat(*(events.text(key) for key in keys)))
+    drawn = events.where((lot % max(math.ceil(rows / SURVEYED_ROWS), 1)).eq(0))
+    sample = drawn.some(10 * SURVEYED_ROWS, [*keys, *events.names], progress)
+    views = sample[sample.duplicated(keys, keep=False)].groupby(keys, observed=True)
+    target = roles and roles.target
+    plan = Folding([], [], {}, [])
+    for name in events.names:
+        kind, values = events.column(name).kind, sample[name].dropna().unique().tolist()
+        varies = views.ngroups and (views[name].nunique(dropna=False) > 1).mean() > MOSTLY_CONSTANT
+        if name == target and roles and roles.positive is not None:
+            plan.preferred[name] = roles.positive
+        elif kind == "integer" and values and set(values) <= {0, 1} and not _is_code(name, sample, keys, target):
+            plan.greatest.append(name)
+        elif kind == "text" and values and {value.lower() for value in values} <= YES | NO:
+            plan.preferred[name] = _yes_among(values)
+        elif name == target and kind != "text":
+            plan.summed.append(name)
+        elif varies and name != events.fields.time:
+            plan.varying.append(name)
+    return plan
+
+
+def with_fold_inputs(events: Events, plan: Folding) -> Events:
+    """Add what `fold` reads, as hidden columns, so that the rest of each row need not be sorted."""
+    inputs = {name: events.column(name) for name in (*plan.summed, *plan.greatest)}
+    for name, value in plan.preferred.items():
+        wanted = sorted(YES) if value.lower() in YES else [value.lower()]
+        inputs[name] = Column(sql.flag(sql.lower(events.text(name)).isin(*wanted)), "integer")
+    return events.with_columns({FOLDED + name: replace(column, spelling=None) for name, column in inputs.items()})
+
+
+def fold(events: Events, plan: Folding) -> Events:
+    """Each page view's earliest impression, with the outcome of them all."""
+    by, alone = partition(events, "fold"), lacks_key(events, "fold")
+    columns = {_RANK: Column(sql.case((alone, 1), otherwise=sql.rank(by, order(events))), "integer")}
+    for name in [FOLDED + name for name in plan.carried] + [OUTCOME] * (OUTCOME in events):
+        combined = (sql.total if name.removeprefix(FOLDED) in plan.summed else sql.greatest)(events[name])
+        value = sql.case((alone, events[name]), otherwise=sql.over(combined, by))
+        columns[name] = Column(value, events.column(name).kind)
+    ranked = events.with_columns(columns).nested()
+    return ranked.where(ranked[_RANK].eq(1)).without(_RANK)
+
+
+def as_page_views(events: Events, plan: Folding) -> Events:
+    """Put the folded values in place, and take away the columns that have none."""
+    columns = {name: events.column(FOLDED + name) for name in (*plan.summed, *plan.greatest)}
+    for name, value in plan.preferred.items():
+        columns[name] = Column(sql.case((events[FOLDED + name].eq(1), value), otherwise=events.text(name)), "text")
+    events = events.with_columns(columns, attribute=False).without(*plan.varying)
+    if not plan.varying:
+        return events
+    reason = "differs between the impressions of a page view; to use it, do not fold them."
+    absent = {**events.absent, **{name: f"Column {name!r} {reason}" for name in plan.varying}}
+    fields = {role: None for role, name in vars(events.fields).items() if name in plan.varying}
+    events = replace(events, absent=absent, fields=replace(events.fields, **fields))  # type: ignore[arg-type]
+    return events.with_notes(f"Left out {listing(plan.varying)}: they differ between the impressions of a page view.")
+
+
+def _is_code(name: str, sample: pd.DataFrame, keys: list[str], target: object) -> bool:
+    """A page with two banners may number them 0 and 1; then nearly every page view has both."""
+    views = sample[sample.duplicated(keys, keep=False)].groupby(keys, observed=True)[name]
+    return name != target and views.ngroups > 20 and bool((views.nunique() > 1).mean() > 0.95)
+
+
+def _yes_among(values: list[str]) -> str:
+    seen = sorted(value for value in values if value.lower() in YES)
+    return seen[0] if seen else _YES_FOR.get(values[0].lower(), "1")

@@ -1,0 +1,32 @@
+"""An outcome from the access log alone: whether the visitor goes on to request a goal in the same visit."""
+
+from ...base.errors import ClickstreamError
+from .. import sql
+from ..options import parse_duration
+from ..query import HIDDEN, Column, Events
+from ..sessions import VISIT, visitor_keys, with_visits
+from ..settings import ReadSettings
+from .clicks import OUTCOME
+from .filters import checked_regex
+from .ordering import INSTANT, key_names, with_keys
+
+IS_GOAL = HIDDEN + "is the goal"
+
+
+def with_goal_keys(events: Events, pattern: str) -> Events:
+    if events.fields.url is None:
+        raise ClickstreamError("A goal is matched against the requested path, and there is no column called url.")
+    events.time("A goal")
+    is_goal = sql.flag(sql.matches(sql.path(events[events.fields.url]), checked_regex(pattern)))
+    events = with_keys(events, "visitor", [Column(key, "integer") for key in visitor_keys(events)])
+    return events.with_column(IS_GOAL, is_goal, "integer")
+
+
+def match_goals(events: Events, settings: ReadSettings) -> Events:
+    """With OUTCOME. Within one instant, a goal comes after the other pages, and is no outcome of its own."""
+    visitor = key_names(events, "visitor")
+    visits = with_visits(events, visitor, parse_duration(settings.visit_gap))
+    place = visits[INSTANT] * 2 + visits[IS_GOAL]
+    last_goal = sql.over(sql.greatest(sql.case((visits[IS_GOAL].eq(1), place))), [visits[n] for n in (*visitor, VISIT)])
+    known = sql.any_of(visits[name].neq(-1) for name in visitor)
+    return visits.with_column(OUTCOME, sql.flag((last_goal > place) & known), "integer").nested()

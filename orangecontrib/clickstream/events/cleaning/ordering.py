@@ -1,0 +1,64 @@
+"""Keys and the order of rows, such that no result depends on how the input was sorted or on the engine."""
+
+from collections.abc import Sequence
+
+from .. import sql
+from ..formats.evidence import MISSING_NUMBER
+from ..query import HIDDEN, ROW, Column, Events
+from ..sql import Sql
+
+INSTANT = HIDDEN + "instant"
+"""The time in microseconds; without one, the place in the file."""
+
+
+def key_column(events: Events, name: str, as_text: bool = False) -> Column:
+    """A column as a key. Rows that merely all say `-` or `NULL` have nothing in common."""
+    kind = events.column(name).kind
+    if name == events.fields.time:
+        return Column(events.exact_time(), "integer")
+    if kind != "text":
+        plain = events.with_column(name, events[name], kind)  # 7.0 in one file is 7 in another.
+        return Column(plain.text(name), "text") if as_text else Column(events[name], kind)
+    return Column(sql.case((~events[name].isin("", *MISSING_NUMBER), events[name])), "text")
+
+
+def with_keys(events: Events, purpose: str, keys: Sequence[Column]) -> Events:
+    return events.with_columns({f"{HIDDEN}{purpose} {i}": key for i, key in enumerate(keys)})
+
+
+def key_names(events: Events, purpose: str) -> list[str]:
+    return [name for name in events.columns if name.startswith(f"{HIDDEN}{purpose} ")]
+
+
+def lacks_key(events: Events, purpose: str) -> Sql:
+    return sql.any_of(sql.is_null(events[name]) for name in key_names(events, purpose))
+
+
+def partition(events: Events, purpose: str) -> list[Sql]:
+    """The key. Rows that lack it are spread out, lest one worker get them all."""
+    spread = sql.case((lacks_key(events, purpose), events[INSTANT]))
+    return [*(events[name] for name in key_names(events, purpose)), spread]
+
+
+def with_order(events: Events) -> Events:
+    """Add INSTANT, and the columns that break its ties by the rows' content."""
+    if events.fields.time is None and ROW in events:
+        return events.with_column(INSTANT, events[ROW], "integer")
+    names = sorted(name for name in events.names if name != events.fields.time and name not in events.empty)
+    numbers = [name for name in names if events.column(name).kind == "number"]
+    prints = [
+        events[name] if events.column(name).kind != "text" else sql.fingerprint(events[name])
+        for name in names
+        if name not in numbers
+    ]
+    # With as many columns as are allowed, the sum still fits 64 bits.
+    terms = [sql.coalesce(each, 0) % (2**40 - 87) * (2 * i + 1) for i, each in enumerate(prints)]
+    while len(terms) > 1:
+        terms = [terms[i] + terms[i + 1] if terms[i + 1 :] else terms[i] for i in range(0, len(terms), 2)]
+    ties = [*(Column(term, "integer") for term in terms), *(Column(events[name], "number") for name in numbers)]
+    instant = events.exact_time() if events.fields.time else sql.cast(sql.value(0), "integer")
+    return with_keys(events.with_column(INSTANT, instant, "integer"), "tie", ties)
+
+
+def order(events: Events) -> list[Sql]:
+    return [events[name] for name in (INSTANT, *key_names(events, "tie"))]

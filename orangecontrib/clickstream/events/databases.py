@@ -1,0 +1,110 @@
+"""Events from a database's table or query, worked on where they are or copied to the embedded engine."""
+
+from __future__ import annotations
+
+import os
+import secrets
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import pyarrow as pa
+
+from ..base.errors import ClickstreamError, listing, require_choice
+from ..base.progress import Progress
+from ..base.threads import available_threads
+from . import sql
+from .engines import EMBEDDED, Address, Engine, engine_at
+from .engines.base import BATCH_ROWS, bracketed, is_query, watched
+from .files import stored_events
+from .formats.blocks import distinct_names
+from .formats.limits import MOST_COLUMNS
+from .formats.streams import blaming
+from .formats.typed import cell_text, read_batches
+from .query import Column, Events
+from .scratch import scratch_folder
+from .settings import ReadSettings
+from .sql import exp
+from .store import store
+from .times import time_columns
+
+_SQLITE = b"SQLite format 3\0"
+
+
+def is_database(source: str) -> bool:
+    if "://" in source or not os.path.isfile(source) or not os.access(source, os.R_OK):
+        return "://" in source
+    with open(source, "rb") as file:
+        return file.read(len(_SQLITE)) == _SQLITE
+
+
+def read_database(source: str, settings: ReadSettings, engine: Engine, progress: Progress) -> Events:
+    """The table that the settings name. Unless the engine is that very database, its rows are copied."""
+    if "://" not in source or source.startswith("sqlite://"):
+        return _read_sqlite(Path(source.removeprefix("sqlite:///")).expanduser(), settings, engine, progress)
+    if source.lower().startswith(("http:", "https:", "s3:", "s3a:", "gs:", "ftp:", "hdfs:")):
+        raise ClickstreamError(f"Files are read from this machine only; download {Address.parse(source)} first.")
+    server = engine_at(source)
+    if settings.table is None:
+        raise ClickstreamError(f"Name the table or the query to read in {server.name} (--table).")
+    if engine.name == server.name:
+        return read_table_in(server, settings.table, progress)
+    if engine is not EMBEDDED:
+        raise ClickstreamError(f"{engine.name} cannot read from {server.name}; make that the engine, or name none.")
+    copy = read_table_in(server, settings.table, progress.part(0, 0)).moved_to(EMBEDDED, progress.part(0, 0.9))
+    return replace(copy, audit={**copy.audit, "kept": copy.count(progress.part(0.9, 1))})
+
+
+def read_table_in(engine: Engine, table: str, progress: Progress) -> Events:
+    relation, found = engine.source(table, progress)
+    if len(found) > MOST_COLUMNS:
+        raise ClickstreamError(f"The table has more than {MOST_COLUMNS:,} columns, which is the limit.")
+    events = Events.of(engine, relation, {})
+    columns: dict[str, Column] = {}
+    for name, (own, sort) in zip(distinct_names(found), found.items(), strict=True):
+        value = sql.call(f"read_{sort}", exp.column(own, events.relation.alias, quoted=True))
+        if sort in ("instant", "clock"):
+            columns |= time_columns(name, value, naive=sort == "clock")
+        else:
+            columns[name] = Column(value, sort if sort in ("integer", "number") else "text")  # type: ignore[arg-type]
+    return replace(events.with_columns(columns), audit={"input": {"files": 0, "formats": [engine.DIALECT]}})
+
+
+def _read_sqlite(path: Path, settings: ReadSettings, engine: Engine, progress: Progress) -> Events:
+    """Its cells have no fixed types, so they are read as a CSV file's are."""
+    if not engine.reads_files:
+        raise ClickstreamError(f"{engine.name} cannot read a SQLite file; leave the engine out.")
+
+    def batches(cursor: sqlite3.Cursor) -> Iterator[pa.Table]:
+        names = [column[0] for column in cursor.description]
+        while rows := cursor.fetchmany(BATCH_ROWS):
+            texts = [
+                [None if cell in (None, "") else cell_text(cell) for cell in column]
+                for column in zip(*rows, strict=True)
+            ]
+            yield pa.table([pa.array(column, pa.string()) for column in texts], names=names)
+
+    def read(database: sqlite3.Connection) -> Events:
+        tables = [
+            name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")
+        ]
+        table = settings.table or (tables[0] if len(tables) == 1 else None)
+        if table is None:
+            raise ClickstreamError(f"Name the table or the query to read (--table); it has {listing(tables)}.")
+        if not is_query(table):
+            require_choice("table", table, tables)
+        relation = bracketed(table) if is_query(table) else exp.to_identifier(table, True).sql("sqlite")
+        reading = read_batches("sqlite", batches(database.execute(f"SELECT * FROM {relation}")), literal=False)
+        parsed = store(reading, reading.jobs, path.name, scratch_folder() / secrets.token_hex(), available_threads())
+        return stored_events([parsed], settings, engine)
+
+    with blaming(path):
+        try:
+            address = f"{path.absolute().as_uri()}?mode=ro"
+            with closing(sqlite3.connect(address, uri=True, check_same_thread=False)) as database:
+                database.text_factory = lambda text: text.decode(errors="replace")
+                return watched(lambda: read(database), database.interrupt, progress)
+        except sqlite3.Error as error:
+            raise ClickstreamError(f"SQLite stopped: {error}.") from error

@@ -1,0 +1,1 @@
+"""Files to columns: each format is recognised from its content, and split block by block."""

@@ -1,0 +1,6 @@
+from ._sheet import Sheet
+
+class Delimited(Sheet):
+    def __init__(self, width: int, separator: str, header: bytes = b"", comments: bool = False) -> None: ...
+
+def whole_records(data: bytes, separator: str) -> int: ...

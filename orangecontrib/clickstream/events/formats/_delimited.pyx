@@ -1,0 +1,149 @@
+"""Splitting CSV and its kin. A cell loses its quotes, and the spaces around it."""
+
+from libc.string cimport memchr, memcmp
+
+from ._sheet cimport NOT_DATA, READ, TOO_FEW, TOO_MANY, UNCLOSED, Sheet, Verdict, before, put
+
+
+cdef class Delimited(Sheet):
+    """Empty rows and repeats of the header are not data; nor is a line that starts with # and does not fit."""
+
+    cdef char separator
+    cdef bytes header
+    cdef const char* header_text
+    cdef Py_ssize_t header_length
+    cdef bint comments
+
+    def __init__(self, int width, str separator, bytes header=b"", bint comments=False):
+        super().__init__(width, width)
+        self.separator = ord(separator)
+        self.header = header
+        self.header_text, self.header_length = self.header, len(header)
+        self.comments = comments
+
+    cdef Verdict read(self, const char* start, const char* stop) noexcept nogil:
+        cdef const char* next_line = self.next_line
+        if stop - start == self.header_length and not memcmp(start, self.header_text, self.header_length):
+            return NOT_DATA
+        if self.comments and start[0] == c'#':
+            return NOT_DATA
+        cdef Verdict verdict = read_cells(self, start, stop)
+        if verdict > NOT_DATA:
+            # Only its first line is lost, so that a line cut off inside quotes cannot swallow the next.
+            self.next_line, self.extra_lines = next_line, 0
+        return NOT_DATA if verdict > NOT_DATA and start[0] == c'#' else verdict
+
+
+cdef inline Verdict read_cells(Delimited sheet, const char* at, const char* stop) noexcept nogil:
+    cdef char separator = sheet.separator
+    cdef char* scratch = sheet.scratch
+    cdef const char* start
+    cdef const char* end
+    cdef int column = 0
+    cdef bint escaped
+    while True:
+        while at < stop and at[0] == c' ':
+            at += 1
+        if at < stop and at[0] == c'"':
+            start = at + 1
+            end = closing_quote(start, sheet.end, separator, &escaped)
+            if end == NULL or end == sheet.end:
+                return UNCLOSED
+            if end >= stop:
+                stop = extend_line(sheet, end)
+            at = end + 1
+            while at < stop and at[0] != separator:
+                at += 1
+            if escaped:
+                start, end = scratch, unquote(start, end, scratch)
+                scratch = <char*> end
+            while start < end and start[0] == c' ':
+                start += 1
+        else:
+            start = at
+            while at < stop and at[0] != separator:
+                at += 1
+            end = at
+        while end > start and before(end) == c' ':
+            end -= 1
+        if end > start:
+            if column >= sheet.width:
+                return TOO_MANY
+            put(sheet, column, start, end - start)
+        column += 1
+        if at >= stop:
+            return NOT_DATA if not sheet.pending else TOO_FEW if column < sheet.width else READ
+        at += 1
+
+
+cdef inline const char* closing_quote(const char* at, const char* end, char separator, bint* escaped) noexcept nogil:
+    """The quote that ends a cell; `end` if the data end first, and NULL if other text follows the quote."""
+    cdef const char* after
+    escaped[0] = False
+    while True:
+        at = <const char*> memchr(at, c'"', end - at)
+        if at == NULL:
+            return end
+        after = at + 1
+        if after < end and after[0] == c'"':
+            escaped[0] = True
+            at += 2
+            continue
+        while after < end and after[0] == c' ' and separator != c' ':
+            after += 1
+        return at if after == end or after[0] == separator or after[0] == 10 or after[0] == 13 else NULL
+
+
+cdef const char* extend_line(Sheet sheet, const char* quote) noexcept nogil:
+    """Take in the lines that a quoted cell runs over, and return where the last of them stops."""
+    cdef const char* stop = quote
+    while sheet.next_line <= quote:
+        stop = <const char*> memchr(sheet.next_line, 10, sheet.end - sheet.next_line)
+        sheet.next_line = stop + 1 if stop else sheet.end
+        stop = stop if stop else sheet.end
+        sheet.extra_lines += 1
+    while before(stop) == 13:
+        stop -= 1
+    return stop
+
+
+cdef char* unquote(const char* at, const char* end, char* out) noexcept nogil:
+    while at < end:
+        out[0] = at[0]
+        out += 1
+        at += 2 if at[0] == c'"' else 1
+    return out
+
+
+def whole_records(const unsigned char[::1] data, str separator):
+    """How many bytes come before a last record that ends inside a quoted cell."""
+    if not data.shape[0]:
+        return 0
+    cdef const char* first = <const char*> &data[0]
+    cdef const char* end = first + data.shape[0]
+    cdef const char* at = first
+    cdef const char* record = first
+    cdef const char* quote
+    cdef const char* back
+    cdef char mark = ord(separator)
+    cdef bint escaped
+    with nogil:
+        while True:
+            quote = <const char*> memchr(at, c'"', end - at)
+            if quote == NULL:
+                record = end
+                break
+            back = quote
+            while back > at and before(back) != 10:
+                back -= 1
+            record = back if back > at else record
+            back = quote
+            while back > record and before(back) == c' ' and mark != c' ':
+                back -= 1
+            at = quote + 1
+            if back == record or before(back) == mark:
+                quote = closing_quote(at, end, mark, &escaped)
+                if quote == end:
+                    break
+                at = quote + 1 if quote else at
+    return record - first

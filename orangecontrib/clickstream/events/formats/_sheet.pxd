@@ -1,0 +1,66 @@
+from libc.stdint cimport int32_t, uint64_t
+
+cdef enum Verdict:
+    READ
+    NOT_DATA
+    MISMATCH
+    CUT_OFF
+    TOO_FEW
+    TOO_MANY
+    UNCLOSED
+    NOT_JSON
+    # The rest refuse the whole file.
+    TOO_DEEP
+    TOO_WIDE
+    NO_MEMORY
+
+cdef struct Slot:
+    uint64_t key
+    int32_t code
+
+cdef struct Dictionary:
+    Slot* slots
+    int bits
+    int32_t size
+    int32_t* offsets
+    char* text
+    Py_ssize_t text_room
+
+cdef struct Cell:
+    int column
+    const char* start
+    Py_ssize_t length
+
+cdef int32_t code_of(Dictionary* dictionary, const char* start, Py_ssize_t length) noexcept nogil
+cdef void release(Dictionary* dictionary) noexcept nogil
+cdef tuple contents(Dictionary* dictionary)
+
+
+cdef class Sheet:
+    cdef Dictionary* dictionaries
+    cdef int32_t** codes
+    cdef int32_t* lines
+    cdef int width, widest
+    cdef Py_ssize_t rows, room
+    cdef Cell* cells
+    cdef int pending
+    cdef char* scratch
+    cdef const char* end
+    cdef const char* next_line
+    cdef int extra_lines
+    cdef int32_t[:, ::1] first_rejects
+    cdef readonly Py_ssize_t rejected, consumed, lines_consumed
+
+    cdef Verdict read(self, const char* start, const char* stop) noexcept nogil
+    cdef Verdict widen(self, int width) noexcept nogil
+    cdef Verdict commit(self, int32_t line) noexcept nogil
+    cdef Verdict make_room(self) noexcept nogil
+
+
+cdef inline void put(Sheet sheet, int column, const char* start, Py_ssize_t length) noexcept nogil:
+    sheet.cells[sheet.pending] = Cell(column, start, length)
+    sheet.pending += 1
+
+
+cdef inline char before(const char* at) noexcept nogil:
+    return (at - 1)[0]

@@ -1,0 +1,122 @@
+"""What a column's values could be. Blocks are split apart, so each stores every reading that holds for it, and the
+choice among them waits until all the files have been seen."""
+
+import hashlib
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ._values import NO_TIME, read_numbers, read_times
+from .blocks import Block, Coded
+
+MISSING_TEXT = ("?", "--", "\\N", "N/A", "#N/A", "n/a", "NULL")
+"""`NA` and `None` are not among these: they are also a country and an answer."""
+MISSING_NUMBER = (*MISSING_TEXT, "-", "–", "—", ".", "NA", "na", "null", "None", "nan", "NaN", "#DIV/0!", "#VALUE!")
+READINGS = {
+    "text": pa.string(),
+    "point": pa.float64(),
+    "comma": pa.float64(),
+    "day": pa.int64(),
+    "month": pa.int64(),
+    "zoned": pa.int64(),
+}
+"""`comma` is stored only where it differs from `point`, and `month` (first) where it differs from `day` (first)."""
+
+
+@dataclass
+class Evidence:
+    """Counts of distinct values, summed over blocks, and the first example of each kind of trouble."""
+
+    values: int = 0
+    point: int = 0
+    comma: int = 0
+    times: int = 0
+    day: int = 0
+    month: int = 0
+    zoned: int = 0
+    timed_rows: int = 0
+    point_fractions: int = 0
+    comma_fractions: int = 0
+    marks: list[str] = field(default_factory=list)
+    stored: list[str] = field(default_factory=list)
+    either_number: str = ""
+    either_date: str = ""
+    not_number: str = ""
+    not_time: str = ""
+
+    def add(self, other: "Evidence") -> None:
+        for name in (each.name for each in fields(self)):
+            mine, theirs = getattr(self, name), getattr(other, name)
+            if isinstance(mine, list):
+                setattr(self, name, sorted({*mine, *theirs}))
+            else:
+                setattr(self, name, (mine or theirs) if isinstance(mine, str) else mine + theirs)
+
+
+def stored_name(reading: str, column: str) -> str:
+    return f"{reading}_{hashlib.sha256(column.encode()).hexdigest()[:16]}"
+
+
+def examined(block: Block, file: str, access_log: bool) -> tuple[dict[str, pa.Array], dict[str, Evidence]]:
+    """The block's columns in each reading, under their stored names, and the evidence on each."""
+    arrays: dict[str, pa.Array] = {}
+    found = {}
+    for name, column in block.columns.items():
+        found[name] = evidence = Evidence()
+        readings = _readings(column, evidence, block.lines, file, access_log and name == "time")
+        evidence.stored = sorted(readings)
+        arrays |= {stored_name(reading, name): array for reading, array in readings.items()}
+    return arrays, found
+
+
+def _readings(
+    column: Coded, evidence: Evidence, lines: NDArray[np.int64], file: str, surely_time: bool
+) -> dict[str, pa.Array]:
+    def example(chosen: NDArray[np.bool_]) -> str:
+        if not chosen.any():
+            return ""
+        code = int(chosen.argmax())
+        return f"{column.values[code].as_py()[:40]!r} ({file}, line {lines[(column.codes == code).argmax()]:,})"
+
+    def spread(per_value: NDArray[Any], known: NDArray[np.bool_]) -> pa.Array:
+        return pa.array(per_value, mask=None if known.all() else ~known).take(indices)
+
+    indices = column.indices()
+    readings = {} if surely_time else {"text": pa.DictionaryArray.from_arrays(indices, column.values, safe=False)}
+    marks = np.zeros(len(column.values), bool) if column.literal else column.among(MISSING_NUMBER)
+    evidence.marks, evidence.values = column.values.filter(marks).to_pylist(), int((~marks).sum())
+    if not column.literal:
+        point, comma = read_numbers(*column.buffers())
+        is_point, is_comma = ~np.isnan(point), ~np.isnan(comma)
+        evidence.point, evidence.comma = int(is_point.sum()), int(is_comma.sum())
+        evidence.point_fractions, evidence.comma_fractions = _fractions(point[is_point]), _fractions(comma[is_comma])
+        evidence.either_number = example(is_point & is_comma & (point != comma))
+        evidence.not_number = example(~marks & ~(is_point if evidence.point >= evidence.comma else is_comma))
+        if evidence.point == evidence.values:
+            readings["point"] = spread(point, is_point)
+        if evidence.comma == evidence.values and (evidence.either_number or "point" not in readings):
+            readings["comma"] = spread(comma, is_comma)
+    if "point" in readings and evidence.values:
+        evidence.not_time = example(~marks)
+        return readings
+    (day, month), zoned = read_times(*column.buffers(), surely_time)
+    is_day, is_month = day != NO_TIME, month != NO_TIME
+    is_time = is_day | is_month
+    evidence.not_time = example(~marks & ~is_time)
+    if is_time.any():
+        evidence.times, evidence.day, evidence.month = int(is_time.sum()), int(is_day.sum()), int(is_month.sum())
+        evidence.zoned, evidence.timed_rows = int((zoned & is_time).sum()), int(column.per_row(is_time, False).sum())
+        evidence.either_date = example(is_day & is_month & (day != month))
+        readings["day"] = spread(day, is_day)
+        if (is_month & (day != month)).any():
+            readings["month"] = spread(month, is_month)
+        if evidence.zoned:
+            readings["zoned"] = spread(np.ones(len(zoned), np.int64), zoned)
+    return readings
+
+
+def _fractions(numbers: NDArray[np.float64]) -> int:
+    return int(((numbers != np.rint(numbers)) | (np.abs(numbers) >= 2**53)).sum())

@@ -1,0 +1,123 @@
+"""From a file to chunks of whole lines."""
+
+import codecs
+import io
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import BinaryIO
+
+import pyarrow as pa
+
+from ...base.errors import ClickstreamError
+from ...base.files import PathLike
+from . import limits
+from ._sheet import scan_lines
+
+CHUNK_BYTES = 16 * 2**20
+HEAD_BYTES = 2**16
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", **{b"BZh%d1AY" % n: "bz2" for n in range(1, 10)}}
+# Offered more to choose from, chardet misreads tables in which only a few words have accents.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_NOT_ASCII = re.compile(rb"[\x80-\xff]")
+
+
+@dataclass(frozen=True)
+class Chunk:
+    data: bytes
+    line: int
+    """The number of its first line."""
+
+    def after(self, offset: int) -> "Chunk":
+        return Chunk(self.data[offset:], self.line + self.data.count(b"\n", 0, offset))
+
+
+@contextmanager
+def blaming(path: PathLike) -> Iterator[None]:
+    """Errors from reading a file start with its name."""
+    try:
+        yield
+    except ClickstreamError as error:
+        raise type(error)(f"{path}: {error}") from error
+    except (OSError, EOFError, pa.ArrowInvalid) as error:
+        cause = getattr(error, "strerror", None) or f"it is damaged or cut off ({error})"
+        raise ClickstreamError(f"Cannot read {path}: {cause}.") from error
+
+
+def opened(path: PathLike) -> io.BufferedReader:
+    return io.BufferedReader(io.FileIO(os.path.expanduser(path)), HEAD_BYTES)
+
+
+def decompressed(file: io.BufferedReader) -> io.BufferedReader:
+    start = file.peek(8)
+    codec = next((codec for magic, codec in _COMPRESSIONS.items() if start.startswith(magic)), None)
+    return io.BufferedReader(pa.CompressedInputStream(file, codec), HEAD_BYTES) if codec else file
+
+
+def encoding_of(sample: bytes) -> str:
+    import chardet
+
+    return codecs.lookup(chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "utf-8").name
+
+
+def chunks(stream: io.BufferedReader, encoding: str | None = None) -> Iterator[Chunk]:
+    """UTF-16 and a given encoding arrive as UTF-8; other bytes are left as they are. Lines end in a line feed."""
+    head = stream.peek(HEAD_BYTES)[:HEAD_BYTES]
+    encoding = encoding or (encoding_of(head) if b"\0" in head else "utf-8")
+    pieces = _pieces(stream) if encoding == "utf-8" else _pieces_of_text(stream, encoding)
+    line = 1
+    for data in pieces:
+        if line == 1:
+            data = data.removeprefix(codecs.BOM_UTF8)
+        if b"\r" in head and b"\n" not in head and head.count(b"\r") > 1:
+            data = data.replace(b"\r", b"\n")
+        lines, too_long = scan_lines(data, limits.LONGEST_LINE)
+        if too_long >= 0:
+            raise limits.refusal("line", line + too_long)
+        yield Chunk(data, line)
+        line += lines
+
+
+def as_utf8(raw: Iterator[Chunk], notes: list[str]) -> Iterator[Chunk]:
+    """A table's chunks. Its encoding shows only at the first byte that is not ASCII, however late that comes."""
+    encoding = None
+    for chunk in raw:
+        if chunk.data.isascii():
+            yield chunk
+            continue
+        if encoding is None:
+            first = _NOT_ASCII.search(chunk.data).start()  # type: ignore[union-attr]
+            lines = chunk.data[max(first - 80, 0) :].split(b"\n")
+            encoding = encoding_of(b"\n".join(line for line in lines if not line.isascii()))
+            if not encoding.startswith("utf"):
+                notes.append("Read as Windows-1252; name the encoding if accents look wrong.")
+        try:
+            text = chunk.data.decode(encoding)
+        except UnicodeDecodeError as error:
+            line = chunk.after(error.start).line
+            raise ClickstreamError(f"Line {line:,} is not {encoding} text; name the file's encoding.") from None
+        yield chunk if encoding == "utf-8" else Chunk(text.encode(), chunk.line)
+
+
+def _pieces(stream: BinaryIO) -> Iterator[bytes]:
+    while data := stream.read(CHUNK_BYTES):
+        yield data + stream.readline(limits.LONGEST_LINE + 1)
+
+
+def _pieces_of_text(stream: BinaryIO, encoding: str) -> Iterator[bytes]:
+    text = io.TextIOWrapper(stream, encoding, newline="")
+    try:
+        while data := text.read(CHUNK_BYTES):
+            yield (data + text.readline(limits.LONGEST_LINE + 1)).encode()
+    except UnicodeError:
+        raise ClickstreamError(f"It is not {encoding} text; name the file's encoding.") from None
+    finally:
+        text.closed or text.detach()
+
+
+def read_text(path: PathLike) -> str:
+    """A small file's text, unpacked and decoded as a table's would be."""
+    with blaming(path), opened(path) as file:
+        return b"".join(chunk.data for chunk in as_utf8(chunks(decompressed(file)), [])).decode()

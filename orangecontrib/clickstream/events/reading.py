@@ -1,0 +1,156 @@
+"""The one way in: from files, a database or a data frame to clean events."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from ..base.errors import ClickstreamError
+from ..base.files import PathLike
+from ..base.progress import SILENT, Progress
+from ..counts import Roles
+from ..counts.frames import with_text_names
+from .cleaning import clean
+from .databases import is_database, read_database, read_table_in
+from .engines import EMBEDDED, Engine, engine_at
+from .engines.address import without_password
+from .engines.base import is_query
+from .files import read_files
+from .formats.names import column_for
+from .options import to_options
+from .query import MICROSECOND, ROW, WALL_CLOCK, Column, Events, Fields
+from .settings import ReadSettings
+from .times import with_time, with_time_found
+
+Inputs: TypeAlias = PathLike | Sequence[PathLike] | pd.DataFrame
+
+
+def read_events(
+    inputs: Inputs, settings: ReadSettings | None = None, progress: Progress = SILENT, roles: Roles | None = None
+) -> Events:
+    """Clean events, with an outcome if there is a click log or a goal. See `clean` for `roles`."""
+    settings = settings or ReadSettings()
+    events = read_rows(inputs, settings, progress.part(0, 0.4 if settings.clicks else 0.6, "Reading"))
+    clicks = (
+        _read_clicks(inputs, events, settings, progress.part(0.4, 0.5, "Reading clicks")) if settings.clicks else None
+    )
+    events = clean(events, settings, clicks, roles, progress.part(0.5 if clicks else 0.6, 1))
+    if clicks is not None:
+        events = events.with_notes(*(f"Click log: {note}" for note in clicks.notes))
+        if unmatched := events.audit["unmatched_clicks"]:
+            events = events.with_notes(f"{unmatched:,} of {events.audit['clicks']:,} clicks match no impression.")
+    return events
+
+
+def read_rows(inputs: Inputs, settings: ReadSettings | None = None, progress: Progress = SILENT) -> Events:
+    """Every row that can be read, with its time and other fields found, and nothing dropped."""
+    settings = settings or ReadSettings()
+    events = _source(inputs, settings, engine_at(settings.engine), progress.part(0, 0.95))
+    events = replace(
+        events, time_zone=settings.time_zone, preparation={**events.preparation, **_options(inputs, settings)}
+    )
+    last = progress.part(0.95, 1)
+    if settings.time:
+        events = with_time(events, settings.time, settings.day_first, last)
+    else:
+        events = with_time_found(events, settings.day_first, last)
+    return with_visitor(_with_fields(events), settings.visitor, guess=events.access_log or settings.goal is not None)
+
+
+def read_table(path: PathLike, text: Collection[str] = (), day_first: bool | None = None) -> pd.DataFrame:
+    """A small table, whole. Numbers are numbers; times, and the `text` columns, are spelt as in the file."""
+    events = read_files([path], ReadSettings(day_first=day_first), EMBEDDED, SILENT)
+    if rejects := events.audit["first_rejected"]:
+        raise ClickstreamError(f"{path}: line {rejects[0]['line']:,} {rejects[0]['reason']}.")
+    spelt = [name for name in events.names if name in text or events.column(name).kind == "time"]
+    events = events.with_columns({name: Column(events.text(name), "text") for name in spelt})
+    frame = events.head(events.audit["kept"])
+    return frame.astype(dict.fromkeys(frame.select_dtypes("category"), object))
+
+
+def with_visitor(events: Events, names: Sequence[str], guess: bool = False) -> Events:
+    """With these columns as the visitor. A guess is a cookie, or else the client address with the user agent."""
+    for name in names:
+        events.column(name)
+    if not names and guess:
+        cookie = None if events.access_log else column_for("visitor", events.names)
+        client = [name for name in (events.fields.client, events.fields.user_agent) if name and events.fields.client]
+        return replace(events, fields=replace(events.fields, visitor=tuple([cookie] if cookie else client)))
+    attributes = tuple(name for name in events.attributes if name not in names)
+    return replace(events, fields=replace(events.fields, visitor=tuple(names)), attributes=attributes)
+
+
+def frame_events(frame: pd.DataFrame, engine: Engine = EMBEDDED) -> Events:
+    frame = with_text_names(frame).reset_index(drop=True)
+    hidden = {ROW: pd.Series(range(1, len(frame) + 1), dtype="int64")}
+    for name, times in frame.select_dtypes(["datetime", "datetimetz"]).items():
+        hidden[f"{MICROSECOND}{name}"] = times.dt.microsecond.astype("Int64")
+        if times.dt.tz is None:
+            hidden[f"{WALL_CLOCK}{name}"] = times
+    return replace(Events.of_frame(frame.assign(**hidden), engine), audit={"kept": len(frame)})
+
+
+def _source(inputs: Inputs, settings: ReadSettings, engine: Engine, progress: Progress) -> Events:
+    if isinstance(inputs, pd.DataFrame):
+        return frame_events(inputs, engine)
+    named = _listed(inputs)
+    if len(named) == 1 and is_database(named[0]):
+        return read_database(named[0], settings, engine, progress)
+    if engine is not EMBEDDED and (settings.table or (len(named) == 1 and engine.has_tables and _is_table(named[0]))):
+        return read_table_in(engine, settings.table or named[0], progress)
+    if not named:
+        raise ClickstreamError("There is nothing to read: name a file, a folder, a database or a recipe.")
+    if settings.table:
+        raise ClickstreamError("A table is read from a database: give its address, or a SQLite file, as the input.")
+    if not engine.reads_files:
+        raise ClickstreamError(f"{engine.name} works on its own tables: name one, or leave the engine out for files.")
+    return read_files(named, settings, engine, progress)
+
+
+def _read_clicks(inputs: Inputs, events: Events, settings: ReadSettings, progress: Progress) -> Events:
+    engine, source = events.engine, settings.clicks
+    own = ReadSettings(encoding=settings.encoding, decimal=settings.decimal, day_first=settings.day_first)
+    named = [] if isinstance(inputs, pd.DataFrame) else _listed(inputs)
+    if len(named) == 1 and is_database(named[0]) and _is_table(source[0]):
+        clicks = read_database(named[0], replace(own, table=source[0]), engine, progress)
+    elif engine.reads_files or _is_table(source[0]):
+        clicks = _source(
+            source, replace(own, format=settings.format if "%" in (settings.format or "") else None), engine, progress
+        )
+    else:
+        clicks = read_files(source, own, EMBEDDED, progress)
+    clicks = replace(clicks, time_zone=settings.time_zone)
+    named_time = settings.click_time or (settings.time if all(name in clicks for name in settings.time) else ())
+    if named_time:
+        clicks = with_time(clicks, named_time, settings.day_first, progress.part(1, 1))
+    else:
+        clicks = with_time_found(clicks, settings.day_first, progress.part(1, 1))
+    return clicks if clicks.engine is engine else clicks.moved_to(engine, progress.part(1, 1))
+
+
+def _with_fields(events: Events) -> Events:
+    usable = [name for name in events.names if name not in events.empty and events.column(name).kind != "time"]
+    texts = [name for name in usable if events.column(name).kind == "text"]
+    found = {role: column_for(role, texts) for role in ("url", "referrer", "user_agent")}
+    return replace(events, fields=Fields(events.fields.time, client=column_for("client", usable), **found))  # type: ignore[arg-type]
+
+
+def _options(inputs: Inputs, settings: ReadSettings) -> dict[str, Any]:
+    """What would read these events again, with no password."""
+    options = to_options(settings)
+    if not isinstance(inputs, pd.DataFrame):
+        options["inputs"] = list(map(without_password, _listed(inputs)))
+    return options | ({"engine": without_password(settings.engine)} if settings.engine else {})
+
+
+def _listed(inputs: PathLike | Sequence[PathLike]) -> list[str]:
+    return [os.fspath(each) for each in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
+
+
+def _is_table(name: str) -> bool:
+    """Whether a name is meant as a table or a query rather than a file."""
+    return is_query(name) or not (os.path.exists(name) or any(mark in name for mark in "/\\*"))

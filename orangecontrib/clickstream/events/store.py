@@ -1,0 +1,206 @@
+"""Parsed files, kept as Parquet in the user's private cache so that each is split only once."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import secrets
+import shutil
+import stat
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from ..base.errors import ClickstreamError
+from .formats._sheet import SHOWN_REJECTS
+from .formats.blocks import Empty, Job, Reading, Reject, Unreadable
+from .formats.detect import FileOptions, open_reading
+from .formats.evidence import Evidence, examined
+from .formats.streams import HEAD_BYTES, blaming, opened
+from .scratch import cache_folder, writing_to_cache
+
+LAYOUT = 1
+"""Raise this when a file would be split or stored differently."""
+HOUR = 3600
+KEPT_UNUSED = 7 * 24 * HOUR
+MOST_BYTES = 20 * 2**30
+
+
+@dataclass
+class Parsed:
+    """One file's rows, or some of them while it is being read."""
+
+    name: str = ""
+    folder: str = ""
+    format: str = ""
+    access_log: bool = False
+    decimal: str | None = None
+    day_first: bool | None = None
+    utc: bool = False
+    rows: int = 0
+    rejected: int = 0
+    totals: int = 0
+    rejects: list[Reject] = field(default_factory=list)
+    columns: dict[str, Evidence] = field(default_factory=dict)
+    parts: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    mark: int = 0
+    """What its rows have in the column `file`."""
+
+    def add(self, later: Parsed) -> None:
+        self.rows += later.rows
+        self.rejected += later.rejected
+        self.totals += later.totals
+        self.rejects = [*self.rejects, *later.rejects][:SHOWN_REJECTS]
+        self.parts += later.parts
+        for name, evidence in later.columns.items():
+            self.columns.setdefault(name, Evidence()).add(evidence)
+
+    @property
+    def paths(self) -> list[str]:
+        return [os.path.join(self.folder, part) for part in self.parts]
+
+
+def parse_file(
+    path: Path,
+    options: FileOptions,
+    cache: Path,
+    threads: int = 1,
+    advance: Callable[[int], None] = lambda position: None,
+) -> Parsed:
+    """`advance` hears how many of the file's bytes have been read, and may raise to stop the reading."""
+    with blaming(path), opened(path) as file:
+        before = os.fstat(file.fileno())
+        # A pipe has nothing by which to know it again.
+        identity = _stamp(path) if stat.S_ISREG(before.st_mode) else secrets.token_hex()
+        key = hashlib.sha256(repr((LAYOUT, identity, options)).encode() + file.peek(HEAD_BYTES)).hexdigest()[:32]
+        with suppress(OSError, ValueError, TypeError):
+            return _load(cache / key)
+
+        def jobs(reading: Reading) -> Iterator[Job]:
+            for job in reading.jobs:
+                advance(before.st_size if file.closed or not file.seekable() else file.tell())
+                yield job
+            if stat.S_ISREG(before.st_mode) and (not path.exists() or path.stat().st_size < before.st_size):
+                raise ClickstreamError("It was removed or cut short while it was being read.")
+
+        reading = open_reading(file, path.name, options)
+        return store(reading, jobs(reading), path.name, cache / key, threads, source=[str(path.absolute()), identity])
+
+
+def store(
+    reading: Reading, jobs: Iterable[Job], name: str, folder: Path, threads: int, source: list[str] | None = None
+) -> Parsed:
+    """Run the jobs and keep their rows in the folder, which appears whole or not at all."""
+    draft = folder.with_name(f"draft-{secrets.token_hex(8)}")
+    mark = int(hashlib.sha256(folder.name.encode()).hexdigest()[:15], 16)
+    parsed = Parsed(
+        name, "", reading.format, reading.access_log, reading.decimal, reading.day_first, reading.utc, mark=mark
+    )
+    try:
+        with writing_to_cache():
+            draft.mkdir(mode=0o700)
+        with ThreadPoolExecutor(threads) as pool:
+            running: deque[Future[Parsed]] = deque()
+            for number, job in enumerate(jobs):
+                running.append(pool.submit(_run, job, draft / f"{number:06}", parsed))
+                while len(running) > threads:
+                    parsed.add(running.popleft().result())
+            for future in running:
+                parsed.add(future.result())
+        parsed.notes = reading.notes
+        _require_rows(parsed)
+        with writing_to_cache():
+            (draft / "source.json").write_text(json.dumps(source))
+            (draft / "summary.json").write_text(json.dumps(asdict(parsed)))
+            with suppress(OSError):
+                return _load(folder)  # Another process was quicker.
+            shutil.rmtree(folder, ignore_errors=True)
+            draft.rename(folder)
+            return _load(folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def tidy_cache(everything: bool = False) -> None:
+    """Remove what is stale, long unused or over the budget. What was used in the last hour may be on a canvas."""
+    entries = []
+    for folder in cache_folder().iterdir():
+        with suppress(OSError):
+            entries.append((time.time() - folder.stat().st_mtime, folder))
+    held = 0
+    for idle, folder in sorted(entries):
+        with suppress(OSError, ValueError):
+            if folder.name.startswith(("scratch-", "draft-")):
+                unwanted = idle > KEPT_UNUSED or (everything and idle > 24 * HOUR)
+            else:
+                held += sum(part.stat().st_size for part in folder.iterdir())
+                unwanted = everything or (idle > HOUR and (idle > KEPT_UNUSED or held > MOST_BYTES or _stale(folder)))
+            if unwanted:
+                shutil.rmtree(folder)
+
+
+def _run(job: Job, stem: Path, whole: Parsed) -> Parsed:
+    from pyarrow.parquet import write_table
+
+    parsed = Parsed()
+    for number, block in enumerate(job()):
+        arrays, evidence = examined(block, whole.name, whole.access_log)
+        rows, part = len(block.lines), f"{stem.name}-{number}.parquet"
+        if rows:
+            table = pa.table({"file": np.full(rows, whole.mark), "line": block.lines, **arrays})
+            repetitive = [name for name in table.column_names if name.startswith(("text", "file", "zoned"))]
+            with writing_to_cache():
+                write_table(
+                    table,
+                    stem.with_name(part),
+                    row_group_size=rows,
+                    use_dictionary=repetitive,
+                    dictionary_pagesize_limit=2**26,
+                    column_encoding={"line": "DELTA_BINARY_PACKED"},
+                    write_statistics=False,
+                    store_schema=False,
+                )
+        figures = {"rows": rows, "rejected": block.rejected, "totals": block.totals, "rejects": block.rejects}
+        parsed.add(Parsed(**figures, columns=evidence if rows else {}, parts=[part] if rows else []))  # type: ignore[arg-type]
+    return parsed
+
+
+def _require_rows(parsed: Parsed) -> None:
+    if parsed.rows:
+        return
+    if not parsed.rejects:
+        raise Empty("It is empty but for its header: there are no rows of data.")
+    line, reason, text = parsed.rejects[0]
+    raise Unreadable(f"No line matches the format ({parsed.format}): line {line:,} {reason}: {text[:80]!r}.")
+
+
+def _load(folder: Path) -> Parsed:
+    parsed = Parsed(**json.loads((folder / "summary.json").read_text()) | {"folder": str(folder)})
+    parsed.rejects = [Reject(*reject) for reject in parsed.rejects]
+    parsed.columns = {name: Evidence(**found) for name, found in parsed.columns.items()}  # type: ignore[arg-type]
+    for path in parsed.paths:
+        os.stat(path)
+    os.utime(folder)
+    return parsed
+
+
+def _stamp(path: Path) -> str:
+    status = path.stat()
+    return f"{path.resolve()} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def _stale(folder: Path) -> bool:
+    try:
+        path, stamp = json.loads((folder / "source.json").read_text())
+        return bool(_stamp(Path(path)) != stamp)
+    except (OSError, TypeError):
+        return True
