@@ -5,12 +5,17 @@ from typing import Any
 
 # Resolved on first use: Orange imports this package at start-up, and the command does for `--help`.
 _HOMES = {
+    "Banner": "analysis.banners",
     "ClickstreamError": "base.errors",
+    "Settings": "subgroups",
     "count": "pipeline",
     "discover": "api",
     "evaluate": "api",
+    "export_rules": "export",
     "inspect_attributes": "api",
     "load_rules": "subgroups",
+    "monitor": "api",
+    "place": "api",
 }
 __all__ = list(_HOMES)
 

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
+from ..base.text import significant
 from ..counts import Counts, Floats
 from ..subgroups import rate_intervals
 
@@ -39,6 +40,17 @@ FIGURES = {
     "rmse": "Root mean squared error",
 }
 """Each figure's name for people, in the order in which they are shown."""
+
+
+def figure_text(name: str, mean: float, stdev: float, numeric: bool = False) -> str:
+    """A figure with its spread, both to the mean's last digit: `1.01 ± 0.04 %`."""
+    shares = ("coverage", "precision", "recall", "f1", "f05", *(() if numeric else ("rate", "calibration")))
+    scale, unit = (100, " %") if name.startswith(shares) else (1, "")
+    if not math.isfinite(mean):
+        return "–"
+    text = significant(mean * scale, 4 if name in ("auc", "log_loss") else 3)
+    spread = f" ± {stdev * scale:,.{len(text.partition('.')[2])}f}" if stdev > 0 else ""
+    return text + spread + unit
 
 
 def segment_totals(segment: NDArray[np.int8], trials: Floats, positives: Floats) -> Floats:

@@ -1,0 +1,64 @@
+"""Finding traffic that a model was not learned from."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.errors import ClickstreamError
+from ..base.progress import Progress
+from ..counts import Counts
+from ..counts.folds import random_folds, within_groups
+from ..subgroups import RuleModel, find_rules
+
+FEWEST_DAYS_TO_SPLIT = 16
+
+
+class HeldOut(NamedTuple):
+    model: RuleModel
+    counts: Counts
+    note: str
+
+
+def require_same_target(model: RuleModel, counts: Counts) -> None:
+    if not counts.target.name or not len(counts):
+        raise ClickstreamError("The data need trials with an outcome: name a target, or positives and trials.")
+    if counts.target.kind != model.target.kind:
+        raise ClickstreamError(f"The rules have a {model.target.kind} target, but the data a {counts.target.kind} one.")
+
+
+def learned_from(model: RuleModel, counts: Counts) -> bool:
+    whole = model.baselines[0]
+    return bool(np.allclose([counts.trials.sum(), counts.positives.sum()], whole.sums[:2], rtol=1e-9, atol=0))
+
+
+def unseen_days(model: RuleModel, counts: Counts) -> Counts:
+    """Without the days that the model was learned from, if the counts hold those very data among others."""
+    if model.period is None or counts.days is None:
+        return counts
+    first, last = np.array(model.period, "datetime64[D]")
+    seen = (counts.days.labels >= first) & (counts.days.labels <= last)
+    if seen.all() or not learned_from(model, within_groups(counts, counts.days, seen)):
+        return counts
+    return within_groups(counts, counts.days, ~seen)
+
+
+def held_out(model: RuleModel, counts: Counts, progress: Progress) -> HeldOut:
+    """If the counts are the model's own, it is learned again from half of them, to be tested on the other half."""
+    fresh = unseen_days(model, counts)
+    if fresh is not counts:
+        return HeldOut(model, fresh, "Measured on the days that the rules were not learned from.")
+    if not learned_from(model, counts):
+        return HeldOut(model, counts, "Measured on the traffic, which is not what the rules were learned from.")
+    if counts.days is not None and len(counts.days.labels) >= FEWEST_DAYS_TO_SPLIT:
+        odd = np.arange(len(counts.days.labels)) % 2 == 1
+        train, test = (within_groups(counts, counts.days, days) for days in (~odd, odd))
+    else:
+        train, test = next(random_folds(counts, 2, np.random.default_rng(model.settings.seed)))
+    coverage = (model.settings.min_coverage or 0) / model.baselines[0].trials
+    relearned = find_rules(train, replace(model.settings, min_coverage=min(coverage, 0.999)), progress)
+    note = (
+        "The traffic is what the rules were learned from, so the gain is that of rules learned again from half of it, "
+        "measured on the other half."
+    )
+    return HeldOut(relearned, test, note)

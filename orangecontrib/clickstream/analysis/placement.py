@@ -1,0 +1,218 @@
+"""Which banner to show in which circumstances, and what that is worth (Kliger 2012, section 4.1)."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.optimize import linprog
+from scipy.special import ndtri, stdtrit
+
+from ..base.errors import ClickstreamError
+from ..base.progress import SILENT, Progress
+from ..base.text import amount, percent, plural, significant
+from ..counts import Counts, Floats
+from ..subgroups import RuleModel
+from ..subgroups.rules import Z_95
+from .banners import CLICK, Banner, require_banners
+from .holding_out import held_out, require_same_target
+
+MOST_RATE_BANDS = 20
+FEWEST_DAYS_TO_CLUSTER = 8
+AB_POWER = 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """Impressions, revenue and gain are for `views` page views, with one banner on each."""
+
+    views: float
+    segments: pd.DataFrame
+    """`segment`, its page `views` and its expected `rate`, from the highest rate down."""
+    shares: pd.DataFrame
+    """Segments by banners: the share of each segment that each banner gets. What is left stays unsold."""
+    banners: pd.DataFrame
+    """Each `banner`'s `impressions`, and its expected `clicks` and `revenue`."""
+    blind_revenue: float
+    """Measured, for the best placement that ignores context."""
+    gain: float
+    """Measured on data that the rules were not learned from."""
+    gain_interval: tuple[float, float]
+    """95 %."""
+    test_views: float
+    """The page views, in both arms together, that an A/B test needs (5 % two-sided, 80 % power); infinite if no gain."""
+    test_days: float
+    """NaN if the traffic's days are not known."""
+    notes: tuple[str, ...]
+
+    @property
+    def revenue(self) -> float:
+        return self.blind_revenue + self.gain
+
+    def summary(self) -> dict[str, float]:
+        names = ("views", "revenue", "blind_revenue", "gain", "test_views", "test_days")
+        low, high = self.gain_interval
+        return {name: getattr(self, name) for name in names} | {"gain_low": low, "gain_high": high}
+
+    def conclusion(self) -> str:
+        low, high = (significant(bound) for bound in self.gain_interval)
+        share = f" or {percent(self.gain / self.blind_revenue, 2)}" if self.blind_revenue > 0 else ""
+        text = (
+            f"On {amount(self.views)} page views, placing by context gains {significant(self.gain)}{share} over placing "
+            f"blindly (95 % interval: {low} to {high})."
+        )
+        if math.isinf(self.test_views):
+            return f"{text} There is no gain for an A/B test to confirm."
+        days = "" if math.isnan(self.test_days) else f", or {plural(self.test_days, 'day')} of this traffic"
+        return f"{text} An A/B test needs {amount(self.test_views)} page views to confirm it{days}."
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each segment and each banner that gets some of it."""
+        rows, columns = np.nonzero(self.shares.to_numpy())
+        frame = self.segments.iloc[rows].reset_index(drop=True)
+        share = self.shares.to_numpy()[rows, columns]
+        return frame.assign(banner=self.shares.columns[columns], share=share, impressions=share * frame["views"])
+
+
+def place_banners(
+    model: RuleModel,
+    traffic: Counts,
+    banners: Sequence[Banner],
+    views: float | None = None,
+    progress: Progress = SILENT,
+) -> Placement:
+    """`views` is how many page views the banners' bounds refer to; by default, as many as the traffic has."""
+    if model.target.kind != "binary":
+        raise ClickstreamError("Banner placement needs rules about clicks, that is, a binary target.")
+    require_same_target(model, traffic)
+    require_banners(banners)
+    views = float(traffic.trials.sum() if views is None else views)
+    if not 0 < views < math.inf:
+        raise ClickstreamError(f"The number of page views must be more than 0, not {views}.")
+    plan = _Plan(model, traffic, banners, views)
+    test = held_out(model, traffic, progress.part(0, 0.9, "Holding data out"))
+    measured = plan if test.counts is traffic else _Plan(test.model, test.counts, banners, views)
+    gain, half_width = measured.gain()
+    needed = measured.ab_test_views(gain)
+    days = len(np.unique(traffic.days.group)) if traffic.days else math.nan
+    impressions = plan.shares * plan.volumes[:, None] * views
+    clicks = plan.rates @ impressions
+    notes = [test.note]
+    if not model.rules:
+        notes.append("The model has no rules, so every page view is placed alike.")
+    elif not plan.per_click.any():
+        notes.append("No banner is paid per click, so context cannot change the revenue.")
+    return Placement(
+        views=views,
+        segments=pd.DataFrame({"segment": plan.names, "views": plan.volumes * views, "rate": plan.rates}),
+        shares=pd.DataFrame(plan.shares, index=pd.Index(plan.names, name="segment"), columns=[b.name for b in banners]),
+        banners=pd.DataFrame(
+            {
+                "banner": [banner.name for banner in banners],
+                "impressions": impressions.sum(axis=0),
+                "clicks": clicks,
+                "revenue": clicks * plan.per_click + impressions.sum(axis=0) * plan.per_view,
+            }
+        ),
+        blind_revenue=measured.moments(measured.blind)[0] * views,
+        gain=gain * views,
+        gain_interval=((gain - half_width) * views, (gain + half_width) * views),
+        test_views=needed,
+        test_days=float(np.ceil(needed / traffic.trials.sum() * days)),
+        notes=tuple(notes),
+    )
+
+
+class _Plan:
+    """An allocation made from a model's rates and some traffic's volumes, never from that traffic's clicks."""
+
+    def __init__(self, model: RuleModel, traffic: Counts, banners: Sequence[Banner], views: float) -> None:
+        self.traffic = traffic
+        self.segment_of_cell, self.names, self.rates = _segments(model, traffic)
+        self.trials, self.clicks = (np.bincount(self.segment_of_cell, w) for w in (traffic.trials, traffic.positives))
+        self.volumes = self.trials / self.trials.sum()
+        self.per_click = np.array([banner.price * (banner.pay == CLICK) for banner in banners])
+        self.per_view = np.array([banner.price / 1000 * (banner.pay != CLICK) for banner in banners])
+        bounds = _bounds(banners, views)
+        self.shares = allocate(self.volumes, np.outer(self.rates, self.per_click) + self.per_view, bounds)
+        blind = allocate(np.ones(1), (model.baselines[0].rate * self.per_click + self.per_view)[None], bounds)
+        self.blind = np.tile(blind, (len(self.volumes), 1))
+
+    def moments(self, shares: Floats) -> tuple[float, float]:
+        """The mean and the variance of one page view's revenue, at the observed click rates."""
+        views, clicks = self.volumes @ shares, self.clicks @ shares / self.trials.sum()
+        mean = clicks @ self.per_click + views @ self.per_view
+        return float(mean), float(clicks @ self.per_click**2 + views @ self.per_view**2 - mean**2)
+
+    def gain(self) -> tuple[float, float]:
+        """For one page view, with half the width of its interval."""
+        by_click, by_view = ((self.shares - self.blind) @ prices for prices in (self.per_click, self.per_view))
+        total = self.trials.sum()
+        gain = float(by_click @ self.clicks + by_view @ self.trials) / total
+        smoothed = (self.clicks + 0.5) / (self.trials + 1)
+        half_width = Z_95 * math.sqrt(np.sum(by_click**2 * self.trials * smoothed * (1 - smoothed))) / total
+        for side in (self.traffic.days, self.traffic.visitors):
+            if side is None or (groups := len(np.unique(side.group))) < FEWEST_DAYS_TO_CLUSTER:
+                continue
+            own = self.segment_of_cell[side.cell]
+            residuals = np.bincount(side.group, by_click[own] * side.positives + (by_view[own] - gain) * side.trials)
+            spread = math.sqrt(np.sum(residuals**2) * groups / (groups - 1)) / total
+            half_width = max(half_width, stdtrit(groups - 1, 0.975) * spread)
+        return gain, half_width
+
+    def ab_test_views(self, gain: float) -> float:
+        if gain <= 1e-12 * self.moments(self.blind)[0]:
+            return math.inf
+        variance = self.moments(self.shares)[1] + self.moments(self.blind)[1]
+        return 2.0 * math.ceil((Z_95 + ndtri(AB_POWER)) ** 2 * variance / gain**2)
+
+
+def allocate(volumes: Floats, values: Floats, bounds: Floats) -> Floats:
+    """The shares of segments by banners that give the most value. Volumes and bounds are shares of all page views."""
+    segments, banners = values.shape
+    by_segment = sparse.kron(sparse.eye(segments), np.ones((1, banners)))
+    by_banner = sparse.kron(np.ones((1, segments)), sparse.eye(banners))
+    # In millionths, well above the solver's tolerances.
+    limits = 1e6 * np.concatenate([volumes, bounds[:, 1], -bounds[:, 0]])
+    objective = -values.ravel() / (values.max() or 1)
+    solution = linprog(objective, sparse.vstack([by_segment, by_banner, -by_banner]), limits, method="highs")
+    if not solution.success:
+        raise ClickstreamError(f"The banners' bounds cannot be met: {solution.message}")
+    return np.clip(solution.x.reshape(values.shape) / 1e6 / volumes[:, None], 0, 1).round(12) + 0.0
+
+
+def _bounds(banners: Sequence[Banner], views: float) -> Floats:
+    least = sum(banner.least for banner in banners)
+    if least > views * (1 + 1e-12):
+        owed = ", ".join(f"{banner.name} {amount(banner.least)}" for banner in banners if banner.least)
+        raise ClickstreamError(
+            f"The banners' least impressions add up to {amount(least)} ({owed}), "
+            f"but there are only {amount(views)} page views."
+        )
+    return np.array([(banner.least / views, min(banner.most / views, 1)) for banner in banners])
+
+
+def _segments(model: RuleModel, traffic: Counts) -> tuple[NDArray[np.intp], list[str], Floats]:
+    """Each cell's segment, and the segments' names and expected rates: a deciding rule, or a scorecard's band of rates."""
+    _, rates, deciding = model.predictions(traffic)[0]
+    if model.is_scorecard:
+        codes, distinct = pd.factorize(rates, sort=True)
+        sizes = np.bincount(codes, traffic.trials)
+        keys = ((np.cumsum(sizes) - sizes / 2) / sizes.sum() * MOST_RATE_BANDS).astype(int)[codes]
+        keys = codes if len(distinct) <= MOST_RATE_BANDS else keys
+    else:
+        keys = deciding
+    cells = pd.DataFrame({"key": keys, "rate": rates, "trials": traffic.trials, "expected": rates * traffic.trials})
+    groups = cells.groupby("key").agg(low=("rate", "min"), trials=("trials", "sum"), expected=("expected", "sum"))
+    groups = groups.assign(rate=groups["expected"] / groups["trials"]).sort_values(
+        "rate", ascending=False, kind="stable"
+    )
+    if model.is_scorecard:
+        names = [f"rate from {percent(low, 4)}" for low in groups["low"]]
+    else:
+        rules = model.decisions()[0].rules
+        names = ["default" if key < 0 else rules[key].text for key in groups.index]
+    return groups.index.get_indexer(keys), names, groups["rate"].to_numpy()

@@ -1,0 +1,30 @@
+"""`clickstream demo`."""
+
+from tempfile import TemporaryDirectory
+
+import click
+
+from ..base.text import amount
+from .output import json_option, note, progress_bar
+from .rule_table import print_model
+
+
+@click.command("demo")
+@click.option("--views", type=click.IntRange(min=1000), default=500_000, show_default=True, help="Page views.")
+@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
+@json_option
+def command(views: int, seed: int, as_json: bool) -> None:
+    """Write a simulated news site's raw logs, clean them, join context, count, and print the rules."""
+    from ..pipeline import count
+    from ..simulation import Site, write_site
+    from ..subgroups import find_rules
+
+    with TemporaryDirectory(prefix="clickstream-demo-") as folder, progress_bar() as progress:
+        recipe = write_site(folder, Site(views=views, seed=seed), progress=progress.part(0, 0.4, "Simulating"))
+        counts = count(recipe=recipe, progress=progress.part(0.4, 0.95))
+        model = find_rules(counts, progress=progress.part(0.95, 1))
+    note(
+        f"Simulated site: {amount(counts.audit['lines'])} log lines gave {amount(counts.trials.sum())} page views and "
+        f"{amount(counts.positives.sum())} clicks, merged into {amount(len(counts))} rows."
+    )
+    print_model(model, as_json)

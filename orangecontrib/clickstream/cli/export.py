@@ -1,0 +1,21 @@
+"""`clickstream export`."""
+
+import click
+
+from .output import refuse_overwriting
+
+
+@click.command("export")
+@click.argument("rules")
+@click.option("--to", required=True, metavar="FORMAT", help="sql, python, javascript, csv or html.")
+@click.option("--dialect", metavar="NAME", help="For sql: sqlite, postgres, mysql, spark, ...  [default: duckdb]")
+@click.option("--out", metavar="FILE", help="Write the export here.  [default: print it]")
+def command(rules: str, to: str, dialect: str | None, out: str | None) -> None:
+    """Write RULES as a query, a program, a spreadsheet or a report."""
+    from ..export import export_rules
+    from ..subgroups import load_rules
+
+    refuse_overwriting(out, rules)
+    text = export_rules(load_rules(rules), to, dialect, out)
+    if out is None:
+        click.echo(text, nl=False, color=True)  # Otherwise Click would strip escape codes from users' values.

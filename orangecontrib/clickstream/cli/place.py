@@ -1,0 +1,51 @@
+"""`clickstream place`."""
+
+from typing import Any
+
+import click
+
+from ..base.files import write_text
+from ..base.text import amount, percent, significant
+from .inputs import input_options
+from .output import json_option, note, print_json, print_table, progress_bar, refuse_overwriting
+
+
+@click.command("place")
+@click.argument("rules")
+@input_options
+@click.option(
+    "--banners", required=True, metavar="FILE", help="A table of name, pay (click or thousand), price, least, most."
+)
+@click.option("--views", type=float, metavar="N", help="The page views that the bounds refer to.  [default: INPUT's]")
+@click.option("--out", metavar="FILE", help="Write the allocation here as CSV.")
+@json_option
+def command(
+    rules: str, inputs: tuple[str, ...] | None, banners: str, out: str | None, as_json: bool, **options: Any
+) -> None:
+    """Allocate the segments of RULES to banners for the most revenue, on the traffic in INPUT."""
+    from ..api import place
+    from ..base.spreadsheets import csv_text
+    from ..subgroups import load_rules
+
+    refuse_overwriting(out, rules, banners, *(inputs or ()))
+    with progress_bar() as progress:
+        placement = place(load_rules(rules), inputs, banners, progress=progress, **options)
+    allocation = placement.to_frame()
+    if out is not None:
+        write_text(out, csv_text(allocation))
+    note(*placement.notes)
+    if as_json:
+        print_json(placement.summary() | {"banners": placement.banners, "allocation": allocation})
+        return
+    shares = (
+        [percent(row.rate), amount(round(row.impressions)), percent(row.share), row.banner, row.segment]
+        for row in allocation.itertuples()
+    )
+    print_table(["Rate", "Impressions", "Share", "Banner", "Segment"], shares, left=(3, 4))
+    click.echo()
+    totals = (
+        [row.banner, amount(round(row.impressions)), amount(round(row.clicks)), significant(row.revenue, 4)]
+        for row in placement.banners.itertuples()
+    )
+    print_table(["Banner", "Impressions", "Expected clicks", "Expected revenue"], totals)
+    click.echo(f"\n{placement.conclusion()}")

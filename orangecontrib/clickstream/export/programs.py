@@ -1,0 +1,74 @@
+"""A model as a Python or JavaScript file: the rules as data, under a small fixed interpreter."""
+
+from importlib.resources import files
+from typing import Any
+
+from ..subgroups import Condition, Decision, RuleModel
+from .header import header, quoted
+
+USAGE = "predict(row) returns the segment (high, low or default), the rate and the rule for {}."
+
+
+def to_python(model: RuleModel) -> str:
+    head = header(model, "#", USAGE.format("a mapping of attribute to value"))
+    return f"{head}\nNUMERIC = {_numeric(model)}\nMODELS = {_models(model)}\n\n\n{_interpreter('predict.py.txt')}"
+
+
+def to_javascript(model: RuleModel) -> str:
+    head = header(model, "//", USAGE.format("an object with the attributes"))
+    constants = f"const NUMERIC = {_numeric(model)};\nconst MODELS = {_models(model)};"
+    return f"{head}\n{constants}\n\n{_interpreter('predict.mjs.txt')}"
+
+
+def _interpreter(name: str) -> str:
+    return (files(__package__) / "templates" / name).read_text(encoding="utf-8")
+
+
+def _numeric(model: RuleModel) -> str:
+    return _literal([name for name in model.used_attributes if model.attributes[name] == "numeric"])
+
+
+def _models(model: RuleModel) -> str:
+    """One, or one for each value of a nominal target."""
+    values: list[dict[str, Any]] = [{"value": value} for value in model.target.values] or [{}]
+    return f"[{', '.join(map(_model, model.decisions(), values))}]"
+
+
+def _model(decision: Decision, value: dict[str, Any]) -> str:
+    fields = value | {"mode": decision.mode, "rate": decision.default_rate}
+    if decision.mode != "first":
+        fields |= {"start": decision.start, "threshold": decision.threshold}
+    rules = [
+        {"rule": rule.text, "segment": rule.direction, "rate": rule.rate}
+        | ({"weight": decision.weights[at]} if decision.weights else {})
+        | {"when": [_test(condition) for condition in decision.tests(rule)]}
+        for at, rule in enumerate(decision.rules)
+    ]
+    lines = "".join(f"        {_literal(rule)},\n" for rule in rules)
+    return f'{{\n    {_literal(fields)[1:-1]},\n    "rules": [\n{lines}    ],\n}}'
+
+
+def _test(condition: Condition) -> list[Any]:
+    name = condition.attribute
+    if condition.kind == "missing":
+        return [name, "missing", []]
+    if condition.values:
+        return [name, "not in" if condition.kind == "not" else "in", list(condition.values)]
+    if condition.low is not None and condition.high is not None:
+        return [name, "from, under", [condition.low, condition.high]]
+    return [name, "under", [condition.high]] if condition.low is None else [name, "from", [condition.low]]
+
+
+def _literal(value: Any) -> str:
+    """The same text in both languages. JSON's pairs of surrogates would not be one character in Python."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_literal(key)}: {_literal(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_literal, value))}]"
+    if isinstance(value, str):
+        return (
+            '"'
+            + "".join(c if (ord(c) > 127 and c.isprintable()) or ord(c) > 0xFFFF else quoted(c)[1:-1] for c in value)
+            + '"'
+        )
+    return quoted(value)
