@@ -1,0 +1,22 @@
+"""Visits, and predicting how long they last and where they go (Al Safadi, 2010)."""
+
+from .comparison import Comparison, compare_predictors
+from .cutting import VisitSettings, cut_visits
+from .predictors import PREDICTORS, USUAL_PREDICTORS
+from .reading import read_visits
+from .scores import Scores, path_score
+from .table import Visits, known
+
+__all__ = [
+    "PREDICTORS",
+    "USUAL_PREDICTORS",
+    "Comparison",
+    "Scores",
+    "VisitSettings",
+    "Visits",
+    "compare_predictors",
+    "cut_visits",
+    "known",
+    "path_score",
+    "read_visits",
+]

@@ -1,0 +1,176 @@
+"""Visits from events. The engine cuts them and merges their runs, and only the runs come back."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ..base.errors import ClickstreamError, listing
+from ..base.progress import SILENT, Progress
+from ..base.text import plural
+from ..context import ContextSettings, add_context, available_context
+from ..counts.merging import group_rows
+from ..events import HIDDEN, ROW, Column, Events, parse_duration, sql, with_visitor
+from ..events.query import MICROSECOND
+from ..events.sessions import VISIT, with_visits
+from .paths import Paths
+from .table import DURATION, ENTRY, EXIT, START, VISITOR, Visits, in_natural_order
+
+NO_CATEGORY = "(none)"
+USUAL_ATTRIBUTES = ("device", "os", "browser", "referrer_type")
+_WHO, _CATEGORY, _PAGE, _STEP, _STAYS, _RUN, _LAST = (
+    HIDDEN + name for name in ("who", "category", "page", "step", "stays", "run", "last")
+)
+
+
+@dataclass(frozen=True)
+class VisitSettings:
+    category: str | None = None
+    """By default a column that is called so, or the site's section."""
+    visit: str | None = None
+    """A column that already tells visits apart; otherwise they are cut at pauses longer than `gap`."""
+    gap: str = "30m"
+    order: str | None = None
+    """The order of page views within a visit, where the time does not tell it."""
+    page: str | None = None
+    """What entry and exit pages are taken from; by default the URL's path."""
+    attributes: tuple[str, ...] | None = None
+    """Columns whose value on the first page describes the visit; by default those of `USUAL_ATTRIBUTES`."""
+
+
+def completed(settings: VisitSettings, events: Events) -> VisitSettings:
+    """The settings with what they leave open filled in from the columns' names."""
+    columns = [*events.names, *available_context(events, ContextSettings())]
+
+    def called(*patterns: str) -> str | None:
+        return next((name for pattern in patterns for name in columns if re.fullmatch(pattern, name, re.I)), None)
+
+    category = settings.category or called("category", "section", r".*\bcategory\b.*|.*_category")
+    if category is None:
+        raise ClickstreamError(f"Say which of {listing(events.names, 16)} holds each page's category.")
+    timeless = events.fields.time is None
+    usual = [name for name in USUAL_ATTRIBUTES if name in columns]
+    attributes = usual if settings.attributes is None else settings.attributes
+    return replace(
+        settings,
+        category=category,
+        visit=settings.visit
+        or (called("(visit|session)[ _-]?(id)?") if timeless or not events.fields.visitor else None),
+        order=settings.order or (called("order|step|sequence") if timeless else None),
+        attributes=tuple(name for name in attributes if name != category),
+    )
+
+
+def cut_visits(events: Events, settings: VisitSettings | None = None, progress: Progress = SILENT) -> Visits:
+    """The result does not depend on the order of the rows, unless neither a time nor `order` says what came first."""
+    if not events.fields.visitor:
+        events = with_visitor(events, (), guess=True)
+    settings, progress = completed(settings or VisitSettings(), events), progress.part(0, 1, "Cutting visits")
+    category, attributes = str(settings.category), settings.attributes or ()
+    events = add_context(events, ContextSettings(), [category, *attributes], progress.part(0, 0.2))
+
+    steps = _steps(events, settings, category, attributes)
+    runs = _runs(steps, settings, attributes, progress.part(0.2, 0.9))
+    if runs.empty:
+        raise ClickstreamError("There are no page views to make visits of.")
+    visits = _assembled(runs, steps, attributes)
+    used, total = int(runs["views"].sum()), events.count(progress.part(0.9, 1))
+    notes = [f"Left out {plural(total - used, 'page view')} with no visit, visitor or time."] if used < total else []
+    return replace(visits, notes=(*events.notes, *notes))
+
+
+def _steps(events: Events, settings: VisitSettings, category: str, attributes: Sequence[str]) -> Events:
+    """Just the columns that visits need, with VISIT."""
+    added = {_CATEGORY: sql.coalesce(events.text(category), NO_CATEGORY)}
+    if settings.page or events.fields.url:
+        added[_PAGE] = events.text(settings.page) if settings.page else sql.path(events.text(str(events.fields.url)))
+    columns = {name: Column(text, "text") for name, text in added.items()}
+    who = [name for name in events.fields.visitor if name != settings.visit]
+    if len(who) == 1 and who[0] != events.fields.client:
+        columns[_WHO] = Column(events.text(who[0]), "text")
+    elif who:  # Hashed, so that no address reaches a table or a report.
+        texts = [part for name in who for part in (sql.coalesce(events.text(name), ""), " ")]
+        columns[_WHO] = Column(sql.fingerprint(sql.concat(*texts)), "integer")
+    if settings.visit:
+        columns[VISIT] = Column(events.text(settings.visit), "text")
+    elif not who:
+        raise ClickstreamError("Visits need to know who the visitor is: name the visitor's column, or the visit's.")
+    else:
+        events.time("Cutting visits")
+
+    time = [events.fields.time] if events.fields.time else []
+    order = [name for name in (settings.order, MICROSECOND, ROW) if name and (name in events or name == settings.order)]
+    kept = {name: replace(events.column(name), spelling=None) for name in [*time, *order, *attributes]}
+    steps = replace(events, columns=kept | columns)
+    steps = steps.where(sql.all_of(sql.not_null(steps[name]) for name in [VISIT if settings.visit else _WHO, *time]))
+    if settings.visit:
+        return steps.nested()
+    return with_visits(steps.nested(), [_WHO], parse_duration(settings.gap))
+
+
+def _runs(steps: Events, settings: VisitSettings, attributes: Sequence[str], progress: Progress) -> pd.DataFrame:
+    keys = [name for name in (_WHO, VISIT) if name in steps]
+    time = steps.fields.time
+    if time or settings.order:
+        # Ties are broken by content, never by the position in the file.
+        order = [name for name in (settings.order, time, MICROSECOND) if name and name in steps]
+        ties = [name for name in (_CATEGORY, _PAGE, *attributes) if name in steps]
+    elif ROW in steps:
+        order, ties = [ROW], []
+    else:
+        raise ClickstreamError("Name the column with the time, or with the order of the page views in a visit.")
+
+    def tie(name: str) -> sql.Sql:
+        # Engines sort text and missing values differently.
+        return sql.coalesce(sql.fingerprint(steps.text(name)), -1)
+
+    window = [steps[name] for name in keys], [*(steps[name] for name in order), *map(tie, ties)]
+    marks = {
+        _STEP: sql.rank(*window),
+        _STAYS: sql.flag(steps[_CATEGORY].eq(sql.previous(steps[_CATEGORY], *window))),
+        _LAST: sql.flag(sql.is_null(sql.following(steps[_CATEGORY], *window))),
+    }
+    steps = steps.with_columns({name: Column(mark, "integer") for name, mark in marks.items()}).nested()
+    moves = sql.over(sql.total(1 - steps[_STAYS]), [steps[name] for name in keys], [steps[_STEP]], (None, 0))
+    steps = steps.with_column(_RUN, moves, "integer").nested()
+
+    def on(condition: sql.Sql, name: str) -> Column:
+        return replace(steps.column(name), sql=sql.greatest(sql.case((condition, steps[name]))))
+
+    figures = {"views": Column(sql.rows(), "integer")}
+    figures |= {HIDDEN + name: on(steps[_STEP].eq(1), name) for name in attributes}
+    if _PAGE in steps:
+        figures |= {ENTRY: on(steps[_STEP].eq(1), _PAGE), EXIT: on(steps[_LAST].eq(1), _PAGE)}
+    if time:
+        figures |= {"from": Column(sql.least(steps[time]), "time"), "to": Column(sql.greatest(steps[time]), "time")}
+    return steps.aggregate([*keys, _RUN, _CATEGORY], figures, progress)
+
+
+def _assembled(runs: pd.DataFrame, steps: Events, attributes: Sequence[str]) -> Visits:
+    # Without a time, visits go in the order of their ids, which usually rise.
+    keys = [in_natural_order(runs[name]).cat for name in (VISIT, _WHO) if name in runs]
+    visit, _ = group_rows([k.codes.to_numpy() for k in keys], [len(k.categories) for k in keys], len(runs), ranked=True)
+    order = np.lexsort([runs[_RUN], visit])
+    runs, category = runs.iloc[order].reset_index(drop=True), runs[_CATEGORY].array[order]
+    paths = Paths.of_steps(visit[order], category.codes, runs["views"])
+    edges = np.flatnonzero(np.diff(visit[order], prepend=-1, append=-1))
+    first, last = (runs.iloc[rows].reset_index(drop=True) for rows in (edges[:-1], edges[1:] - 1))
+
+    facts = {}
+    if _WHO in runs:
+        hashed = steps.column(_WHO).kind == "integer"
+        facts[VISITOR] = first[_WHO].astype("category").cat.rename_categories("{:015x}".format if hashed else str)
+    if "from" in runs:
+        start = np.minimum.reduceat(runs["from"].to_numpy(), edges[:-1])
+        facts |= {START: start, DURATION: np.maximum.reduceat(runs["to"].to_numpy(), edges[:-1]) - start}
+    if ENTRY in runs:
+        facts |= {ENTRY: first[ENTRY], EXIT: last[EXIT]}
+    described = pd.DataFrame({name: _described(first[HIDDEN + name]) for name in attributes})
+    return Visits.of(list(category.categories), paths, facts, described, steps.time_zone)
+
+
+def _described(values: pd.Series) -> pd.Series:
+    is_nominal = isinstance(values.dtype, pd.CategoricalDtype) and not values.cat.ordered
+    return in_natural_order(values) if is_nominal else values

@@ -1,0 +1,121 @@
+"""What a predictor is given: earlier visits whole, and of the visits to predict only what is known at that moment."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..base.errors import ClickstreamError
+from ..counts.coding import distinct_values, is_numeric, label
+from .intervals import equal_frequency_cuts
+from .paths import NONE, Floats, Ints, Paths
+from .table import ENTRY, HOUR, START, VISITOR, WEEKDAY, Visits
+
+MOST_CLASSES = 40
+"""Only this many of the commonest categories are ever predicted."""
+MOST_LEVELS = 100_000
+"""Of more visitors than this, those with the fewest visits are treated as new."""
+# Numbers with few values may be codes, such as a country's. More than this are amounts, and are binned.
+_MOST_CODES = 250
+_NUMERIC_LEVELS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """A nominal column, coded by what training has seen. Anything else is -1."""
+
+    train: Ints
+    test: Ints
+    size: int
+
+    @staticmethod
+    def of(train: Ints, test: Ints, size: int) -> Factor:
+        """From codes below `size`, of which those that training lacks are dropped."""
+        seen = np.bincount(train + 1, minlength=size + 1)[1:]
+        kept = np.flatnonzero(seen)
+        if len(kept) > MOST_LEVELS:
+            kept = np.sort(np.argsort(-seen, kind="stable")[:MOST_LEVELS])
+        if len(kept) == size:
+            return Factor(train, test, size)
+        codes = np.full(size + 1, NONE, np.int32)
+        codes[kept] = np.arange(len(kept))
+        return Factor(codes[train], codes[test], len(kept))
+
+    def __mul__(self, other: Factor) -> Factor:
+        """A level for each pair of levels."""
+        pairs = zip((self.train, self.test), (other.train, other.test), strict=True)
+        train, test = (np.where((mine < 0) | (theirs < 0), NONE, mine * other.size + theirs) for mine, theirs in pairs)
+        return Factor.of(train, test, self.size * other.size)
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    history: Paths
+    """The training paths, oldest first. Categories are numbered from the commonest."""
+    classes: int
+    """Categories below this can be predicted."""
+    size: int
+    """The number of visits to predict."""
+    factors: Mapping[str, Factor]
+    attributes: tuple[str, ...]
+    starts: tuple[Floats, Floats] | None
+    """Epoch seconds, of the training visits and of those to predict."""
+    first: Ints | None
+    """The category that each visit to predict has started with, if it is past its first page."""
+
+    def named(self, *names: str) -> list[Factor]:
+        """Those of these factors that the data have."""
+        return [self.factors[name] for name in names if name in self.factors]
+
+    def category_factor(self, train: Ints, test: Ints) -> Factor:
+        train, test = (np.where(codes < self.classes, codes, NONE) for codes in (train, test))
+        return Factor(train, test, self.classes)
+
+    @property
+    def opening(self) -> list[Factor]:
+        """The first category as a factor, if it is known."""
+        return [] if self.first is None else [self.category_factor(self.history.categories_at(0), self.first)]
+
+
+def set_task(train: Visits, test: Visits, after_first_page: bool) -> tuple[Task, Paths, list[str]]:
+    """The task, the answers to it, and the names of the categories as both number them."""
+    if not (len(train) and len(test)):
+        raise ClickstreamError(
+            f"There are {len(train)} visits to learn from and {len(test)} to test on; both are needed."
+        )
+    runs = np.bincount(train.paths.category, minlength=len(train.categories))
+    names = [train.categories[code] for code in np.argsort(-runs, kind="stable") if runs[code]]
+    classes = min(len(names), MOST_CLASSES)
+    index = pd.Index(list(dict.fromkeys([*names, *test.categories])))
+    history, answers = (visits.paths.recoded(index.get_indexer(visits.categories)) for visits in (train, test))
+
+    attributes = tuple(name for name in train.attributes if name in test.attributes)
+    shared = [
+        name for name in (VISITOR, WEEKDAY, HOUR, *attributes, ENTRY) if name in train.facts and name in test.facts
+    ]
+    factors = {
+        name: _factor(train.facts[name], test.facts[name]) for name in shared if name != ENTRY or after_first_page
+    }
+    factors = {name: factor for name, factor in factors.items() if factor.size}
+    timed = START in train.facts and START in test.facts
+    starts = (_seconds(train), _seconds(test)) if timed else None
+    first = answers.categories_at(0) if after_first_page else None
+    return Task(history, classes, len(test), factors, attributes, starts, first), answers, list(index)
+
+
+def _seconds(visits: Visits) -> Floats:
+    return visits.facts[START].array.as_unit("s").asi8.astype(float)
+
+
+def _factor(train: pd.Series, test: pd.Series) -> Factor:
+    if is_numeric(train) and is_numeric(test) and train.nunique() > _MOST_CODES:
+        cuts = equal_frequency_cuts(train.to_numpy(float, na_value=np.nan), _NUMERIC_LEVELS)
+        train, test = (pd.cut(part, [-np.inf, *cuts, np.inf], right=False, labels=False) for part in (train, test))
+    (ours, values), (theirs, their_values) = distinct_values(train), distinct_values(test)
+    if values != their_values:
+        codes = pd.Index(map(label, values)).get_indexer(list(map(label, their_values)))
+        theirs = np.append(codes, NONE)[theirs]
+    return Factor.of(ours.astype(np.int32), theirs.astype(np.int32), len(values))
