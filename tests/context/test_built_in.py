@@ -1,7 +1,7 @@
 import pytest
 
 from orangecontrib.clickstream.base.errors import ClickstreamError
-from orangecontrib.clickstream.context import DEFAULT_CONTEXT, ContextSettings, add_context, value_rates
+from orangecontrib.clickstream.context import DEFAULT_CONTEXT, ContextSettings, add_context, derivations, value_rates
 from orangecontrib.clickstream.events import ReadSettings, read_events
 
 IPAD = "Mozilla/5.0 (iPad; CPU OS 16_1 like Mac OS X) AppleWebKit/605.1 Version/16.1 Mobile/15E148 Safari/604.1"
@@ -159,3 +159,22 @@ def test_no_rows_left(file):
     events = read_events(file("time,url,user_agent,referrer\n2024-03-04 10:00,/a,x,-\n"), ReadSettings(keep_bots=True))
     events = add_context(events.where(events["url"].eq("/b")), ContextSettings(DEFAULT_CONTEXT, rare=0.1))
     assert events.head(5).empty
+
+
+def test_derivations_tell_derived_attributes_from_the_inputs_own(joined, file):
+    columns = {"device": [1], "time": ["2024-03-04 10:00"], "url": ["/a"], "user_agent": [IPAD]}
+    options = {"time_zone": "Asia/Tokyo", "holidays": "JP", "extract": "code=/(a)"}
+    words = derivations(joined(columns, ["device", "day_type"], **options).preparation, ["device", "day_type", "code"])
+    assert words == {
+        "device": "a column of the input, as it is",
+        "day_type": "workday or weekend, or holiday by the public holidays of JP, in Asia/Tokyo",
+        "code": "what the regular expression /(a) captures in the URL",
+    }
+    assert derivations({"join": ["/home/me/pages.csv:code"]}, ["photo"])["photo"].endswith(" in pages.csv by code")
+    assert derivations({"rare": "much"}, ["a"])["a"].startswith("unknown")
+
+
+def test_context_added_twice_is_remembered_whole(joined):
+    first = joined({"url": ["/a/b"]}, context="section", extract="x=/(a)")
+    second = add_context(first, ContextSettings(context=("depth",), extract=("y=/(b)",)))
+    assert joined({"url": ["/a/b"]}, **second.preparation).attributes == ("url", "section", "depth", "x", "y")

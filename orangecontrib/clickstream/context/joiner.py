@@ -1,7 +1,8 @@
 """Adding context to events, step by step."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from ..base.errors import ClickstreamError, listing
 from ..base.progress import SILENT, Progress
@@ -32,6 +33,7 @@ def add_context(
     needed = [*asked, *keys, *(extraction.column or "" for extraction in settings.extractions)]
     own = [extraction.name for extraction in settings.extractions]
     events, settings = _add_built_in(events, settings, set(needed) - set(own), progress.part(0, 0.6, "Adding context"))
+    derived = tuple(name for name in events.names if name not in before and name in asked)
     events = _add_extractions(events, settings)
     helpers = {name for name in needed if name not in asked and name not in before}
     # A look-up may give the place of the weather, so the weather comes after.
@@ -40,12 +42,25 @@ def add_context(
     if settings.weather:
         events = add_weather(events, settings, progress.part(0.8, 0.9, "Joining the weather"))
     # Tables can bring a column under the name of a built-in attribute, so only now is it sure to be missing.
-    _require_sources(events, settings, [*(settings.context or ()), *(wanted or ())])
+    _require_sources(events, settings, settings.context or () if wanted is None else wanted)
 
     events = replace(events, attributes=tuple(name for name in events.attributes if name not in helpers))
     added = [name for name in events.attributes if name not in before and (wanted is None or name in wanted)]
     events, settings = _group_rare(events, settings, added, progress.part(0.9, 1, "Grouping rare values"))
-    return replace(events, preparation={**events.preparation, **settings.to_options()})
+    # Recorded, because a table's own column may have the name of a built-in attribute.
+    settings = replace(settings, context=derived or settings.context)
+    return replace(events, preparation=_extended(events.preparation, settings.to_options()))
+
+
+def _extended(preparation: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
+    """Context can be added more than once, and what an earlier step added must not be forgotten."""
+    both = preparation.keys() & options.keys()
+    lists = {
+        name: list(dict.fromkeys([*preparation[name], *options[name]]))
+        for name in both & {"context", "extract", "join"}
+    }
+    tables = {name: {**preparation[name], **options[name]} for name in both & {"tables", "rare_kept"}}
+    return {**preparation, **options, **lists, **tables}
 
 
 def available_context(events: Events, settings: ContextSettings) -> list[str]:

@@ -1,5 +1,7 @@
 """Columns from a table of the user's, found by key and by date."""
 
+import re
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +9,7 @@ import pandas as pd
 
 from ..base.errors import ClickstreamError, listing, require_choice
 from ..base.progress import Progress
+from ..counts import named_like_code
 from ..counts.coding import label
 from ..events import HIDDEN, Events, read_table
 from .joins import END, START, join_table
@@ -15,6 +18,7 @@ from .specs import Lookup
 from .times import read_instants
 
 _FOREVER = 2**62
+_PERIOD_NAMES = (r"(valid.?)?(from|start|begin)(.?(date|time))?", r"(valid.?)?(to|until|end)(.?(date|time))?")
 
 
 def add_lookup(events: Events, lookup: Lookup, settings: ContextSettings, progress: Progress) -> Events:
@@ -38,6 +42,22 @@ def add_lookup(events: Events, lookup: Lookup, settings: ContextSettings, progre
         rows[name.partition(".")[0]] = "yes"
     rows = _without_overlaps(rows, list(on), name, events.time_zone) if lookup.dates else _unique(rows, list(on), name)
     return join_table(events, name, rows, on, progress)
+
+
+def guess_keys(source: str, settings: ContextSettings, ours: Collection[str]) -> str:
+    """The keys of a look-up, as `Lookup` spells them: the table's columns that the events have too, and its dates."""
+    table = lookup_table(source, settings, [])
+    shared = [name for name in table.columns if name in ours]
+    dates = [next((name for name in table.columns if re.fullmatch(end, name, re.I)), None) for end in _PERIOD_NAMES]
+    if all(dates):
+        return ",".join([*(name for name in shared if name not in dates), f"{dates[0]}..{dates[1]}"])
+    if not shared:
+        raise ClickstreamError(
+            f"{Path(source).name} shares none of {listing(table.columns)} with the events; give its key as OURS=THEIRS."
+        )
+    # An id says more about what was meant than a row number or a measure that both happen to have.
+    unique = sorted((name for name in shared if table[name].is_unique), key=named_like_code, reverse=True)
+    return ",".join(unique[:1] or shared)
 
 
 def lookup_table(source: str, settings: ContextSettings, text: list[str]) -> pd.DataFrame:

@@ -38,6 +38,11 @@ def read_weather(
     return readings[~again].sort_values(["place", "time"], ignore_index=True)
 
 
+def weather_column_names(settings: ContextSettings) -> list[str]:
+    """The columns of the first weather table, for the user to choose among."""
+    return next((list(table.columns) for _, table in _tables(settings, SILENT)), [])
+
+
 def _tables(settings: ContextSettings, progress: Progress) -> Iterator[tuple[str, pd.DataFrame]]:
     for source in settings.weather:
         if source in settings.tables:

@@ -1,0 +1,64 @@
+"""How each attribute was derived, in words, for whoever has to derive it again elsewhere."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import PureWindowsPath
+from typing import Any
+
+from ..base.errors import ClickstreamError
+from ..events.agents import DEVICES
+from .page import HOME, NO_CAMPAIGN
+from .rates import OTHER
+from .settings import BUILT_IN, ContextSettings
+from .weather.bands import CONDITION_PRESETS, TEMPERATURE_PRESETS
+from .weather.join import STALE_AFTER
+
+_AS_IT_IS = "a column of the input, as it is"
+
+
+def derivations(preparation: Mapping[str, Any], names: Iterable[str]) -> dict[str, str]:
+    """A sentence for each name. No file is opened, and none is named with its folder."""
+    try:
+        settings = ContextSettings.from_options(preparation)
+        derived, otherwise = _derived(settings, str(preparation.get("time_zone", "UTC"))), _looked_up(settings)
+    except ClickstreamError:
+        return dict.fromkeys(names, "unknown: the saved preparation cannot be read")
+    sentences = {name: derived.get(name, otherwise) for name in names}
+    for name in sentences.keys() & settings.rare_kept.keys():
+        sentences[name] += f"; then any value but {', '.join(map(str, settings.rare_kept[name]))} is {OTHER}"
+    return sentences
+
+
+def _derived(settings: ContextSettings, zone: str) -> dict[str, str]:
+    hosts = f"; internal is {', '.join(settings.own_hosts)}" if settings.own_hosts else ""
+    holidays = f", or holiday by the public holidays of {settings.holidays}" if settings.holidays else ""
+    summer, winter = ("December to February", "June to August")[:: 1 if settings.southern else -1]
+    built_in = {
+        "device": f"from the user agent: {', '.join(DEVICES)}",
+        "os": "the user agent's operating system by ua-parser, without version or distribution",
+        "browser": "the user agent's browser by ua-parser, without version or edition",
+        "section": f"the first segment of the URL's path, or {HOME}",
+        "depth": "the number of segments in the URL's path",
+        **{name: f"the URL's parameter {name}, decoded, or {NO_CAMPAIGN}" for name in BUILT_IN["page"][2:]},
+        "referrer_type": f"from the referrer's host: direct, internal, search, social, email or external{hosts}",
+        "hour": f"the hour, 0 to 23, in {zone}",
+        "daypart": f"the part of the day in {zone}, each from its hour: {', '.join(settings.dayparts)}",
+        "weekday": f"Monday to Sunday, in {zone}",
+        "day_type": f"workday or weekend{holidays}, in {zone}",
+        "month": f"January to December, in {zone}",
+        "season": f"winter ({winter}), spring, summer ({summer}) or autumn, in {zone}",
+    }
+    derived = {name: words for name, words in built_in.items() if name in (settings.context or ())}
+    if settings.weather:
+        reading = f"the latest weather reading, if under {settings.weather_stale or STALE_AFTER} old"
+        bands = TEMPERATURE_PRESETS.get(",".join(settings.temperature_bands), settings.temperature_bands)
+        classes = CONDITION_PRESETS.get(",".join(settings.condition_classes), settings.condition_classes)
+        derived["temperature"] = f"{reading}, in °C, in bands that start at their bounds: {', '.join(bands)}"
+        derived["conditions"] = f"{reading}, by the first pattern in its description: {'; '.join(classes)}"
+    for each in settings.extractions:
+        derived[each.name] = f"what the regular expression {each.pattern} captures in {each.column or 'the URL'}"
+    return derived
+
+
+def _looked_up(settings: ContextSettings) -> str:
+    places = [f"{PureWindowsPath(lookup.source).name} by {lookup.key_text}" for lookup in settings.lookups]
+    return f"a column of the input, or else looked up in {' or '.join(places)}" if places else _AS_IT_IS
