@@ -7,7 +7,7 @@ from .finding import find_files
 from .formats.streams import read_text
 from .options import parse_duration
 from .query import HIDDEN, ROW, Column, Events, Fields
-from .reading import Inputs, read_events, read_rows, read_table, with_visitor
+from .reading import Inputs, cleaned, read_events, read_rows, read_table, with_visitor
 from .settings import ReadSettings
 from .times import parse_times, with_time
 
@@ -21,6 +21,7 @@ __all__ = [
     "Inputs",
     "ReadSettings",
     "checked_regex",
+    "cleaned",
     "find_files",
     "parse_duration",
     "parse_times",

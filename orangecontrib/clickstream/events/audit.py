@@ -3,6 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+import pandas as pd
+
+from ..base.progress import SILENT, Progress
+from . import sql
+from .query import Column, Events
+from .zones import DAY
+
 _WORDING = {
     "rejected": "Rejected",
     "totals": "Rows of totals",
@@ -24,3 +31,16 @@ def ledger(audit: Mapping[str, Any]) -> list[tuple[str, int, float]]:
         shown = [key for key in wording if audit.get(key) or (key in audit and key in ("kept", "unmatched_clicks"))]
         entries += [(wording[key], audit[key], audit[key] / max(audit[whole], 1)) for key in shown]
     return entries
+
+
+def daily(events: Events, progress: Progress = SILENT) -> pd.DataFrame:
+    """For each local `day` that has any, counted from 1970: its `events`, and `positives` if there is an outcome."""
+    if events.fields.time is None:
+        return pd.DataFrame({"day": [], "events": []})
+    figures = {"events": Column(sql.rows(), "integer")}
+    if events.fields.outcome:
+        figures["positives"] = Column(sql.total(events[events.fields.outcome]), "integer")
+    day = Column(sql.floor_divide(events.local_time(progress.part(0, 0)), DAY), "integer")
+    return (
+        events.aggregate({"day": day}, figures, progress).dropna().astype("int64").sort_values("day", ignore_index=True)
+    )

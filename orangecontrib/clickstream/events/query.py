@@ -76,6 +76,8 @@ class Events:
     notes: tuple[str, ...] = ()
     preparation: Mapping[str, Any] = field(default_factory=dict)
     """The settings that made these events, as the options of `count`."""
+    suggested: Mapping[str, Any] = field(default_factory=dict)
+    """On the canvas, a recipe's options for the widgets further on, which take them as their defaults."""
     _spans: dict[tuple[str | None, str], tuple[int, int] | None] = field(default_factory=dict, repr=False)
 
     @staticmethod

@@ -27,6 +27,8 @@ from .settings import ReadSettings
 from .times import with_time, with_time_found
 
 Inputs: TypeAlias = PathLike | Sequence[PathLike] | pd.DataFrame
+ROW_SETTINGS = ("format", "encoding", "sheet", "decimal", "table", "engine", "time", "time_zone", "day_first")
+"""The settings that `read_rows` depends on; the others are for `cleaned`."""
 
 
 def read_events(
@@ -34,11 +36,20 @@ def read_events(
 ) -> Events:
     """Clean events, with an outcome if there is a click log or a goal. See `clean` for `roles`."""
     settings = settings or ReadSettings()
-    events = read_rows(inputs, settings, progress.part(0, 0.4 if settings.clicks else 0.6, "Reading"))
+    rows = read_rows(inputs, settings, progress.part(0, 0.5, "Reading"))
+    return cleaned(rows, inputs, settings, progress.part(0.5, 1), roles)
+
+
+def cleaned(
+    rows: Events, inputs: Inputs, settings: ReadSettings, progress: Progress = SILENT, roles: Roles | None = None
+) -> Events:
+    """The second half of `read_events`, for trying other cleaning on rows that have been read."""
+    events = with_visitor(rows, settings.visitor, guess=rows.access_log or settings.goal is not None)
+    events = replace(events, preparation={**events.preparation, **_options(inputs, settings)})
     clicks = (
-        _read_clicks(inputs, events, settings, progress.part(0.4, 0.5, "Reading clicks")) if settings.clicks else None
+        _read_clicks(inputs, events, settings, progress.part(0, 0.1, "Reading clicks")) if settings.clicks else None
     )
-    events = clean(events, settings, clicks, roles, progress.part(0.5 if clicks else 0.6, 1))
+    events = clean(events, settings, clicks, roles, progress.part(0.1, 1))
     if clicks is not None:
         events = events.with_notes(*(f"Click log: {note}" for note in clicks.notes))
         if unmatched := events.audit["unmatched_clicks"]:
@@ -50,15 +61,14 @@ def read_rows(inputs: Inputs, settings: ReadSettings | None = None, progress: Pr
     """Every row that can be read, with its time and other fields found, and nothing dropped."""
     settings = settings or ReadSettings()
     events = _source(inputs, settings, engine_at(settings.engine), progress.part(0, 0.95))
-    events = replace(
-        events, time_zone=settings.time_zone, preparation={**events.preparation, **_options(inputs, settings)}
-    )
+    told = {} if settings.day_first is None else {"day_first": settings.day_first}
+    events = replace(events, time_zone=settings.time_zone, preparation={**events.preparation, **told})
     last = progress.part(0.95, 1)
     if settings.time:
         events = with_time(events, settings.time, settings.day_first, last)
     else:
         events = with_time_found(events, settings.day_first, last)
-    return with_visitor(_with_fields(events), settings.visitor, guess=events.access_log or settings.goal is not None)
+    return _with_fields(events)
 
 
 def read_table(path: PathLike, text: Collection[str] = (), day_first: bool | None = None) -> pd.DataFrame:

@@ -23,6 +23,9 @@ ALIASES = {
     "user_agent": "user_agent ua cs(User-Agent) http_user_agent request.headers.User-Agent request_user_agent "
     "client_request_user_agent http_request.user_agent",
     "host": "host x-host-header cs-host request.host http_host server_name request_host cs(Host)",
+    "target": "clicked click is_click converted conversion target label class outcome y",
+    "positives": "positives clicks link_clicks",
+    "trials": "trials impressions impr views page_views",
     "visitor": "visitor visitor_id cookie cookie_id user_id client_id user_pseudo_id",
 }
 

@@ -1,0 +1,1 @@
+"""The parts of Log Reader and of Roles and Weights."""

@@ -1,0 +1,112 @@
+"""Controls for a `Form` that take typed text."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from AnyQt.QtCore import Qt, Signal
+from AnyQt.QtGui import QFocusEvent
+from AnyQt.QtWidgets import QComboBox, QFileDialog, QHBoxLayout, QLineEdit, QMenu, QStyle, QToolButton, QWidget
+
+PATH_SEPARATOR = "; "
+
+
+class Text(QLineEdit):
+    edited = Signal()
+
+    def __init__(self, placeholder: str = "", secret: bool = False) -> None:
+        super().__init__(placeholderText=placeholder, maxLength=1_000_000)
+        self.setEchoMode(QLineEdit.Password if secret else QLineEdit.Normal)
+        self.editingFinished.connect(self._on_finished)
+
+    def value(self) -> str | None:
+        return (self.text() if self.echoMode() == QLineEdit.Password else self.text().strip()) or None
+
+    def set_value(self, value: str | Iterable[str] | None) -> None:
+        text = value if isinstance(value, str) else ", ".join(value or ())
+        if text != self.text() and not self.isModified():
+            self.setText(text)
+            self.setCursorPosition(0)
+
+    def _on_finished(self) -> None:
+        if self.isModified():
+            self.setModified(False)
+            self.edited.emit()
+
+
+class Typed(QComboBox):
+    """A drop-down that also takes any text. The first choice stands for `None`."""
+
+    edited = Signal()
+
+    def __init__(self, choices: Iterable[str], slow_choices: Callable[[], list[str]] = list) -> None:
+        super().__init__(editable=True, minimumContentsLength=12, maxVisibleItems=20, insertPolicy=QComboBox.NoInsert)
+        self.setSizeAdjustPolicy(QComboBox.AdjustToMinimumContentsLengthWithIcon)
+        self.addItems(list(choices))
+        self._slow_choices = slow_choices
+        self.completer().setFilterMode(Qt.MatchContains)
+        self.completer().setCompletionMode(self.completer().CompletionMode.PopupCompletion)
+        self._settled = self.value()
+        self.activated.connect(self._on_finished)
+        self.lineEdit().editingFinished.connect(self._on_finished)
+
+    def value(self) -> str | None:
+        text = self.currentText().strip()
+        return text if text not in ("", self.itemText(0)) else None
+
+    def set_value(self, value: str | None) -> None:
+        if not self.lineEdit().isModified():
+            self.setCurrentIndex(max(self.findText(value or ""), 0))
+            self.setEditText(value or self.itemText(0))
+            self.lineEdit().setCursorPosition(0)
+            self._settled = self.value()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self.addItems(self._slow_choices())
+        self._slow_choices = list
+        super().focusInEvent(event)
+
+    def _on_finished(self) -> None:
+        self.lineEdit().setModified(False)
+        if self.value() != self._settled:
+            self._settled = self.value()
+            self.edited.emit()
+
+
+class Paths(QWidget):
+    """Files, folders or patterns, typed or picked."""
+
+    edited = Signal()
+
+    def __init__(self, placeholder: str = "") -> None:
+        super().__init__()
+        self.text = Text(placeholder)
+        self.text.edited.connect(self.edited)
+        button = QToolButton(icon=self.style().standardIcon(QStyle.SP_DirOpenIcon), popupMode=QToolButton.InstantPopup)
+        button.setMenu(menu := QMenu(button))
+        menu.addAction("Files…", lambda: self._pick(QFileDialog.getOpenFileNames(self, "Open", self._folder())[0]))
+        menu.addAction("Folder…", lambda: self._pick([QFileDialog.getExistingDirectory(self, "Open", self._folder())]))
+        row = QHBoxLayout(self, spacing=2)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.addWidget(self.text)
+        row.addWidget(button)
+
+    def value(self) -> list[str] | None:
+        return [part.strip() for part in (self.text.value() or "").split(PATH_SEPARATOR) if part.strip()] or None
+
+    def set_value(self, value: Iterable[str] | None) -> None:
+        self.text.set_value(PATH_SEPARATOR.join(value or ()))
+        self.text.end(False)  # The file's name tells more than its folders do.
+
+    def _folder(self) -> str:
+        return str(Path((self.value() or ["~/."])[0]).expanduser().parent)
+
+    def _pick(self, paths: list[str]) -> None:
+        if any(paths):
+            self.set_value(paths)
+            self.edited.emit()
+
+
+def labelled(names: Iterable[str], blank: str | None = None) -> Mapping[Any, str]:
+    """Choices that are their own labels, after one for `None`."""
+    return ({} if blank is None else {None: blank}) | {name: name for name in names}
