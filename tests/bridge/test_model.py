@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from Orange.base import Model
 from Orange.data import DiscreteVariable, Domain, Table
@@ -9,6 +10,7 @@ from Orange.preprocess import Discretize
 
 from orangecontrib.clickstream.base.errors import ClickstreamError
 from orangecontrib.clickstream.bridge.counts import counts_from_table, counts_table, weighted_table
+from orangecontrib.clickstream.bridge.frames import table_from_frame
 from orangecontrib.clickstream.bridge.learner import SubgroupLearner
 from orangecontrib.clickstream.bridge.model import SubgroupModel
 from orangecontrib.clickstream.subgroups import Condition, Rule, Settings
@@ -70,3 +72,13 @@ def test_derived_attributes_are_derived_again():
     assert len(model.rules)
     np.testing.assert_array_equal(model(iris, Model.Probs), model(binned, Model.Probs))
     assert model.rules.predict(model.counts_of(iris))["segment"].eq("high").any()
+
+
+def test_other_data_are_binned_at_the_rules_own_bounds():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"price": rng.random(40_000)})
+    rows["sold"] = rng.random(40_000) < np.where(rows.price < 0.3, 0.5, 0.1)
+    model = SubgroupLearner()(table_from_frame(rows[:20_000], target="sold"))
+    counts = model.counts_of(table_from_frame(rows[20_000:], target="sold"))
+    by_cell, by_row = (model.rules.predict(data)["segment"] == "high" for data in (counts, rows[20_000:]))
+    assert counts.attributes[0].pre_binned and counts.trials[by_cell].sum() == by_row.sum() > 0

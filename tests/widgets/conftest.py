@@ -23,11 +23,11 @@ class Bench:
         self._signals = DummySignalManager()
         self._widgets = []
 
-    def create(self, kind, **settings):
+    def create(self, kind, /, wait=True, **settings):
         widget = kind.__new__(kind, signal_manager=self._signals, stored_settings=settings)
         widget.__init__()
         self._widgets.append(widget)
-        return self.settle(widget)
+        return self.settle(widget) if wait else widget
 
     def reopen(self, widget):
         """A new widget with this one's saved settings."""

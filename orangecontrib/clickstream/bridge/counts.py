@@ -4,7 +4,7 @@ Stock scorers ignore weights, so the usual form has no class: its trials, positi
 cannot hold (the counts by day and visitor, the audit, the preparation) rides along in `Table.attributes`.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -126,10 +126,16 @@ def usual_positive(table: Table) -> str | None:
     return values[int(np.sum((classes == 1) * weights) <= np.sum((classes == 0) * weights))]
 
 
-def counts_from_table(table: Table, positive: str | None = None, keep: Collection[str] = ()) -> Counts:
+def counts_from_table(
+    table: Table,
+    positive: str | None = None,
+    needed: Mapping[str, Collection[float]] | None = None,
+    time: str | None = None,
+) -> Counts:
     """The counts in a table of counts, of weighted rows or of plain rows.
 
-    Its features are the attributes. Plain rows are screened for ids and give-aways, unless they hold one to `keep`.
+    Its features are the attributes. For plain rows, `time` names a column of dates, and `needed` the attributes that
+    must not be screened out, each with the bounds that no fine bin may straddle.
     """
     origin, figures = origin_of(table), figure_columns(table)
     cells = origin.cells_of(table) if origin else None
@@ -140,10 +146,7 @@ def counts_from_table(table: Table, positive: str | None = None, keep: Collectio
     elif figures or (origin and table.has_weights()):
         counts = _recounted(table, figures, origin, cells, positive)
     else:
-        roles, frame = _roles(table, positive), frame_from_table(table, table.domain.variables)
-        counts = count_frame(frame, roles)
-        if screened_out := [name for name in keep if name not in counts.names]:
-            counts = count_frame(frame, replace(roles, by=(*counts.names, *screened_out)))
+        counts = _counted(table, replace(_roles(table, positive), time=time), needed or {})
         counts = replace(counts, preparation=origin.counts.preparation) if origin else counts
     if positive is not None and counts.target.kind == "nominal":
         return merged(counts.for_value(positive))
@@ -197,6 +200,19 @@ def _roles(table: Table, positive: str | None) -> Roles:
         values = table.get_column(target)
         kind = "binary" if np.isin(values[~np.isnan(values)], (0, 1)).all() else "numeric"
     return Roles(target.name, positive, kind, weight_name(table))
+
+
+def _counted(table: Table, roles: Roles, needed: Mapping[str, Collection[float]]) -> Counts:
+    frame = frame_from_table(table, [*table.domain.variables, *([table.domain[roles.time]] if roles.time else [])])
+    counts = count_frame(frame, roles)
+    edges = {
+        a.name: np.union1d(a.numbers, [*needed[a.name]])
+        for a in counts.attributes
+        if a.pre_binned and needed.get(a.name)
+    }
+    if edges or needed.keys() - set(counts.names):
+        return count_frame(frame, replace(roles, by=(*counts.names, *needed)), edges=edges)
+    return counts
 
 
 def _recounted(

@@ -42,7 +42,7 @@ def column_of(table: Table, variable: Variable) -> Any:
         codes = np.nan_to_num(values, nan=-1).astype(np.int32)
         return pd.Categorical.from_codes(codes, variable.values, ordered=bool(variable.attributes.get(ORDERED)))
     if variable.is_time and variable.have_date:
-        return pd.to_datetime(values, unit="s")
+        return np.rint(values * 1e6).astype("datetime64[us]")
     # Ids and codes are recognised by being integers, and Orange holds every number as a float.
     whole = np.isfinite(values).all() and (np.abs(values) < 2**53).all() and (values == np.rint(values)).all()
     return values.astype(np.int64) if whole else values
@@ -88,9 +88,10 @@ def variable_for(name: str, column: pd.Series, is_meta: bool = False) -> tuple[V
         return variable, column.to_numpy(dtype=float, na_value=np.nan)
     if not isinstance(column.dtype, pd.CategoricalDtype) and (is_meta or column.nunique() > MOST_CATEGORIES):
         return StringVariable(name), column.astype("string").to_numpy(dtype=object, na_value=StringVariable.Unknown)
-    attribute, codes = code_nominal(name, column)
+    categorical = isinstance(column.dtype, pd.CategoricalDtype)
+    attribute, codes = code_nominal(name, column.cat.as_ordered() if categorical else column)  # Keeps its order.
     variable = DiscreteVariable(name, attribute.values)
-    if attribute.kind == "ordered":
+    if categorical and column.cat.ordered:
         variable.attributes[ORDERED] = True
     return variable, np.where(codes < 0, np.nan, codes)
 

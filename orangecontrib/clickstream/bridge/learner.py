@@ -18,6 +18,7 @@ class SubgroupLearner(Learner):
         super().__init__()
         self.settings = settings or Settings()
         self.positive = positive
+        self.name = "Rule Scorecard" if self.settings.method == "scorecard" else "Subgroup Discovery"
 
     def fit_storage(self, data: Table) -> SubgroupModel:
         if is_fold(data):

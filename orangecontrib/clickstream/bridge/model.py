@@ -1,9 +1,10 @@
 """Rules as an Orange model."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
+from numpy.typing import NDArray
 from Orange.base import Model
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, Variable
 from Orange.data.util import get_unique_names
@@ -12,7 +13,7 @@ from ..base.errors import ClickstreamError, listing
 from ..counts import Counts, Floats
 from ..subgroups import RuleModel
 from .counts import class_values, counts_from_table
-from .frames import frame_from_table, table_from_frame, with_metas
+from .frames import frame_from_table, table_from_frame, variables_of, with_metas
 
 
 class Source(NamedTuple):
@@ -40,6 +41,13 @@ class SubgroupModel(Model):
 
     def __repr__(self) -> str:
         return repr(self.rules)
+
+    def with_rules(self, rules: RuleModel, data: Table | None = None) -> "SubgroupModel":
+        """Other rules about the same data. Attributes that this model lacks are taken from `data`."""
+        more = [v for v in (() if data is None else data.domain.attributes) if v.name not in self.domain]
+        model = SubgroupModel(rules, self.source, Domain([*self.domain.attributes, *more], self.domain.class_var))
+        model.name = self.name
+        return model
 
     def data_to_model_domain(self, data: Table, progress_callback: object = None) -> Table:
         """Only the columns that the rules test. Orange's own would make absent columns and unseen values missing."""
@@ -76,14 +84,23 @@ class SubgroupModel(Model):
         name = "predicted mean" if self.rules.target.kind == "numeric" else "predicted rate"
         return with_metas(data, predicted.assign(rule=predicted["rule"].astype(object)).rename(columns={"rate": name}))
 
+    def covers(self, data: Table) -> NDArray[np.bool_]:
+        """Which rows meet any rule."""
+        unanimous = replace(self.rules, settings=replace(self.rules.settings, prediction="best"))  # A vote can tie.
+        predictions = unanimous.predictions(frame_from_table(data, self.variables_in(data)))
+        return np.logical_or.reduce([each.rule >= 0 for each in predictions])
+
     def counts_of(self, data: Table) -> Counts:
-        """Another table's counts, with this model's attributes and its positive value."""
+        """Another table's counts, with this model's attributes and its positive value, by day if it has dates."""
         needed = self.variables_in(data)
         names, domain = {variable.name for variable in needed}, data.domain
         if not set(needed) <= set(domain.attributes):
             features = [v for v in domain.attributes if v.name not in names] + [v for v in needed if v.is_primitive()]
             data = data.transform(Domain(features, domain.class_vars, [v for v in domain.metas if v.name not in names]))
-        return counts_from_table(data, self.rules.target.positive, keep=names)
+        dates = (v.name for v in variables_of(data) if v.is_time and v.have_date and v.name not in names)
+        tested = {condition for rule in self.rules for condition in rule.conditions}
+        bounds = {n: {b for c in tested if c.attribute == n for b in (c.low, c.high) if b is not None} for n in names}
+        return counts_from_table(data, self.rules.target.positive, bounds, next(dates, None))
 
     def _probabilities(self, rates: Floats) -> Floats:
         values, target = self.domain.class_var.values, self.rules.target
@@ -97,9 +114,10 @@ class SubgroupModel(Model):
         return shares
 
 
-def rules_table(rules: RuleModel, frame: pd.DataFrame | None = None) -> Table:
-    """A row for each rule. `frame` is `rules.to_frame()`, if that is at hand."""
-    frame = rules.to_frame() if frame is None else frame
+def rules_table(rules: RuleModel) -> Table:
+    frame = rules.to_frame()
+    if any(by_hand := [rule.user_made for rule in rules]):
+        frame["user_made"] = by_hand
     return table_from_frame(frame, metas=("rule", "wordings"), name="rules")
 
 

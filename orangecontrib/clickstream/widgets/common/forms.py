@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from AnyQt.QtCore import QLocale, QSignalBlocker, Qt, Signal
+from AnyQt.QtCore import QLocale, QSignalBlocker, QSize, Qt, Signal
 from AnyQt.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -132,9 +132,13 @@ class Number(QDoubleSpinBox):
         self.setDecimals(0 if whole else 10)
         self.setSingleStep(step)
         self.setRange(least - step * bool(blank), most)
-        self.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Fixed)
-        self.setMinimumWidth(88)
         self.valueChanged.connect(self.edited)
+
+    def sizeHint(self) -> QSize:
+        """Qt would make room for the longest number in the range."""
+        return QSize(88, super().sizeHint().height())
+
+    minimumSizeHint = sizeHint
 
     def textFromValue(self, value: float) -> str:
         return f"{value:,.10f}".rstrip("0").rstrip(".")

@@ -14,11 +14,12 @@ from Orange.widgets.widget import Input, Msg, Output
 from ...base.errors import ClickstreamError
 from ...base.progress import Progress
 from ...base.text import amount, plural
-from ...bridge.counts import counts_from_table, is_fold, target_values, usual_positive
+from ...bridge.counts import counts_from_table, is_fold
 from ...bridge.model import Source, rules_table
 from ...counts import Counts
 from ...subgroups import RuleModel, SearchTooLarge, Settings, find_rules
 from .forms import Choice, Flags, Fold, Form, Number, Slider, round_numbers, wrapped_label
+from .positive import PositiveBox
 from .rule_table import RuleTable, rate_name, rate_text, rule_frame
 from .signals import SubgroupLearner, SubgroupModel
 from .widget import ClickstreamWidget
@@ -74,11 +75,7 @@ class LearningWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-ar
         self.rules: RuleModel | None = None
         self.controlArea.layout().addStrut(262)
 
-        self.target_box = gui.vBox(self.controlArea, "Look for")
-        self.positive_choice = Choice()
-        self.positive_choice.edited.connect(self._on_positive)
-        self.target_box.layout().addWidget(self.positive_choice)
-        self.target_box.hide()
+        self.positive_choice = PositiveBox(self.controlArea, self._on_positive)
         self.form = Form(self.set_option)
         self.details = Form(self.set_option, self.form.controls)
         self.fold = Fold("Details", self.details)
@@ -136,14 +133,7 @@ class LearningWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-ar
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
         self.data, self.source = data, None
-        values = () if data is None else target_values(data)
-        self.target_box.setVisible(bool(values))
-        choices: dict[str | None, str] = {None: "Each value in turn"} if len(values) > 2 else {}
-        if data is not None and values:
-            self.positive_choice.set_choices(choices | {value: value for value in values})
-            self.positive_choice.set_value(self.positive if self.positive in values else usual_positive(data))
-        else:
-            self.positive_choice.set_choices({})
+        self.positive_choice.set_table(data, self.positive)
         names = [] if data is None else [variable.name for variable in data.domain.attributes]
         self.form.controls["require"].set_choices({name: name for name in names})
         self.Warning.sampled(shown=data is not None and is_fold(data))
@@ -154,7 +144,6 @@ class LearningWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-ar
         try:
             settings = self.settings()
         except ClickstreamError as error:
-            self.cancel()
             self.fail(error)
             self.Outputs.learner.send(None)
             return
@@ -181,9 +170,7 @@ class LearningWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-ar
         self.Outputs.rules.send(None)
         self.Information.notes.clear()
         self.summary.clear()
-        self.table.placeholder = str(next(iter(self.Error.active), "")) or (
-            "Connect counts from Roles and Weights, or any table with a target."
-        )
+        self.table.placeholder = self.failure or ("Connect counts from Roles and Weights, or any table with a target.")
         self.table.set_frame(None)
 
     def send_report(self) -> None:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from AnyQt.QtCore import QEvent, QPointF, QRectF, QSize, Qt
-from AnyQt.QtGui import QPainter
+from AnyQt.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
+from AnyQt.QtGui import QFocusEvent, QPainter
 from AnyQt.QtWidgets import QToolTip, QWidget
 from numpy.typing import ArrayLike
 from Orange.widgets.visualize.utils.plotutils import AxisItem, PlotWidget
@@ -48,6 +48,7 @@ class Axis(AxisItem):
 class Plot(PlotWidget):
     """Subclasses keep their data, add items in `draw` with the theme's colours, and call `redraw` on a change."""
 
+    focused = Signal()
     _ready = False
 
     def __init__(self, parent: QWidget | None = None, *, placeholder: str = "", view_box: Any = None) -> None:
@@ -112,6 +113,10 @@ class Plot(PlotWidget):
     def sizeHint(self) -> QSize:
         return QSize(360, 240)
 
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        self.focused.emit()
+
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if self._ready and event.type() == QEvent.PaletteChange and self.plotItem is not None and self.plotItem.items:
@@ -173,6 +178,12 @@ class RatePlot(Plot):
         right = min(high.max(), 2 * max(self._rates.max(), self._overall)) if self._rates.max() > 0 else high.max()
         self.plotItem.setXRange(min(0, low.min()), max(right, np.nan_to_num(self._overall), 1e-9) * 1.05, padding=0)
         self.plotItem.setYRange(-0.6, max(len(rows), 3) - 0.4, padding=0)
+
+    def share_scale(self, other: "RatePlot") -> None:
+        """Give both plots one range of rates, so that their bars can be compared by eye."""
+        ends = np.array([plot.plotItem.vb.targetRange()[0] for plot in (self, other) if plot.plotItem.items])
+        for plot in (self, other) if len(ends) == 2 else ():
+            plot.plotItem.setXRange(ends.min(), ends.max(), padding=0)
 
     def tip(self, point: QPointF) -> str:
         row = round(point.y())

@@ -1,12 +1,16 @@
 """Drop-downs that compose a rule."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
+import numpy as np
 from AnyQt.QtCore import Signal
 from AnyQt.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout, QWidget
 
+from ...analysis.inspection import Tables
 from ...base.text import exact
+from ...counts import Counts
 from ...subgroups import Condition, Conjunction
 from .forms import Choice, Flags
 
@@ -16,6 +20,8 @@ TESTS = {
     "numeric": ("≥", "<", "from", "=", "≠", "missing", "known"),
 }
 MOST_IN_A_MENU = 200
+MOST_OFFERED = 1000
+OFFERED_BINS = 20
 
 
 class Values(NamedTuple):
@@ -30,6 +36,10 @@ def _test_of(condition: Condition) -> str:
         return {"equal": "=", "not": "≠", "set": "in", "missing": "missing"}[condition.kind]
     bounded = (condition.low is not None, condition.high is not None)
     return "from" if condition.values else {(1, 1): "from", (1, 0): "≥", (0, 1): "<", (0, 0): "known"}[bounded]
+
+
+def _values_in(condition: Condition) -> list[str | float]:
+    return [*condition.values, *(float(bound) for bound in (condition.low, condition.high) if bound is not None)]
 
 
 def _label(value: str | float) -> str:
@@ -63,7 +73,7 @@ class ConditionRow(QWidget):
     def show_condition(self, condition: Condition, offers: Mapping[str, Values]) -> None:
         self._offers = offers
         kind, offered = offers[condition.attribute]
-        own = [*condition.values, *(bound for bound in (condition.low, condition.high) if bound is not None)]
+        own = _values_in(condition)
         values = list(dict.fromkeys([*offered, *own]))
         self._values = {_label(value): value for value in (sorted(values) if kind == "numeric" else values)}
         labels, test = [_label(value) for value in own], _test_of(condition)
@@ -159,7 +169,7 @@ class RuleEditor(QWidget):
         while len(self._spare) < len(conditions):
             row = ConditionRow()
             row.edited.connect(self.edited)
-            row.remove.clicked.connect(lambda *_, at=len(self._spare): self._on_remove(at))
+            row.remove.clicked.connect(partial(self._on_remove, row))
             self.layout().insertWidget(len(self._spare), row)
             self._spare.append(row)
         self.rows = self._spare[: len(conditions)]
@@ -174,6 +184,26 @@ class RuleEditor(QWidget):
             self.set_value((*self.value(), first_condition(name, self._offers)))
             self.edited.emit()
 
-    def _on_remove(self, at: int) -> None:
-        self.set_value(tuple(row.condition() for row in self.rows if row is not self.rows[at]))
+    def _on_remove(self, removed: ConditionRow, checked: bool = False) -> None:
+        self.set_value(tuple(row.condition() for row in self.rows if row is not removed))
         self.edited.emit()
+
+
+def offers_of(counts: Counts) -> dict[str, Values]:
+    """Each attribute's commonest labels, or round numbers across its range. Call it off the GUI thread."""
+    tables, offers = Tables(counts, OFFERED_BINS), {}
+    for attribute in counts.attributes:
+        table = tables.table(attribute.name)
+        commonest = np.sort(np.argsort(-table.sums[0, :, 0], kind="stable")[:MOST_OFFERED])
+        values = (value for at in commonest for value in _values_in(table.conditions[at]))
+        offers[attribute.name] = Values(attribute.kind, list(dict.fromkeys(values)))
+    return offers
+
+
+def as_literals(conditions: Conjunction) -> list[tuple[Any, ...]]:
+    """For a workflow's settings."""
+    return [(each.attribute, each.kind, each.values, each.low, each.high) for each in conditions]
+
+
+def from_literals(literals: Sequence[Sequence[Any]]) -> Conjunction:
+    return tuple(Condition(name, kind, tuple(values), low, high) for name, kind, values, low, high in literals)

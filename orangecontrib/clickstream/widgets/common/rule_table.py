@@ -56,7 +56,7 @@ def rule_columns(target: Target) -> list[Column]:
         ),
         Column("lift", "Lift", factor_text, "The rule's rate over the overall rate"),
         Column("trials", "Trials", amount, "The page views, or other trials, that meet the rule"),
-        Column("coverage", "Coverage", percent, "The rule's share of all trials"),
+        Column("coverage", "Coverage", percent, "The rule's share of all page views, or other trials"),
         Column("excess", "Excess", signed, "Clicks, or other positives, beyond those that the overall rate would give"),
         Column("log10_p", "p", p_value, "Corrected for all the rules that were tried"),
     ]

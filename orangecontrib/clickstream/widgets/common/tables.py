@@ -13,6 +13,7 @@ from AnyQt.QtWidgets import QApplication, QTableView, QWidget
 from numpy.typing import ArrayLike, NDArray
 from pandas.api import types
 
+from ...base.spreadsheets import as_text
 from ...base.text import amount, significant
 from .theme import colour
 
@@ -23,7 +24,7 @@ _NARROWEST_STRETCHED = 130
 
 @dataclass(frozen=True)
 class Column:
-    key: str
+    key: str | int
     title: str = ""
     format: Callable[..., str | None] | None = None
     tip: str = ""
@@ -32,7 +33,7 @@ class Column:
     """Gives a value's colour, by its name in the theme."""
     stretch: bool = False
     width: int = 0
-    """In pixels; by default, what the texts need."""
+    """In pixels; by default, what the texts need. For a stretched column, the least."""
     also: tuple[str, ...] = ()
     """Other columns of the frame, whose values `format` takes too."""
 
@@ -131,6 +132,8 @@ class FrameView(QTableView):
 
     chosen = Signal()
     """The user has changed the selection."""
+    returned = Signal(QModelIndex)
+    """The user has pressed Return on a row."""
 
     def __init__(self, parent: QWidget | None = None, *, placeholder: str = "", multiple: bool = False) -> None:
         super().__init__(parent, showGrid=False, alternatingRowColors=True, wordWrap=False, tabKeyNavigation=False)
@@ -173,7 +176,9 @@ class FrameView(QTableView):
     def as_text(self) -> str:
         """The selected rows, or all if none is, separated by tabs."""
         rows = self._selected_rows() if len(self.selected) else range(self.table.rowCount())
-        return "\n".join("\t".join(map(_for_pasting, row)) for row in self.table.texts(rows))
+        return "\n".join(
+            "\t".join(str(as_text(" ".join(cell.split()))) for cell in row) for row in self.table.texts(rows)
+        )
 
     def copy(self) -> None:
         QApplication.clipboard().setText(self.as_text())
@@ -181,6 +186,8 @@ class FrameView(QTableView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.Copy):
             self.copy()
+        elif event.key() in (Qt.Key_Return, Qt.Key_Enter) and self.currentIndex().isValid():
+            self.returned.emit(self.currentIndex())
         else:
             super().keyPressEvent(event)
 
@@ -209,7 +216,7 @@ class FrameView(QTableView):
         stretched = [i for i, column in enumerate(self.table.columns) if column.stretch]
         spare = self.viewport().width() - self.horizontalHeader().length() + sum(map(self.columnWidth, stretched))
         for i in stretched:
-            self.setColumnWidth(i, max(spare // len(stretched), _NARROWEST_STRETCHED))
+            self.setColumnWidth(i, max(spare // len(stretched), self.table.columns[i].width or _NARROWEST_STRETCHED))
 
     def _next_sorting(self, column: int) -> None:
         figures = types.is_numeric_dtype(self.table.frame[self.table.columns[column].key])
@@ -237,10 +244,3 @@ class FrameView(QTableView):
             runs = [self.table.rows[run.top() : run.bottom() + 1] for run in self.selectionModel().selection()]
             self.selected = pd.unique(np.concatenate(runs)) if runs else np.empty(0, np.intp)
             self.chosen.emit()
-
-
-def _for_pasting(text: str) -> str:
-    """One cell that a spreadsheet will not take for a formula."""
-    text = " ".join(text.split())
-    is_formula = text[:1] in ("=", "@") or (text[:1] in ("+", "-") and bool(text[1:].strip("0123456789.,% ")))
-    return f"'{text}" if is_formula else text

@@ -23,7 +23,7 @@ MOST_REPORTED_ROWS = 100
 class _Job:
     """The worker only writes to this and the GUI thread reads it, so no Qt object is touched across threads."""
 
-    done: Callable[[Any], None]
+    done: Callable[[Any], object]
     future: Future[Any] = field(init=False)
     share: float = 0.0
     stage: str = ""
@@ -60,7 +60,12 @@ class ClickstreamWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
     def busy(self) -> bool:
         return bool(self._jobs)
 
-    def run(self, work: Callable[[Progress], T], done: Callable[[T], None], lane: str = MAIN) -> None:
+    @property
+    def failure(self) -> str:
+        """The error on show, for a view to repeat where it has nothing else."""
+        return str(next(iter(self.Error.active), ""))
+
+    def run(self, work: Callable[[Progress], T], done: Callable[[T], object], lane: str = MAIN) -> None:
         """Call `work(progress)` on a thread, then `done(result)` here. It replaces what that lane was doing.
 
         `work` must not touch the widget. The main lane shows progress and holds the outputs back; other lanes are for
@@ -95,6 +100,7 @@ class ClickstreamWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
             getattr(self.Outputs, name).send(None)
 
     def fail(self, message: object) -> None:
+        self.cancel()
         self.Error.failed(str(message))
         self.clear()
 

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from AnyQt.QtCore import QTimer, Signal
+from AnyQt.QtGui import QPalette
 from AnyQt.QtWidgets import QHBoxLayout, QLineEdit, QWidget
 from numpy.typing import NDArray
 
 from ...base.text import percent, plural
 from ...subgroups import RuleModel
 from ..common.forms import Choice
+from ..common.theme import colour
 
 COVERAGES = (0.0001, 0.001, 0.01, 0.05, 0.1, 0.25)
 
@@ -50,6 +52,9 @@ class FilterBar(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.text = QLineEdit(placeholderText="Filter…", clearButtonEnabled=True, toolTip="Words that a rule must hold")
+        palette = QPalette()  # Orange's dark theme leaves placeholders black.
+        palette.setColor(QPalette.PlaceholderText, colour("default"))
+        self.text.setPalette(palette)
         self._typing = QTimer(self, singleShot=True, interval=120, timeout=self.edited)
         self.text.textChanged.connect(lambda: self._typing.start())
         self.attribute = Choice({None: "Any attribute"}, 10)

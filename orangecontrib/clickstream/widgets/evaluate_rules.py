@@ -1,0 +1,273 @@
+"""Evaluate Rules: how learners do on counts that they did not learn from."""
+
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import pandas as pd
+from AnyQt.QtCore import Qt
+from AnyQt.QtWidgets import QHBoxLayout, QPushButton, QSplitter, QTabWidget, QVBoxLayout, QWidget
+from Orange.base import Learner
+from Orange.data import Table
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import Input, Msg, MultiInput, Output
+
+from ..analysis.schemes import SCHEMES, Scheme
+from ..analysis.scores import FIGURES
+from ..base.text import amount
+from .common.forms import Choice, Form, Number, wrapped_label
+from .common.positive import PositiveBox
+from .common.rule_table import ARROWS, rate_text
+from .common.signals import SubgroupLearner
+from .common.tables import Column, FrameView
+from .common.widget import ClickstreamWidget
+from .evaluation.plots import CalibrationPlot, GainPlot
+from .evaluation.work import Evaluated, Held, evaluate, mean_text
+
+EXPLANATIONS = {
+    "folds": "Each combination's trials are dealt to the folds, as its raw rows would be.",
+    "visitors": "All of a visitor's trials stay in one fold. It needs a column with the role of visitor.",
+    "future": "The sternest test, and the nearest to real use. It needs a column with the role of time.",
+    "months": "Rules from each month are tested on every other, and on their own by cross-validation.",
+    "test": "Learns from Data, and tests on Test Data.",
+}
+USED_BY = {"folds": ("folds", "visitors", "months"), "repeats": ("folds", "visitors"), "train_share": ("future",)}
+HEADLINES = {
+    "auc": "AUC",
+    "rmse": "RMSE",
+    "log_loss": "Log loss",
+    "weighted_bias": "Weighted bias",
+    "rate_high": "▲ Rate",
+    "coverage_high": "▲ Coverage",
+    "rate_low": "▼ Rate",
+    "coverage_low": "▼ Coverage",
+    "rules": "Rules",
+}
+NO_DATA = "Connect counts or a table with a target, and the learners to compare."
+
+
+class OWEvaluateRules(ClickstreamWidget):
+    name = "Evaluate Rules"
+    description = "Test rules, and other learners, on counts that they did not learn from."
+    icon = "icons/evaluate_rules.svg"
+    priority = 90
+    keywords = "evaluate rules, cross-validation, test and score, gain, lift, calibration, auc"
+    size_hint = (1180, 640)
+    graph_name = "gain.plotItem"
+
+    class Inputs:
+        data = Input("Data", Table, default=True)
+        test = Input("Test Data", Table)
+        learners = MultiInput("Learner", Learner, filter_none=True)
+
+    class Outputs:
+        scores = Output("Scores", Table, default=True, dynamic=False)
+        folds = Output("Folds", Table, dynamic=False)
+        rules = Output("Held-out Rules", Table, dynamic=False)
+
+    class Information(ClickstreamWidget.Information):
+        default_learner = Msg("No learner is connected, so Subgroup Discovery is evaluated with its defaults.")
+        test_unused = Msg("Test Data are used only by the scheme 'A separate test set'.")
+
+    options: dict[str, Any] = Setting({})
+    """The fields of `Scheme`."""
+    positive: str | None = Setting(None, schema_only=True)
+    tab: int = Setting(0, schema_only=True)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.data: Table | None = None
+        self.test: Table | None = None
+        self.learners: list[Learner] = []
+        self.evaluated: Evaluated | None = None
+        self._add_controls()
+        self.headlines = FrameView(placeholder=NO_DATA)
+        self.gain, self.calibration = GainPlot(), CalibrationPlot()
+        self.figures, self.confusion = FrameView(), FrameView()
+        self.rules = FrameView(placeholder="The selected learner has no rules.")
+        self.months = FrameView(placeholder="Choose the scheme 'Month by month'.")
+        self.month_figure = Choice(FIGURES)
+        self.month_figure.set_value("weighted_bias")
+        self.tabs = QTabWidget()
+        self._lay_out()
+        self.headlines.chosen.connect(self._show_learner)
+        self.month_figure.edited.connect(self._show_learner)
+        self.tabs.currentChanged.connect(partial(setattr, self, "tab"))
+        self.calibration.focused.connect(partial(setattr, self, "graph_name", "calibration.plotItem"))
+        self.gain.focused.connect(partial(setattr, self, "graph_name", "gain.plotItem"))
+        self.handleNewSignals()
+
+    def _add_controls(self) -> None:
+        self.controlArea.layout().addStrut(250)
+        self.positive_box = PositiveBox(self.controlArea, self._on_positive)
+        self.form = Form(self._on_option)
+        self.form.add("kind", "", Choice(SCHEMES))
+        self.explanation = wrapped_label(muted=True)
+        self.form.rows.addRow(self.explanation)
+        self.form.add("folds", "Folds", Number(2, 64))
+        self.form.add("repeats", "Repeats", Number(1, 100))
+        share = self.form.add("train_share", "Learn from", Number(5, 95, 5, whole=False), "The share of the days")
+        share.scale = 100
+        share.setSuffix(" % of days")
+        gui.vBox(self.controlArea, "Scheme").layout().addWidget(self.form)
+        self.stop_button = QPushButton("Stop", autoDefault=False, clicked=self._on_stop)
+        self.controlArea.layout().addWidget(self.stop_button)
+        gui.rubber(self.controlArea)
+
+    def _lay_out(self) -> None:
+        plots, months = QWidget(), QWidget()
+        for layout, parts in (
+            (QHBoxLayout(plots), (self.gain, self.calibration)),
+            (QVBoxLayout(months), (self.month_figure, self.months)),
+        ):
+            layout.setContentsMargins(0, 0, 0, 0)
+            for part in parts:
+                layout.addWidget(part)
+        self.tabs.addTab(plots, "Gain and calibration")
+        self.tabs.addTab(self.figures, "All figures")
+        self.tabs.addTab(self.confusion, "Confusion matrix")
+        self.tabs.addTab(self.rules, "Rules, held out")
+        self.tabs.addTab(months, "Month by month")
+        self.tabs.setCurrentIndex(self.tab)
+        splitter = QSplitter(Qt.Vertical)
+        splitter.addWidget(self.headlines)
+        splitter.addWidget(self.tabs)
+        splitter.setSizes([140, 460])
+        self.mainArea.layout().addWidget(splitter)
+
+    @Inputs.data
+    def set_data(self, data: Table | None) -> None:
+        self.data = data
+        self.positive_box.set_table(data, self.positive)
+
+    @Inputs.test
+    def set_test(self, test: Table | None) -> None:
+        self.test = test
+
+    @Inputs.learners
+    def set_learner(self, index: int, learner: Learner) -> None:
+        self.learners[index] = learner
+
+    @Inputs.learners.insert
+    def insert_learner(self, index: int, learner: Learner) -> None:
+        self.learners.insert(index, learner)
+
+    @Inputs.learners.remove
+    def remove_learner(self, index: int) -> None:
+        del self.learners[index]
+
+    def handleNewSignals(self) -> None:
+        scheme = Scheme(**self.options)
+        self.form.set_values(asdict(scheme))
+        self.explanation.setText(EXPLANATIONS[scheme.kind])
+        for key, kinds in USED_BY.items():
+            self.form.show_row(key, scheme.kind in kinds)
+        if self.data is None:
+            self.reset()
+            return
+        self.Information.default_learner(shown=not self.learners)
+        self.Information.test_unused(shown=self.test is not None and scheme.kind != "test")
+        learners = list(self.learners) or [SubgroupLearner()]
+        self.run(
+            partial(evaluate, self.data, self.test, self.positive_box.value(), learners, scheme), self._on_evaluated
+        )
+        self._show_running(True)
+
+    def clear(self) -> None:
+        super().clear()
+        self.evaluated = None
+        self._show_running(False)
+        self.headlines.placeholder = self.failure or NO_DATA
+        for view in (self.headlines, self.figures, self.confusion, self.rules, self.months):
+            view.set_frame(None)
+        for plot in (self.gain, self.calibration):
+            plot.set_learners(())
+
+    def send_report(self) -> None:
+        if self.evaluated is None:
+            return
+        scheme = self.evaluated.scheme
+        used = {
+            key.replace("_", " ").capitalize(): getattr(scheme, key)
+            for key, kinds in USED_BY.items()
+            if scheme.kind in kinds
+        }
+        self.report_items(SCHEMES[scheme.kind], used)
+        self.report_frame("Mean ± standard deviation over the folds", self.figures.table)
+        self.report_plot("Gain", self.gain)
+        self.report_plot("Calibration", self.calibration)
+        months = f"{self.month_figure.currentText()} by month"
+        for title, view in (("Confusion matrix", self.confusion), ("Rules", self.rules), (months, self.months)):
+            if view.table.rowCount():
+                self.report_frame(f"{title}: {self._learner().name}", view.table)
+
+    def _show_running(self, running: bool) -> None:
+        self.stop_button.setText("Stop" if running else "Evaluate")
+        self.stop_button.setEnabled(running or (self.data is not None and self.evaluated is None))
+
+    def _on_stop(self) -> None:
+        if self.busy:
+            self.cancel()
+            self.clear()
+        else:
+            self.handleNewSignals()
+
+    def _on_option(self, key: str, value: Any) -> None:
+        self.options = self.options | {key: value}
+        self.handleNewSignals()
+
+    def _on_positive(self) -> None:
+        self.positive = self.positive_box.value()
+        self.handleNewSignals()
+
+    def _on_evaluated(self, evaluated: Evaluated) -> None:
+        self.evaluated = evaluated
+        self._show_running(False)
+        self.show_notes(evaluated.notes)
+        write = partial(mean_text, evaluated.target)
+        columns = [Column(key, title, partial(write, key), FIGURES[key]) for key, title in HEADLINES.items()]
+        self.headlines.set_frame(evaluated.means, [Column("learner", "Learner", stretch=True), *columns])
+        self.headlines.select([0])
+        names = [Column(at, held.name, stretch=True, width=150) for at, held in enumerate(evaluated.learners)]
+        self.figures.set_frame(evaluated.figures, [Column("figure", "Mean ± standard deviation"), *names])
+        for plot in (self.gain, self.calibration):
+            plot.set_learners(evaluated.learners, evaluated.target.kind == "numeric")
+        self._show_learner()
+        for name, table in evaluated.outputs.items():
+            getattr(self.Outputs, name).send(table)
+
+    def _learner(self) -> Held:
+        assert self.evaluated is not None
+        return self.evaluated.learners[next(iter(self.headlines.selected), 0)]
+
+    def _show_learner(self) -> None:
+        if self.evaluated is None:
+            return
+        result, target = self._learner().result, self.evaluated.target
+        rate = rate_text(target)
+        matrix = result.confusion
+        trials = matrix["trials"] if "trials" in matrix else matrix.sum(axis=1)
+        counts = [Column(key, key.capitalize(), lambda value: amount(round(value)), width=120) for key in matrix]
+        self.confusion.set_frame(
+            matrix.assign(rate=matrix.iloc[:, 1] / trials).reset_index(),
+            [Column("segment", "Predicted segment", colour=str), *counts, Column("rate", "Rate", rate, width=120)],
+        )
+        interval = ("held_out_rate_high",)
+        columns = [
+            Column("direction", " ", ARROWS.get, colour=str, width=22),
+            Column("rule", "Rule", stretch=True),
+            Column("folds", "Folds", tip="In how many folds the rule was found"),
+            Column("trials", "Trials", lambda value: amount(round(value)), "In a training fold"),
+            Column("rate", "Found at", rate, "Its rate where it was learned"),
+            Column("held_out_rate", "Held out", rate, "Its rate in the data that were held out"),
+            Column(
+                "held_out_rate_low", "95 % interval", lambda low, high: f"{rate(low)} to {rate(high)}", also=interval
+            ),
+        ]
+        self.rules.set_frame(result.rules, columns)
+        figure = self.month_figure.value()
+        known = self.evaluated.scheme.kind == "months" and figure in result.folds
+        months = result.matrix(figure) if known else pd.DataFrame()
+        tested = [Column(month, f"Tested on {month}", partial(mean_text, target, figure)) for month in months]
+        self.months.set_frame(months.reset_index(), [Column("train", "Learned from"), *tested])

@@ -1,0 +1,189 @@
+"""Export Rules: a model as SQL, Python, JavaScript, CSV, a report or a rule file; and rule files as models."""
+
+from collections.abc import Callable
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from AnyQt.QtCore import QUrl
+from AnyQt.QtGui import QDesktopServices, QFontDatabase
+from AnyQt.QtWidgets import QApplication, QFileDialog, QPlainTextEdit, QPushButton
+from Orange.misc.environ import cache_dir
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import Input, Msg, Output
+
+from ..base.files import write_text
+from ..base.text import plural
+from ..export import DIALECTS, FORMATS, export_rules
+from ..subgroups import RuleModel, load_rules
+from ..subgroups.rulefile import to_json
+from .common.forms import Choice, Form, wrapped_label
+from .common.signals import SubgroupModel
+from .common.widget import ClickstreamWidget
+
+RULE_FILE = "rules"
+KINDS = {
+    "sql": ("SQL", "A SELECT over a table named events, which adds segment and rate."),
+    "python": ("Python", "One file with no dependencies, and a function predict(row)."),
+    "javascript": ("JavaScript", "An ES module with no dependencies, and a function predict(row)."),
+    "csv": ("CSV", "A row for each rule, safe to open in a spreadsheet."),
+    "html": ("HTML report", "One page with plots, for people who do not use Orange."),
+    RULE_FILE: ("Rule file", "The whole model as JSON, to load here, in Python or with the command."),
+}
+ENDINGS = FORMATS | {RULE_FILE: ".json"}
+MOST_PREVIEWED_LINES, LONGEST_PREVIEWED_LINE = 400, 1000
+
+
+def export(rules: RuleModel, kind: str, dialect: str, out: Path | None = None) -> str:
+    if kind != RULE_FILE:
+        return export_rules(rules, kind, dialect if kind == "sql" else None, out)
+    text = to_json(rules)
+    if out is not None:
+        write_text(out, text)
+    return text
+
+
+class OWExportRules(ClickstreamWidget):
+    name = "Export Rules"
+    description = "Write a model as SQL, Python, JavaScript, CSV, a report or a rule file; or load a rule file."
+    icon = "icons/export_rules.svg"
+    priority = 100
+    keywords = "export rules, save, load, sql, python, javascript, csv, html, json, deploy"
+
+    class Inputs:
+        model = Input("Model", SubgroupModel)
+
+    class Outputs:
+        model = Output("Model", SubgroupModel, dynamic=False)
+
+    class Information(ClickstreamWidget.Information):
+        saved = Msg("Saved {}.")
+
+    kind: str = Setting("sql")
+    dialect: str = Setting("duckdb")
+    rule_file: str = Setting("", schema_only=True)
+    """Relative to the workflow's folder, if it is inside it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.connected: SubgroupModel | None = None
+        self.model: SubgroupModel | None = None
+        self.text = ""
+        self.controlArea.layout().addStrut(230)
+        self.origin = wrapped_label()
+        self.load_button = QPushButton("Load a rule file…", autoDefault=False, clicked=self._on_load)
+        self.form = Form(self._on_option)
+        self.form.add("kind", "", Choice({kind: title for kind, (title, _) in KINDS.items()}))
+        self.form.add("dialect", "Dialect", Choice({name: name for name in DIALECTS}))
+        self.form.set_values({"kind": self.kind, "dialect": self.dialect})
+        self.explanation = wrapped_label(muted=True)
+        self.save_button = QPushButton("Save…", autoDefault=False, clicked=self._on_save)
+        self.copy_button = QPushButton("Copy", autoDefault=False, clicked=self._on_copy)
+        self.browse_button = QPushButton("Open in a browser", autoDefault=False, clicked=self._on_browse)
+        for title, parts in {
+            "Rules": (self.origin, self.load_button),
+            "Export as": (self.form, self.explanation, self.save_button, self.copy_button, self.browse_button),
+        }.items():
+            layout = gui.vBox(self.controlArea, title).layout()
+            for part in parts:
+                layout.addWidget(part)
+        gui.rubber(self.controlArea)
+        self.preview = QPlainTextEdit(readOnly=True, lineWrapMode=QPlainTextEdit.NoWrap)
+        font = QFontDatabase.systemFont(QFontDatabase.FixedFont)
+        font.setStyleHint(font.Monospace)
+        self.preview.setFont(font)
+        self.mainArea.layout().addWidget(self.preview)
+        self._show_text("")
+        self.set_model(None)
+
+    @Inputs.model
+    def set_model(self, model: SubgroupModel | None) -> None:
+        self.connected = model
+        self.load_button.setEnabled(model is None)
+        self.reset()
+        if model is not None:
+            self._on_model(model, f"from {model.name}")
+        elif self.rule_file:
+            path = self._folder() / self.rule_file
+            self.run(
+                lambda progress: SubgroupModel(load_rules(path)),
+                lambda loaded: self._on_model(loaded, f"from {path.name}"),
+            )
+
+    def clear(self) -> None:
+        super().clear()
+        self.model = None
+        self.origin.setText("Connect a model, or load one.")
+        self._show_text("")
+
+    def workflowEnvChanged(self, key: str, value: str, oldvalue: str | None) -> None:
+        if key == "basedir" and self.rule_file:
+            self._remember(Path(oldvalue or "", self.rule_file), Path(value or ""))
+
+    def send_report(self) -> None:
+        if self.text:
+            self.report_items([("Rules", self.origin.text()), ("Export", KINDS[self.kind][0])])
+            self.report_raw(f"<pre>{escape(self.preview.toPlainText())}</pre>")
+
+    def _folder(self) -> Path:
+        return Path(self.workflowEnv().get("basedir") or "")
+
+    def _remember(self, path: Path, folder: Path) -> None:
+        inside = folder.is_absolute() and path.is_relative_to(folder)
+        self.rule_file = (path.relative_to(folder) if inside else path).as_posix()
+
+    def _on_model(self, model: SubgroupModel, origin: str) -> None:
+        self.model = model
+        self.origin.setText(f"{plural(len(model.rules), 'rule')} on {model.rules.target.name}, {origin}.")
+        self.Outputs.model.send(model)
+        self._export(self._show_text)
+
+    def _on_option(self, key: str, value: str) -> None:
+        setattr(self, key, value)
+        self._export(self._show_text)
+
+    def _export(self, done: Callable[[str], Any], out: Path | None = None) -> None:
+        self.Error.failed.clear()
+        self.Information.saved.clear()
+        if out is None:
+            self._show_text("")
+        if self.model is not None:
+            rules, kind, dialect = self.model.rules, self.kind, self.dialect
+            self.run(lambda progress: export(rules, kind, dialect, out), done, "preview" if out is None else str(out))
+
+    def _show_text(self, text: str) -> None:
+        self.text = text
+        *lines, rest = [*text.split("\n", MOST_PREVIEWED_LINES), ""][: MOST_PREVIEWED_LINES + 1]
+        lines = [line if len(line) <= LONGEST_PREVIEWED_LINE else f"{line[:LONGEST_PREVIEWED_LINE]}…" for line in lines]
+        self.preview.setPlainText(
+            "\n".join(lines + ["… The preview ends here; Save and Copy take it all."] * bool(rest))
+        )
+        self.explanation.setText(KINDS[self.kind][1])
+        self.form.show_row("dialect", self.kind == "sql")
+        self.browse_button.setVisible(self.kind == "html")
+        for button in (self.save_button, self.copy_button, self.browse_button):
+            button.setEnabled(bool(text))
+
+    def _on_load(self) -> None:
+        name, _ = QFileDialog.getOpenFileName(
+            self, "Load a rule file", str(self._folder()), "Rule files (*.json);;All files (*)"
+        )
+        if name:
+            self._remember(Path(name), self._folder())
+            self.set_model(self.connected)
+
+    def _on_save(self) -> None:
+        ending = ENDINGS[self.kind]
+        start = self._folder() / f"rules{ending}"
+        name, _ = QFileDialog.getSaveFileName(self, "Export rules", str(start), f"{KINDS[self.kind][0]} (*{ending})")
+        if name:
+            self._export(lambda text: self.Information.saved(name), Path(name))
+
+    def _on_copy(self) -> None:
+        QApplication.clipboard().setText(self.text)
+
+    def _on_browse(self) -> None:
+        page = Path(cache_dir()) / "clickstream-report.html"
+        page.parent.mkdir(parents=True, exist_ok=True)
+        self._export(lambda text: QDesktopServices.openUrl(QUrl.fromLocalFile(str(page))), page)

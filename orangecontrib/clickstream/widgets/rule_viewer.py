@@ -1,0 +1,277 @@
+"""Rule Viewer: browse rules, see why each holds, and try your own."""
+
+from functools import partial
+from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from AnyQt.QtCore import Qt
+from AnyQt.QtWidgets import QLabel, QPushButton, QSplitter, QTabWidget, QVBoxLayout, QWidget
+from Orange.data import Table
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import Input, Output
+
+from ..base.text import plural
+from ..subgroups import wording
+from .common.plots import Plot
+from .common.rule_editor import as_literals, from_literals
+from .common.rule_table import RuleTable
+from .common.signals import SubgroupModel
+from .common.widget import ClickstreamWidget
+from .viewer.browsing import USER_MADE, Browsing, Explanation, Focus, Selection
+from .viewer.filters import FilterBar
+from .viewer.panel import RulePanel
+from .viewer.plots import NONE, FunnelPlot, OverlapPlot, Positions, RegionPlot, RocPlot
+
+MOST_SAVED = 1000
+MOST_COMPARED = 12
+NO_MODEL = "Connect a model from Subgroup Discovery, Rule Scorecard or Export Rules."
+
+
+class OWRuleViewer(ClickstreamWidget):
+    name = "Rule Viewer"
+    description = "Browse rules, see why each holds, and try your own."
+    icon = "icons/rule_viewer.svg"
+    priority = 70
+    keywords = "rule viewer, subgroups, what if, explain, roc, overlap"
+    want_control_area = False
+    size_hint = (1280, 680)
+    graph_name = "shown_plot.plotItem"
+
+    class Inputs:
+        model = Input("Model", SubgroupModel)
+        data = Input("Data", Table)
+
+    class Outputs:
+        model = Output("Selected Model", SubgroupModel, dynamic=False)
+        rules = Output("Selected Rules", Table, dynamic=False)
+        covered = Output("Covered Data", Table, default=True, dynamic=False)
+        annotated = Output("Annotated Data", Table, dynamic=False)
+
+    selection: list[tuple[str, str | None]] = Setting([], schema_only=True)
+    """Each selected rule's text and target value, so that it is selected again in the next model."""
+    own_rules: list[tuple[Any, str | None]] = Setting([], schema_only=True)
+    plot_tab: int = Setting(0)
+    panel_tab: int = Setting(0, schema_only=True)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.model: SubgroupModel | None = None
+        self.data: Table | None = None
+        self.browsing: Browsing | None = None
+        self.trail = [Focus()]
+        """The rules visited, the current one last."""
+        self.filters = FilterBar()
+        self.tally = QLabel()
+        self.copy_button = QPushButton("Copy", autoDefault=False, toolTip="Copy the selected rules, or all, as text")
+        self.table = RuleTable(placeholder=NO_MODEL, multiple=True)
+        self.funnel, self.regions = FunnelPlot(), RegionPlot()
+        self.roc = RocPlot("ROC space needs rules, on a target with positives and negatives.")
+        self.overlap = OverlapPlot("Overlap needs rules, and the data.")
+        self.plots = {
+            "Rate and coverage": self.funnel,
+            "Regions": self.regions,
+            "ROC space": self.roc,
+            "Overlap": self.overlap,
+        }
+        self.tabs = QTabWidget()
+        self.panel = RulePanel()
+        self._lay_out()
+
+        self.filters.edited.connect(self._filter)
+        self.copy_button.clicked.connect(self.table.copy)
+        self.table.chosen.connect(self._on_chosen)
+        self.table.horizontalHeader().sectionClicked.connect(self._show_plots)
+        self.tabs.currentChanged.connect(partial(setattr, self, "plot_tab"))
+        self.panel.tabs.currentChanged.connect(partial(setattr, self, "panel_tab"))
+        self.panel.focused.connect(self._go_to)
+        self.panel.back.clicked.connect(self._go_back)
+        self.panel.keep.clicked.connect(self._keep_or_remove)
+
+    def _lay_out(self) -> None:
+        for title, plot in self.plots.items():
+            self.tabs.addTab(plot, title)
+            plot.picked.connect(self._on_picked)
+        self.tabs.setCurrentIndex(self.plot_tab)
+        self.tabs.setCornerWidget(self.tally)
+        self.panel.tabs.setCurrentIndex(self.panel_tab)
+        self.filters.layout().addWidget(self.copy_button)
+        rows = QSplitter(Qt.Vertical)
+        rows.addWidget(self.table)
+        rows.addWidget(self.tabs)
+        rows.setSizes([290, 310])
+        left = QWidget()
+        layout = QVBoxLayout(left)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.filters)
+        layout.addWidget(rows, 1)
+        columns = QSplitter(childrenCollapsible=False)
+        columns.addWidget(left)
+        columns.addWidget(self.panel)
+        columns.setSizes([880, 390])
+        self.mainArea.layout().setContentsMargins(6, 6, 6, 0)
+        self.mainArea.layout().addWidget(columns)
+
+    @property
+    def shown_plot(self) -> Plot:
+        plot = self.tabs.currentWidget()
+        plot.refresh()
+        return plot
+
+    @Inputs.model
+    def set_model(self, model: SubgroupModel | None) -> None:
+        self.model = model
+
+    @Inputs.data
+    def set_data(self, data: Table | None) -> None:
+        self.data = data
+
+    def handleNewSignals(self) -> None:
+        model, data = self.model, self.data
+        own_rules = [Focus(from_literals(literals), value) for literals, value in self.own_rules]
+        if model is None:
+            self.reset()
+            return
+        self.browsing = None  # What is on show stays until the new rules are ready, but no longer responds.
+        self.cancel("explaining")
+        self.cancel("overlap")
+        self.run(lambda progress: Browsing(model, data, own_rules), self._on_loaded)
+
+    def clear(self) -> None:
+        super().clear()
+        if self.browsing is None or self.model is None:  # Data that do not fit the rules leave them on show.
+            self.browsing = None
+            self.table.placeholder = NO_MODEL
+            self.table.set_frame(None)
+            self.panel.set_browsing(None)
+            self._show_plots()
+
+    def send_report(self) -> None:
+        if self.browsing is None:
+            return
+        self.report_frame(self.tally.text(), self.table.table)
+        self.report_plot(self.tabs.tabText(self.tabs.currentIndex()), self.shown_plot)
+        if (explanation := self.panel.explanation) and explanation.rule.conditions:
+            self.report_paragraph(
+                escape(explanation.rule.text), escape(f"{explanation.sentence} {explanation.verdict.text}")
+            )
+            self.report_frame("What each condition adds", self.panel.parents.table)
+            if self.panel.trend.plotItem.items:
+                self.report_plot("Over time", self.panel.trend)
+
+    def _on_loaded(self, browsing: Browsing) -> None:
+        self.browsing = browsing
+        rules = browsing.rules
+        self.table.placeholder = (
+            "No rule passes the filter." if len(rules) else "\n\n".join(["No rules.", *rules.notes])
+        )
+        self.table.set_rules(rules, browsing.frame, hidden=("trials", "lift") if rules.is_scorecard else ("trials",))
+        self.filters.set_attributes([name for name in rules.attributes if name in browsing.users])
+        self.panel.set_browsing(browsing)
+        self.funnel.chance = browsing.chance
+        self.overlap.set_overlap(NONE, np.empty((0, 0)))
+        saved = {tuple(each) for each in self.selection}
+        alike = np.flatnonzero(browsing.frame["rule"].isin([text for text, _ in saved]))
+        self.table.select([at for at in alike if self._identity(at) in saved])
+        focus = self.trail[-1]
+        if not focus.conditions and len(self.table.selected):
+            focus = browsing.focus(self.table.selected[0])
+        self.trail = [
+            focus
+            if browsing.can_explain(focus) or browsing.position(focus) is not None
+            else Focus((), rules.baselines[0].value)
+        ]
+        self._filter()
+        self._explain()
+        self._commit()
+
+    def _identity(self, position: int) -> tuple[str, str | None]:
+        assert self.browsing is not None
+        return self.browsing.frame["rule"].array[position], self.browsing.rules.rules[position].value
+
+    def _filter(self) -> None:
+        if self.browsing is not None:
+            self.table.table.set_filter(self.filters.value().passing(self.browsing.frame, self.browsing.users))
+            self._show_plots()
+
+    def _show_plots(self) -> None:
+        browsing, shown, selected = self.browsing, self.table.table.rows, self.table.selected
+        for plot in self.plots.values():
+            plot.set_rules(browsing.rules if browsing else None, self.table.table.frame, shown, selected)
+        if browsing is None:
+            self.tally.clear()
+            return
+        some = f"{len(shown):,} of " if len(shown) < len(browsing.rules) else ""
+        chosen = f", {len(selected):,} selected" if len(selected) else ""
+        self.tally.setText(f"{some}{plural(len(browsing.rules), 'rule')}{chosen}")
+        # The first rules on show, with room made for selected ones from further down.
+        wanted = pd.unique(np.concatenate([selected[:MOST_COMPARED], shown[:MOST_COMPARED]]))[:MOST_COMPARED]
+        compared = shown[np.isin(shown, wanted)]
+        if browsing.offers:
+            done = partial(self.overlap.set_overlap, compared)
+            self.run(lambda progress: browsing.overlap(compared), done, "overlap")
+
+    def _on_picked(self, positions: Positions, add: bool) -> None:
+        self.table.select(pd.unique(np.concatenate([self.table.selected, positions])) if add else positions)
+        self._on_chosen(positions[0] if len(positions) else None)
+
+    def _on_chosen(self, position: int | None = None) -> None:
+        if self.browsing is None:
+            return
+        selected = self.table.selected
+        if position is None and len(selected):
+            position = selected[-1]
+        self._visit(Focus((), self.trail[-1].value) if position is None else self.browsing.focus(position))
+        self._on_selection()
+
+    def _on_selection(self) -> None:
+        self.selection = [self._identity(at) for at in self.table.selected[:MOST_SAVED]]
+        self._show_plots()
+        self._commit()
+
+    def _go_to(self, focus: Focus) -> None:
+        """A rule that is in the table becomes the selection; any other leaves the selection be."""
+        if self.browsing is not None:
+            self._visit(focus)
+            if (position := self.browsing.position(focus)) is not None:
+                self.table.select([position])
+                self._on_selection()
+
+    def _go_back(self) -> None:
+        *self.trail, before, _ = self.trail
+        self._go_to(before)
+
+    def _visit(self, focus: Focus) -> None:
+        if self.trail[-1:] != [focus]:
+            self.trail = [*self.trail[-50:], focus]
+        self._explain()
+
+    def _explain(self) -> None:
+        browsing, focus = self.browsing, self.trail[-1]
+        assert browsing is not None
+        self.panel.back.setEnabled(len(self.trail) > 1)
+        self.panel.show_focus(focus)
+
+        def explain(progress: object) -> tuple[Explanation | None, bool]:
+            position = browsing.position(focus)
+            return browsing.explain(focus, position), position is not None
+
+        self.run(explain, lambda result: self.panel.show_explanation(*result), "explaining")
+
+    def _keep_or_remove(self) -> None:
+        focus = self.trail[-1]
+        others = [each for each in self.own_rules if Focus(from_literals(each[0]), each[1]).key != focus.key]
+        is_new = len(others) == len(self.own_rules)
+        self.own_rules = [*others, (as_literals(focus.conditions), focus.value)] if is_new else others
+        self.selection = [(USER_MADE + wording(focus.conditions), focus.value)] if is_new else []
+        self.handleNewSignals()
+
+    def _commit(self) -> None:
+        browsing, selected = self.browsing, self.table.selected
+        assert browsing is not None
+        self.run(lambda progress: browsing.select(selected), self._send)
+
+    def _send(self, selection: Selection) -> None:
+        for name, value in selection._asdict().items():
+            getattr(self.Outputs, name).send(value)

@@ -1,0 +1,288 @@
+"""Plots of many rules, in which a click or a dragged box selects some."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyqtgraph as pg
+from AnyQt.QtCore import QPoint, QPointF, QRect, QRectF, Qt, Signal
+from AnyQt.QtGui import QColor, QMouseEvent
+from AnyQt.QtWidgets import QRubberBand
+from numpy.typing import NDArray
+
+from ...base.text import amount, percent, plural
+from ...counts import Floats
+from ...subgroups import RuleModel
+from ..common.plots import Plot, number_tick, percent_tick
+from ..common.rule_table import rate_name, rate_text
+from ..common.theme import colour
+
+Positions = NDArray[np.intp]
+NONE: Positions = np.empty(0, np.intp)
+MOST_BARS = 150
+REACH = 6
+"""How many pixels a click may miss a rule by."""
+
+
+class Chance(NamedTuple):
+    """For each number of trials, the (lowest, highest) rate that chance allows."""
+
+    trials: Floats
+    one_test: tuple[Floats, Floats]
+    whole_search: tuple[Floats, Floats]
+
+
+class RulePlot(Plot):
+    """`shown` and `selected` are positions in the frame. A hidden plot waits until it is shown to draw itself."""
+
+    picked = Signal(object, bool)
+    """The positions clicked, and whether they add to the selection."""
+    rules: RuleModel | None = None
+    shown = selected = NONE
+    _stale = False
+
+    def __init__(self, placeholder: str = "No rules to show.") -> None:
+        super().__init__(placeholder=placeholder)
+        self.frame = pd.DataFrame()
+        self._band = QRubberBand(QRubberBand.Rectangle, self.viewport())
+        self._pressed: QPoint | None = None
+
+    def set_rules(self, rules: RuleModel | None, frame: pd.DataFrame, shown: Positions, selected: Positions) -> None:
+        self.rules, self.frame, self.shown, self.selected = rules, frame, shown, selected
+        self._stale = True
+        if self.isVisible():
+            self.refresh()
+
+    def refresh(self) -> None:
+        if self._stale:
+            self._stale = False
+            self.redraw()
+
+    def within(self, box: QRectF) -> Positions:
+        """The rules that touch a box in the data's coordinates, the nearest to its centre first."""
+        raise NotImplementedError
+
+    def column(self, name: str, positions: Positions) -> Floats:
+        return self.frame[name].to_numpy()[positions]
+
+    def describe(self, position: int) -> str:
+        assert self.rules is not None
+        rule = self.rules.rules[position]
+        return f"{rule.text}\n{rate_text(self.rules.target)(rule.rate)} in {amount(rule.trials)} trials"
+
+    def tip(self, point: QPointF) -> str:
+        near = self._near(point)
+        others = f"\nand {plural(len(near) - 1, 'other rule')} here" if len(near) > 1 else ""
+        return self.describe(near[0]) + others if len(near) else ""
+
+    def showEvent(self, event: object) -> None:
+        super().showEvent(event)
+        self.refresh()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed = event.pos() if event.button() == Qt.LeftButton and self.plotItem.items else None
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._pressed is not None:
+            self._band.setGeometry(QRect(self._pressed, event.pos()).normalized())
+            self._band.show()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        start, self._pressed = self._pressed, None
+        self._band.hide()
+        if start is None:
+            return
+        first, last = (self.plotItem.vb.mapSceneToView(self.mapToScene(point)) for point in (start, event.pos()))
+        dragged = (event.pos() - start).manhattanLength() > REACH
+        found = self.within(QRectF(first, last).normalized()) if dragged else self.clicked(last)
+        self.picked.emit(found, bool(event.modifiers() & (Qt.ControlModifier | Qt.ShiftModifier)))
+
+    def clicked(self, point: QPointF) -> Positions:
+        return self._near(point)[:1]
+
+    def _near(self, point: QPointF) -> Positions:
+        width, height = (REACH * size for size in self.plotItem.vb.viewPixelSize())
+        return self.within(QRectF(point.x() - width, point.y() - height, 2 * width, 2 * height))
+
+    def _set_rate_axis(self) -> None:
+        assert self.rules is not None
+        numeric = self.rules.target.kind == "numeric"
+        self.set_axis("left", rate_name(self.rules.target), number_tick if numeric else percent_tick)
+
+
+class ScatterPlot(RulePlot):
+    """High rules point up and low ones down, so colour is never the only sign."""
+
+    def points(self, positions: Positions) -> tuple[Floats, Floats]:
+        raise NotImplementedError
+
+    def add_points(self) -> None:
+        size = 11 if len(self.shown) < 300 else 7
+        selected = self.selected[np.isin(self.selected, self.shown)]
+        for positions, is_selected in ((self.shown, False), (selected, True)):
+            high = self.column("bias", positions) > 0
+            for direction, symbol, own in (("high", "t1", positions[high]), ("low", "t", positions[~high])):
+                x, y = _thinned(*self.points(own))
+                brush = colour(direction, 1 if is_selected else 0.55 if len(selected) else 0.8)
+                pen = pg.mkPen(colour("text"), width=1.5) if is_selected else None
+                self.plotItem.addItem(
+                    pg.ScatterPlotItem(x, y, symbol=symbol, size=size + 3 * is_selected, brush=brush, pen=pen)
+                )
+
+    def within(self, box: QRectF) -> Positions:
+        x, y = self.points(self.shown)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            distance = np.maximum(abs(x - box.center().x()) / box.width(), abs(y - box.center().y()) / box.height())
+        inside = np.flatnonzero(distance <= 0.5)
+        return self.shown[inside[np.argsort(distance[inside], kind="stable")]]
+
+
+def _thinned(x: Floats, y: Floats, cells: int = 48) -> tuple[Floats, Floats]:
+    """One point for each cell of a grid, where there are too many to tell apart or to draw quickly."""
+    finite = np.isfinite(x) & np.isfinite(y)
+    x, y = x[finite], y[finite]
+    if len(x) <= 1000:
+        return x, y
+    across, up = (((v - v.min()) / (np.ptp(v) or 1) * n).astype(int) for v, n in ((x, 2 * cells), (y, cells)))
+    last_in_cell = np.full((2 * cells + 1, cells + 1), -1)
+    last_in_cell[across, up] = np.arange(len(x))
+    kept = last_in_cell[last_in_cell >= 0]
+    return x[kept], y[kept]
+
+
+class FunnelPlot(ScatterPlot):
+    """Rate against coverage, over the funnel of rates that chance allows."""
+
+    chance: Chance | None = None
+
+    def points(self, positions: Positions) -> tuple[Floats, Floats]:
+        return np.log10(np.maximum(self.column("coverage", positions), 1e-12)), self.column("rate", positions)
+
+    def draw(self) -> None:
+        if self.rules is None or not len(self.shown):
+            return
+        x, y = self.points(self.shown)
+        overall = y - self.column("bias", self.shown)
+        if self.chance is not None:
+            self._add_chance(self.chance, self.rules.baselines[0].trials)
+        for rate in pd.unique(overall.round(12)):
+            self.add_baseline(rate)
+        self.add_points()
+        self._set_rate_axis()
+        self.set_axis("bottom", "Coverage", percent_tick, log=True)
+        least, most = min(np.nanmin(y), np.nanmin(overall)), max(np.nanmax(y), np.nanmax(overall))
+        self.plotItem.setXRange(min(x.min() - 0.25, -1), 0, padding=0.02)
+        self.plotItem.setYRange(0 if 0 < least < most / 2 else least, most, padding=0.08)
+
+    def _add_chance(self, chance: Chance, trials: float) -> None:
+        x, legend = np.log10(chance.trials / trials), self.add_legend()
+        for name, band, opacity in (("whole search", chance.whole_search, 0.16), ("one test", chance.one_test, 0.34)):
+            edges = [pg.PlotCurveItem(x, edge) for edge in band]
+            self.plotItem.addItem(pg.FillBetweenItem(*edges, brush=colour("default", opacity)))
+            legend.addItem(
+                pg.ScatterPlotItem(symbol="s", size=11, brush=colour("default", opacity), pen=None), f"Chance, {name}"
+            )
+
+
+class RocPlot(ScatterPlot):
+    def points(self, positions: Positions) -> tuple[Floats, Floats]:
+        trials, positives = self.column("trials", positions), self.column("positives", positions)
+        everything = trials / self.column("coverage", positions)
+        all_positives = everything * (self.column("rate", positions) - self.column("bias", positions))
+        return (trials - positives) / (everything - all_positives), positives / all_positives
+
+    def draw(self) -> None:
+        if self.rules is None or not len(self.shown) or self.rules.target.kind == "numeric":
+            return
+        self.plotItem.addItem(pg.InfiniteLine((0, 0), 45, pg.mkPen(colour("default"), style=Qt.DashLine)))
+        self.add_points()
+        self.set_axis("bottom", "Share of the negatives (false positive rate)", percent_tick)
+        self.set_axis("left", "Share of the positives", percent_tick)
+        most = min(1.1 * np.nanmax(self.points(self.shown), initial=1e-6), 1)
+        self.plotItem.setRange(xRange=(0, most), yRange=(0, most), padding=0.04)
+
+
+class RegionPlot(RulePlot):
+    """Figure 12 of Kliger (2012): a bar from the overall rate for each rule, as wide as its coverage."""
+
+    def _bars(self) -> tuple[Positions, Floats, Floats, Floats]:
+        """The rules from the highest rate down, the bars' edges, and their feet and heads."""
+        first = self.shown[:MOST_BARS]
+        order = first[np.argsort(-self.column("bias", first), kind="stable")]
+        rates = self.column("rate", order)
+        return order, np.append(0, np.cumsum(self.column("coverage", order))), rates - self.column("bias", order), rates
+
+    def draw(self) -> None:
+        if self.rules is None or not len(self.shown):
+            return
+        order, edges, feet, heads = self._bars()
+        chosen, sides = np.isin(order, self.selected), np.where(heads > feet, "high", "low")
+        brushes = [
+            colour(side, 1 if on else 0.4 if chosen.any() else 0.7) for side, on in zip(sides, chosen, strict=True)
+        ]
+        pens = [pg.mkPen(colour("text") if on else colour(side)) for side, on in zip(sides, chosen, strict=True)]
+        self.plotItem.addItem(
+            pg.BarGraphItem(x0=edges[:-1], x1=edges[1:], y0=feet, y1=heads, brushes=brushes, pens=pens)
+        )
+        self.add_baseline(feet[0])
+        self._set_rate_axis()
+        which = f"the first {MOST_BARS} rules" if len(self.shown) > MOST_BARS else "the rules"
+        self.set_axis("bottom", f"Coverage of {which}, side by side; area is excess", percent_tick)
+
+    def within(self, box: QRectF) -> Positions:
+        order, edges, feet, heads = self._bars()
+        across = (edges[1:] >= box.left()) & (edges[:-1] <= box.right())
+        touching = np.flatnonzero(
+            across & (np.maximum(feet, heads) >= box.top()) & (np.minimum(feet, heads) <= box.bottom())
+        )
+        gap = np.maximum(edges[:-1] - box.center().x(), box.center().x() - edges[1:])
+        return order[touching[np.argsort(gap[touching], kind="stable")]]
+
+
+class OverlapPlot(RulePlot):
+    """Each cell is the share of its row's trials that its column's rule covers too."""
+
+    compared = NONE
+    shares: Floats = np.empty((0, 0))
+
+    def set_overlap(self, compared: Positions, shares: Floats) -> None:
+        self.compared, self.shares = compared, shares
+        self.set_rules(self.rules, self.frame, self.shown, self.selected)
+
+    def draw(self) -> None:
+        count = len(self.compared)
+        if self.rules is None or not count:
+            return
+        rows, columns = np.nonzero(self.shares > 0)
+        rules = [self.rules.rules[position] for position in self.compared]
+        brushes: list[QColor] = [
+            colour("default", 0.25) if row == column else colour("green", 0.1 + 0.9 * min(self.shares[row, column], 1))
+            for row, column in zip(rows, columns, strict=True)
+        ]
+        self.plotItem.addItem(pg.BarGraphItem(x=columns, y=rows, width=0.94, height=0.9, brushes=brushes, pen=None))
+        if len(chosen := np.flatnonzero(np.isin(self.compared, self.selected))):
+            outline = {"brush": colour("text", 0), "pen": colour("text")}
+            self.plotItem.addItem(pg.BarGraphItem(x0=-0.5, x1=count - 0.5, y=chosen, height=1, **outline))
+        texts = [self.fontMetrics().elidedText(rule.text, Qt.ElideRight, 250) for rule in rules]
+        self.set_axis("left", labels=[f"{text}  {number}" for number, text in enumerate(texts, 1)])
+        title = "Share of the row's trials that each rule covers"
+        self.set_axis("bottom", title, labels=[str(number + 1) for number in range(count)])
+        self.plotItem.invertY(True)
+        self.plotItem.setRange(xRange=(-0.55, count - 0.45), yRange=(-0.55, count - 0.45), padding=0)
+
+    def within(self, box: QRectF) -> Positions:
+        rows = np.arange(len(self.compared))
+        return self.compared[(rows >= box.top() - 0.5) & (rows <= box.bottom() + 0.5)]
+
+    def clicked(self, point: QPointF) -> Positions:
+        return pd.unique(self.compared[self._cell(point)])
+
+    def tip(self, point: QPointF) -> str:
+        if self.rules is None or not (cell := self._cell(point)):
+            return ""
+        row, column = (self.rules.rules[position].text for position in self.compared[cell])
+        return f"{percent(self.shares[cell[0], cell[1]])} of the trials of\n{row}\nalso meet\n{column}"
+
+    def _cell(self, point: QPointF) -> list[int]:
+        cell = [round(point.y()), round(point.x())]
+        return cell if min(cell) >= 0 and max(cell) < len(self.compared) else []

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Takes every screenshot in doc/ again. Needs Debian's xvfb, xauth, xdotool and imagemagick.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+export XDG_CONFIG_HOME=$scratch/config XDG_DATA_HOME=$scratch/data XDG_CACHE_HOME=$scratch/cache
+
+QT_QPA_PLATFORM=offscreen .venv/bin/python -m scripts.widget_pictures doc/widgets/images
+scripts/canvas.sh tutorials/01-*.ows "sleep 40; import -window root $scratch/canvas.png"
+convert "$scratch/canvas.png" -crop 1366x400+0+0 +repage \
+    \( doc/widgets/images/rule-viewer.png -bordercolor '#888' -border 1 \) \
+    -background white -gravity center -append doc/images/canvas.png
+mogrify -strip +dither -colors 255 doc/images/canvas.png doc/widgets/images/*.png

@@ -1,0 +1,86 @@
+import pytest
+from AnyQt.QtCore import QPointF, Qt
+from AnyQt.QtTest import QTest
+from Orange.data import Table
+
+from orangecontrib.clickstream.bridge.counts import counts_from_table
+from orangecontrib.clickstream.widgets.attribute_inspector import OWAttributeInspector
+from scripts.workflows import ROOT
+
+
+def inspecting(bench, data, **settings):
+    widget = bench.create(OWAttributeInspector, **settings)
+    bench.send(widget.Inputs.data, data)
+    bench.picture(widget)
+    return widget
+
+
+def kept(bench, widget):
+    return [variable.name for variable in bench.output(widget.Outputs.reduced).domain.attributes]
+
+
+def test_figure_22_of_the_thesis(bench):
+    widget = inspecting(bench, Table(str(ROOT / "tutorials/data/video-and-photo.tab")))
+    results = bench.output(widget.Outputs.results)
+    assert [(str(row["attribute"]), str(row["kind"])) for row in results] == [
+        ("photo", "primary"),
+        ("video", "contextual"),
+    ]
+    bench.click_row(widget.table, 1)
+    assert "p = 0.18" in widget.whole.test.text()
+    bench.choose(widget.editor.rows[0].first, "0")
+    assert widget.within.title.text() == "video, within photo=0" and "p = 5.8e-4" in widget.within.test.text()
+    assert widget.within.table.table.frame["positives"].tolist() == [21237, 23]
+    assert widget.whole.plot.plotItem.vb.targetRange()[0] == widget.within.plot.plotItem.vb.targetRange()[0]
+    assert "video, within photo=0" in bench.report(widget)
+
+
+def test_contexts_from_the_map_and_by_hand(bench, shop):
+    widget = inspecting(bench, shop)
+    names = widget.inspected.mapped
+    cell = QPointF(1 + names.index("section"), names.index("device"))
+    assert widget.map.tip(cell).startswith("device, within section=")
+    QTest.mouseClick(
+        widget.map.viewport(), Qt.LeftButton, pos=widget.map.mapFromScene(widget.map.plotItem.vb.mapViewToScene(cell))
+    )
+    assert bench.settle(widget).within.title.text().startswith("device, within section=")
+    assert "Corrected for the search" in widget.within.test.text()
+    bench.choose(widget.editor.adder, "browser")
+    assert widget.within.title.text().endswith("AND browser=Chrome") and "by hand" in widget.within.test.text()
+    widget.best_button.click()
+    assert "by hand" not in bench.settle(widget).within.test.text()
+
+
+def test_reduced_counts_are_merged_again_and_keep_their_days(bench, shop):
+    widget = inspecting(bench, shop)
+    assert kept(bench, widget) == ["device", "section"]
+    reduced = counts_from_table(bench.output(widget.Outputs.reduced))
+    assert len(reduced) == 15 and reduced.days.trials.sum() == counts_from_table(shop).trials.sum()
+    bench.choose(widget.keep_choice, "selected")
+    bench.click_row(widget.table, widget.inspected.mapped.index("age"))
+    assert kept(bench, widget) == ["age"]
+
+
+def test_simpsons_paradox_on_the_titanic(bench):
+    widget = inspecting(bench, Table("titanic"))
+    assert widget.notice.isVisible() and "Simpson's paradox" in widget.notice.text()
+    widget.notice.linkActivated.emit(widget.notice.text().split('href="')[1].split('"')[0])
+    assert bench.settle(widget).within.title.text().startswith("status, within sex=")
+    assert len(bench.output(widget.Outputs.reduced)) == 2201
+
+
+def test_alpha_decides_the_kind(bench):
+    widget = inspecting(bench, Table(str(ROOT / "tutorials/data/hours-and-day.tab")))
+    assert widget.inspected.inspection.findings["hrs"].kind == "primary"
+    widget.numbers["alpha"].setValue(0.01)
+    assert bench.settle(widget).inspected.inspection.findings["hrs"].kind == "contextual"
+    assert bench.reopen(widget).numbers["alpha"].value() == 0.01
+
+
+@pytest.mark.parametrize("name, value, positives", [("iris", "Iris-virginica", 50), ("titanic", "no", 1490)])
+def test_the_value_whose_rate_is_shown(bench, name, value, positives):
+    widget = inspecting(bench, Table(name))
+    before = widget.whole.table.table.frame["rate"].tolist()
+    bench.choose(widget.value_choice, value)
+    frame = widget.whole.table.table.frame
+    assert frame["positives"].sum() == positives and frame["rate"].tolist() != before

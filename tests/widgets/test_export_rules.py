@@ -1,0 +1,68 @@
+import pytest
+from AnyQt.QtGui import QDesktopServices
+from AnyQt.QtWidgets import QApplication, QFileDialog
+
+from orangecontrib.clickstream.export import FORMATS, export_rules
+from orangecontrib.clickstream.widgets.export_rules import OWExportRules
+
+
+@pytest.fixture
+def exporter(bench, shop_model):
+    widget = bench.create(OWExportRules)
+    bench.send(widget.Inputs.model, shop_model)
+    return widget
+
+
+@pytest.fixture
+def answer(bench, monkeypatch):
+    def click(button, path):
+        for dialog in ("getSaveFileName", "getOpenFileName"):
+            monkeypatch.setattr(QFileDialog, dialog, lambda *args: (str(path), ""))
+        button.click()
+        bench.settle(button.window())
+
+    return click
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_saves_and_copies_the_export(bench, exporter, shop_model, answer, tmp_path, kind):
+    bench.choose(exporter.form.controls["kind"], kind)
+    answer(exporter.save_button, tmp_path / "out")
+    exporter.copy_button.click()
+    saved = (tmp_path / "out").read_bytes().decode("utf-8-sig")
+    assert saved == QApplication.clipboard().text() == export_rules(shop_model.rules, kind)
+    assert exporter.preview.toPlainText().startswith(saved.splitlines()[0])
+
+
+def test_dialects_and_the_browser(bench, exporter, monkeypatch):
+    bench.choose(exporter.form.controls["dialect"], "mysql")
+    assert "`device`" in exporter.preview.toPlainText()
+    opened = []
+    monkeypatch.setattr(QDesktopServices, "openUrl", opened.append)
+    bench.choose(exporter.form.controls["kind"], "html")
+    exporter.browse_button.click()
+    bench.settle(exporter)
+    with open(opened[0].toLocalFile(), encoding="utf-8") as page:
+        assert "tablet" in page.read()
+
+
+def test_a_rule_file_loads_as_a_working_model(bench, exporter, shop_model, shop, answer, tmp_path):
+    bench.choose(exporter.form.controls["kind"], "rules")
+    answer(exporter.save_button, tmp_path / "rules.json")
+    loader = bench.create(OWExportRules)
+    answer(loader.load_button, tmp_path / "rules.json")
+    loader.workflowEnvChanged("basedir", str(tmp_path), None)
+    assert loader.rule_file == "rules.json"
+    loader.workflowEnvChanged("basedir", str(tmp_path / "elsewhere"), str(tmp_path))
+    loaded = bench.output(bench.reopen(loader).Outputs.model)
+    assert loaded.rules.rules == shop_model.rules.rules
+    assert (loaded(shop, loaded.Probs) == shop_model(shop, loaded.Probs)).all()
+
+
+def test_bad_files_get_a_message(bench, exporter, answer, tmp_path):
+    answer(exporter.save_button, tmp_path / "absent" / "rules.sql")
+    assert "Cannot write" in bench.messages(exporter)[0] and exporter.save_button.isEnabled()
+    (tmp_path / "rules.json").write_text('{"rules": ')
+    loader = bench.create(OWExportRules)
+    answer(loader.load_button, tmp_path / "rules.json")
+    assert "rules.json" in bench.messages(loader)[0] and bench.output(loader.Outputs.model) is None
