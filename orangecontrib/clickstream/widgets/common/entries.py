@@ -1,4 +1,4 @@
-"""Controls for a `Form` that are typed into: a line of text, a file, and a list of rows of those."""
+"""A list of rows of controls for a `Form`, and paths as settings keep them."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -7,13 +7,9 @@ from typing import Any
 
 from AnyQt.QtCore import Qt, Signal
 from AnyQt.QtWidgets import (
-    QComboBox,
-    QFileDialog,
     QHBoxLayout,
-    QLineEdit,
     QPushButton,
     QSizePolicy,
-    QStyle,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -32,85 +28,10 @@ def stored_path(path: str, basedir: str | None) -> str:
     return path
 
 
-class Text(QLineEdit):
-    """Blank stands for `None`."""
-
-    edited = Signal()
-
-    def __init__(self, placeholder: str = "") -> None:
-        super().__init__(placeholderText=placeholder)
-        self.editingFinished.connect(self._on_finished)
-
-    def value(self) -> str | None:
-        return self.text().strip() or None
-
-    def set_value(self, value: str | None) -> None:
-        self.setText(value or "")
-        self.setCursorPosition(0)
-
-    def _on_finished(self) -> None:
-        if self.isModified():
-            self.setModified(False)
-            self.edited.emit()
-
-
-class Suggested(QComboBox):
-    """Text to type, or to pick from a list."""
-
-    edited = Signal()
-
-    def __init__(self, suggestions: Sequence[str] = (), placeholder: str = "") -> None:
-        super().__init__(editable=True, insertPolicy=QComboBox.NoInsert, minimumContentsLength=10, maxVisibleItems=20)
-        self.setSizeAdjustPolicy(QComboBox.AdjustToMinimumContentsLengthWithIcon)
-        self.entry = Text(placeholder)
-        self.setLineEdit(self.entry)
-        self.completer().setFilterMode(Qt.MatchContains)
-        self.completer().setCompletionMode(self.completer().CompletionMode.PopupCompletion)
-        self.set_suggestions(suggestions)
-        self.entry.edited.connect(self.edited)
-        self.activated.connect(self.edited)
-
-    def set_suggestions(self, suggestions: Sequence[str]) -> None:
-        typed = self.value()
-        self.clear()
-        self.addItems(list(suggestions))
-        self.set_value(typed)
-
-    def value(self) -> str | None:
-        return self.entry.value()
-
-    def set_value(self, value: str | None) -> None:
-        self.setCurrentIndex(self.findText(value or ""))
-        self.entry.set_value(value)
-
-
-class FileField(QWidget):
-    edited = Signal()
-
-    def __init__(self, title: str, placeholder: str = "") -> None:
-        super().__init__()
-        self._title = title
-        self.entry = Text(placeholder)
-        browse = QToolButton(icon=self.style().standardIcon(QStyle.SP_DirOpenIcon), toolTip=title)
-        layout = QHBoxLayout(self, spacing=2)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.entry)
-        layout.addWidget(browse)
-        self.entry.edited.connect(self.edited)
-        browse.clicked.connect(self._browse)
-
-    def value(self) -> str | None:
-        return self.entry.value()
-
-    def set_value(self, value: str | None) -> None:
-        self.entry.set_value(value)
-        self.entry.end(False)  # The name matters more than the folders.
-
-    def _browse(self) -> None:
-        path, _ = QFileDialog.getOpenFileName(self, self._title, self.value() or "")
-        if path:
-            self.set_value(path)
-            self.edited.emit()
+def rebased_path(path: str, old_basedir: str | None, basedir: str | None) -> str:
+    """A stored path after the workflow has been saved in another folder."""
+    full = full_path(path, old_basedir)
+    return stored_path(os.path.abspath(full), basedir) if old_basedir or os.path.exists(full) else path
 
 
 class Rows(QWidget):

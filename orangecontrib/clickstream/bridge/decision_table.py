@@ -1,0 +1,112 @@
+"""Decision Table, DTNB and proportional k-interval discretisation, for Orange."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from Orange.classification import Learner, Model
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
+from Orange.preprocess import Discretize, Preprocess, discretize
+
+from ..base.errors import ClickstreamError, require_choice
+from ..base.progress import SILENT, Progress
+from ..visits.decision_table import Codes, DecisionTable, Measure, fit_decision_table, fit_dtnb
+from ..visits.intervals import proportional_cuts
+
+
+class ProportionalIntervals(discretize.Discretization):
+    """√n intervals of √n rows each. Use it as `Discretize(method=ProportionalIntervals())`."""
+
+    def __call__(self, data: Table, attribute: ContinuousVariable) -> DiscreteVariable:
+        variable = data.domain[attribute]
+        cuts = proportional_cuts(data.get_column(variable), np.ravel(data.W) if data.has_weights() else None)
+        return discretize.Discretizer.create_discretized_var(variable, cuts)
+
+
+BINNINGS: dict[str, Callable[[], discretize.Discretization]] = {
+    "entropy": discretize.EntropyMDL,
+    "proportional": ProportionalIntervals,
+    "equal-width": lambda: discretize.EqualWidth(10),
+}
+
+
+def discretizer(binning: str) -> Preprocess:
+    require_choice("way of binning", binning, BINNINGS)
+    return Discretize(method=BINNINGS[binning](), remove_const=False)
+
+
+class DecisionTableModel(Model):
+    def __init__(self, domain: Domain, table: DecisionTable) -> None:
+        super().__init__(domain)
+        self.table = table
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.table.predict(_codes(X))
+
+    @property
+    def in_table(self) -> list[str]:
+        return [self.domain.attributes[column].name for column in self.table.table.columns]
+
+    @property
+    def in_naive_bayes(self) -> list[str]:
+        return [self.domain.attributes[lookup.columns[0]].name for lookup in self.table.bayes]
+
+    def to_frame(self) -> pd.DataFrame:
+        """The table, largest cells first: its attributes' values, then the rows of each class."""
+        lookup, target = self.table.table, self.domain.class_var
+        variables = [self.domain.attributes[column] for column in lookup.columns]
+        values = {
+            v.name: pd.Categorical.from_codes(c, v.values) for v, c in zip(variables, lookup.cells.T, strict=True)
+        }
+        counts = {f"{target.name}={value}": rows for value, rows in zip(target.values, lookup.counts.T, strict=True)}
+        order = np.argsort(-lookup.counts.sum(axis=1), kind="stable")
+        return pd.DataFrame(values | counts).iloc[order].reset_index(drop=True)
+
+
+class DecisionTableLearner(Learner):
+    """Looks the class up in a table of the few attributes that predict it best. Nominal ones are never expanded."""
+
+    __returns__ = DecisionTableModel
+    name = "Decision Table"
+    supports_weights = True
+
+    def __init__(
+        self,
+        measure: Measure = "accuracy",
+        binning: str = "entropy",
+        preprocessors: Sequence[Preprocess] | None = None,
+    ) -> None:
+        super().__init__([*(preprocessors or ()), discretizer(binning)])
+        self.measure, self.binning = measure, binning
+
+    def fit_storage(self, data: Table, progress: Progress = SILENT) -> DecisionTableModel:
+        weights = np.ravel(data.W) if data.has_weights() else None
+        arguments = _codes(data.X), _codes(data.Y), len(data.domain.class_var.values), weights
+        return DecisionTableModel(data.domain, self._fit(*arguments, measure=self.measure, progress=progress))
+
+    def learn(self, data: Table, progress: Progress) -> DecisionTableModel:
+        """As calling the learner does, but it can be stopped, and the model keeps no copy of the data."""
+        if reason := self.incompatibility_reason(data.domain):
+            raise ClickstreamError(reason)
+        if not np.isfinite(data.Y).any():
+            raise ClickstreamError("No row has a value of the target to learn from.")
+        model = self.fit_storage(self.preprocess(data), progress)
+        model.name, model.original_domain = self.name, data.domain
+        return model
+
+    def _fit(self, *arguments: Any, **options: Any) -> DecisionTable:
+        return fit_decision_table(*arguments, **options)
+
+
+class DTNBLearner(DecisionTableLearner):
+    """A decision table for the attributes that matter together, and Naive Bayes for the others."""
+
+    name = "DTNB"
+
+    def _fit(self, *arguments: Any, **options: Any) -> DecisionTable:
+        return fit_dtnb(*arguments, **options)
+
+
+def _codes(values: Any) -> Codes:
+    return np.nan_to_num(values.toarray() if hasattr(values, "toarray") else values, nan=-1).astype(np.int64)

@@ -1,0 +1,14 @@
+"""Decision Table: a classifier that looks the answer up."""
+
+from ..bridge.decision_table import DecisionTableLearner
+from .visiting.learning import TableLearnerWidget
+
+
+class OWDecisionTable(TableLearnerWidget):
+    name = "Decision Table"
+    description = "Look the class up in a table of the few attributes that predict it best."
+    icon = "icons/decision_table.svg"
+    priority = 160
+    keywords = "decision table, look-up, kohavi, classifier, weka"
+
+    LEARNER = DecisionTableLearner

@@ -1,0 +1,14 @@
+"""DTNB: a decision table blended with Naive Bayes."""
+
+from ..bridge.decision_table import DTNBLearner
+from .visiting.learning import TableLearnerWidget
+
+
+class OWDTNB(TableLearnerWidget):
+    name = "DTNB"
+    description = "A decision table for the attributes that matter together, and Naive Bayes for the others."
+    icon = "icons/dtnb.svg"
+    priority = 170
+    keywords = "dtnb, decision table, naive bayes, hybrid, classifier, weka"
+
+    LEARNER = DTNBLearner

@@ -1,0 +1,177 @@
+"""Simulated Site: the raw logs of a news site whose true effects are known."""
+
+import tempfile
+import weakref
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from Orange.data import Table
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import Output
+
+from ..base.progress import Progress
+from ..base.text import percent, plural
+from ..bridge.counts import counts_table
+from ..bridge.frames import table_from_frame
+from ..counts import Roles, count_frame
+from ..events.scratch import scratch_folder
+from ..simulation import ATTRIBUTES, Effect, Site, simulate_counts, true_effects, write_site
+from ..simulation.effects import parse_conditions
+from ..simulation.traffic import draw_traffic
+from ..simulation.writing import site_tables
+from .common.entries import Rows
+from .common.forms import Choice, Flag, Fold, Form, Number, wrapped_label
+from .common.rule_table import factor_text
+from .common.tables import Column, FrameView
+from .common.widget import ClickstreamWidget
+from .reading.signals import Recipe
+
+DEFAULTS = {
+    **{"views": 200_000, "days": Site.days, "seed": Site.seed, "layout": "pageviews", "own_effects": True},
+    **{"rate": Site.rate, "swing": Site.swing, "heavy_visitors": Site.heavy_visitors, "effects": []},
+}
+CONDITIONS = {f"{name}={value}": f"{name} = {value}" for name, values in ATTRIBUTES.items() for value in values}
+_TRUTH = [
+    Column("rule", "Where", stretch=True),
+    Column("kind", "Kind"),
+    Column("factor", "Factor", factor_text, "What this effect multiplies the chance of a click by"),
+    Column("from_day", "From day", lambda day: str(day) if day else ""),
+    Column("coverage", "Coverage", percent),
+    Column("rate", "True rate", percent, "With all the other effects that apply there"),
+]
+
+
+@dataclass(frozen=True)
+class Simulated:
+    recipe: Recipe
+    pages: Table
+    weather: Table
+    counts: Table
+    truth: pd.DataFrame
+    summary: str
+
+
+def simulate(options: dict[str, Any], progress: Progress) -> Simulated:
+    effects = tuple(
+        Effect(parse_conditions(f"{first or ''},{second or ''}"), factor, day)
+        for first, second, factor, day in options["effects"]
+    )
+    plain = {name: options[name] for name in ("views", "days", "seed", "rate", "swing", "heavy_visitors")}
+    site = Site(null=not options["own_effects"], effects=effects, **plain)
+    folder = tempfile.TemporaryDirectory(dir=scratch_folder())
+    recipe = Recipe.load(write_site(folder.name, site, options["layout"], "zst", progress.part(0, 0.9)))
+    weakref.finalize(recipe, folder.cleanup)  # The files last for as long as any widget holds their recipe.
+    pages, weather = site_tables(draw_traffic(site))
+    counts = count_frame(simulate_counts(site, day=True), Roles(positives="clicks", trials="views", time="day"))
+    return Simulated(
+        recipe,
+        table_from_frame(pages.astype(dict.fromkeys(pages.columns[1:], "category")), name="pages"),
+        table_from_frame(weather, metas=["time"], name="weather"),
+        counts_table(counts),
+        true_effects(site),
+        f"{plural(site.views, 'simulated page view')} over {plural(site.days, 'day')}, with "
+        f"{plural(counts.positives.sum(), 'click')} ({percent(counts.rate)}). "
+        "The logs also hold duplicates, crawlers and stray clicks.",
+    )
+
+
+def _effect_fields() -> list[tuple[Any, int]]:
+    factor, day = Number(0, 1000, 0.1, whole=False), Number(0, 999)
+    factor.setPrefix("× ")
+    factor.set_value(1.6)
+    day.setPrefix("from day ")
+    first = Choice({None: "every page view"} | CONDITIONS)
+    first.set_value("conditions=rain")
+    second = Choice({None: "(and nothing else)"} | {key: f"and {text}" for key, text in CONDITIONS.items()})
+    return [(first, 6), (second, 6), (factor, 3), (day, 4)]
+
+
+def _percentage(most: float, step: float) -> Number:
+    number = Number(0, most, step, whole=False)
+    number.scale = 100
+    number.setSuffix(" %")
+    return number
+
+
+class OWSimulatedSite(ClickstreamWidget):
+    name = "Simulated Site"
+    description = "Make the raw logs of a simulated news site, with effects of your own, and reveal the truth."
+    icon = "icons/simulated_site.svg"
+    priority = 10
+    keywords = "simulated site, simulate, newsroom, example, teaching, planted effects, truth"
+
+    class Outputs:
+        recipe = Output("Logs", Recipe, default=True)
+        pages = Output("Pages", Table)
+        weather = Output("Weather", Table)
+        counts = Output("Counts", Table, default=True)
+        truth = Output("Truth", Table)
+
+    options: dict[str, Any] = Setting({}, schema_only=True)
+    """What differs from `DEFAULTS`. An effect is two conditions, a factor and its first day."""
+    reveal: bool = Setting(False, schema_only=True)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.simulated: Simulated | None = None
+        self.form = traffic = Form(self.set_option)
+        traffic.add("views", "Page views", Number(100, 10_000_000, 50_000), "By people, after cleaning")
+        traffic.add("days", "Days", Number(1, 1000))
+        traffic.add("seed", "Seed", Number(0, 1_000_000), "The same seed gives the same logs")
+        layouts = {"pageviews": "JSON page views", "impressions": "Banner impressions"}
+        traffic.add("layout", "Logs", Choice(layouts, 16), "Impressions take ten lines for each page view")
+        gui.vBox(self.controlArea, "Traffic").layout().addWidget(traffic)
+        clicks = Form(self.set_option, traffic.controls)
+        clicks.add("rate", "Base rate", _percentage(100, 0.1), "The chance of a click before any effect")
+        clicks.add("swing", "Daily swings", _percentage(200, 5), "How far each day's rate strays, for no reason")
+        clicks.add("heavy_visitors", "Heavy visitors", Number(0, 200), "They make a fifth of the views")
+        clicks.add("own_effects", "", Flag("The site's own effects"), "Without them and yours, clicks are noise")
+        gui.vBox(self.controlArea, "Clicks").layout().addWidget(clicks)
+        self.summary = wrapped_label()
+        gui.vBox(self.controlArea, "Result").layout().addWidget(self.summary)
+        gui.rubber(self.controlArea)
+
+        planted = Form(self.set_option, traffic.controls)
+        planted.add("effects", "", Rows("Add an Effect", _effect_fields))
+        self.mainArea.layout().addWidget(Fold("Plant effects", planted))
+        gui.checkBox(self.mainArea, self, "reveal", "Reveal the truth", callback=self._show_truth)
+        self.view = FrameView()
+        self.mainArea.layout().addWidget(self.view, 1)
+        self.form.set_values(DEFAULTS | self.options)
+        self.start()
+
+    def set_option(self, key: str, value: Any) -> None:
+        self.options = {name: new for name, new in (self.options | {key: value}).items() if new != DEFAULTS[name]}
+        self.start()
+
+    def start(self) -> None:
+        options = DEFAULTS | self.options
+        self.run(lambda progress: simulate(options, progress), self._show)
+
+    def clear(self) -> None:
+        super().clear()
+        self.simulated = None
+        self.summary.clear()
+        self.view.set_frame(None)
+
+    def send_report(self) -> None:
+        if self.simulated is not None:
+            self.report_items({"Site": self.simulated.summary, "Seed": (DEFAULTS | self.options)["seed"]})
+            if self.reveal:
+                self.report_frame("True effects", self.view.table)
+
+    def _show(self, simulated: Simulated) -> None:
+        self.simulated = simulated
+        self.summary.setText(simulated.summary)
+        for name in ("recipe", "pages", "weather", "counts"):
+            getattr(self.Outputs, name).send(getattr(simulated, name))
+        self._show_truth()
+
+    def _show_truth(self) -> None:
+        truth = self.simulated.truth if self.simulated and self.reveal else None
+        hidden = "The true effects are hidden. Find them first, then compare."
+        self.view.placeholder = "There are no effects: clicks are pure noise." if self.reveal else hidden
+        self.view.set_frame(truth, _TRUTH)
+        self.Outputs.truth.send(None if truth is None else table_from_frame(truth, metas=["rule"], name="truth"))

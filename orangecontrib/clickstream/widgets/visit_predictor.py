@@ -1,0 +1,191 @@
+"""Visit Predictor: how long will a visit be, and where will it go?"""
+
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+import pandas as pd
+from Orange.data import Table
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import Input, Output
+from orangewidget.utils.signals import LazyValue
+
+from ..base.progress import Progress
+from ..base.text import percent, plural
+from ..bridge.frames import table_from_frame, with_metas
+from ..bridge.visits import visits_of
+from ..visits import PREDICTORS, USUAL_PREDICTORS, Comparison, compare_predictors
+from .common.forms import Choice, Flag, Form, Number, wrapped_label
+from .common.plots import RatePlot, number_tick, percent_tick
+from .common.tables import Column, FrameView
+from .common.widget import ClickstreamWidget
+
+DEFAULTS: dict[str, Any] = {"after_first_page": False, "later": 0.3, "plotted": "categories"}
+DEFAULTS |= {name: name in USUAL_PREDICTORS for name in PREDICTORS}
+ORIGINS = {
+    "default": "This add-on's own: shrinks toward like visitors, favours recent visits, plays for the most points",
+    "naive-bayes": "The thesis: Naive Bayes on the visitor",
+    "markov": "The challenge's runner-up: Naive Bayes with a Markov chain",
+    "per-visitor": "The challenge's winner: each visitor's own frequencies",
+    "per-visitor-trend": "The winner, with a trend in each visitor's length",
+    "per-visitor-ar": "The winner, with an auto-regression on each visitor's latest visits",
+}
+_SCORES = [
+    Column("predictor", "Predictor", stretch=True),
+    Column("length", "Length", lambda share: percent(share, 4), "Task 1: visits rightly called short or long"),
+    Column("auc", "AUC", "{:.3f}".format, "How well long visits are ranked above short ones"),
+    Column("categories", "Categories", "{:.3f}".format, "Task 2: mean points for the first three categories"),
+    Column("ranges", "With ranges", "{:.3f}".format, "Task 3: one more point for each right range of page views"),
+]
+
+
+@dataclass(frozen=True)
+class Compared:
+    comparison: Comparison
+    test_rows: Table
+
+
+def compare(data: Table, later: Table | None, options: dict[str, Any], progress: Progress) -> Compared:
+    visits, rows = visits_of(data)
+    test, rows = (None, rows) if later is None else visits_of(later)
+    comparison = compare_predictors(
+        visits,
+        test,
+        predictors=[name for name in PREDICTORS if options[name]],
+        after_first_page=options["after_first_page"],
+        later=options["later"],
+        progress=progress,
+    )
+    return Compared(comparison, rows[len(rows) - len(comparison.test) :])
+
+
+class OWVisitPredictor(ClickstreamWidget):
+    name = "Visit Predictor"
+    description = "Predict a visit's length, categories and page views, and score the methods on later visits."
+    icon = "icons/visit_predictor.svg"
+    priority = 150
+    keywords = "visit predictor, next page, markov, naive bayes, ecml, challenge, session length"
+    graph_name = "plot.plotItem"
+    size_hint = (940, 560)
+
+    class Inputs:
+        data = Input("Visits", Table, default=True)
+        later = Input("Test Visits", Table)
+
+    class Outputs:
+        predictions = Output("Predictions", Table, default=True)
+        scores = Output("Scores", Table)
+
+    options: dict[str, Any] = Setting({})
+    shown: str = Setting("default")
+    """The predictor whose confusion matrix is shown and whose predictions are sent."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.data: Table | None = None
+        self.later: Table | None = None
+        self.compared: Compared | None = None
+        self.form = task = Form(self.set_option)
+        task.add("after_first_page", "Predict", Choice({False: "At the start", True: "After the first page"}, 17))
+        later = task.add("later", "Test on the last", Number(1, 99, 5, whole=False), "Unless test visits are connected")
+        later.scale = 100
+        later.setSuffix(" %")
+        gui.vBox(self.controlArea, "Task").layout().addWidget(task)
+        predictors = Form(self.set_option, task.controls)
+        for name in PREDICTORS:
+            predictors.add(name, "", Flag(name), ORIGINS[name])
+        gui.vBox(self.controlArea, "Predictors").layout().addWidget(predictors)
+        self.confusion_box = gui.vBox(self.controlArea, "Confusion matrix")
+        self.confusion = FrameView()
+        self.confusion.setFixedHeight(3 * self.confusion.verticalHeader().defaultSectionSize() + 12)
+        self.confusion_box.layout().addWidget(self.confusion)
+        gui.rubber(self.controlArea)
+
+        self.summary, self.plot = wrapped_label(), RatePlot()
+        self.view = FrameView(placeholder="Connect visits from a Visits widget.")
+        self.view.chosen.connect(self._on_row)
+        plotted = Form(self.set_option, task.controls)
+        plotted.add("plotted", "Gain over the weakest in", Choice({c.key: c.title for c in _SCORES[1:]}))
+        for part, share in ((self.summary, 0), (self.view, 1), (plotted, 0), (self.plot, 1)):
+            self.mainArea.layout().addWidget(part, share)
+        self.form.set_values(DEFAULTS | self.options)
+
+    @Inputs.data
+    def set_data(self, data: Table | None) -> None:
+        self.data = data
+
+    @Inputs.later
+    def set_later(self, later: Table | None) -> None:
+        self.later = later
+        self.form.controls["later"].setEnabled(later is None)
+
+    def handleNewSignals(self) -> None:
+        if (data := self.data) is None:
+            self.reset()
+            return
+        later, options = self.later, DEFAULTS | self.options
+        self.run(lambda progress: compare(data, later, options, progress), self._show)
+
+    def set_option(self, key: str, value: Any) -> None:
+        self.options = self.options | {key: value}
+        self._draw() if key == "plotted" else self.handleNewSignals()
+
+    def clear(self) -> None:
+        super().clear()
+        self.compared = None
+        self.summary.clear()
+        self.show_notes(())
+        self.view.set_frame(None)
+        self.confusion.set_frame(None)
+        self._draw()
+
+    def send_report(self) -> None:
+        if self.compared is not None:
+            self.report_paragraph(escape(self.summary.text()))
+            self.report_frame("Scores", self.view.table)
+            self.report_frame(self.confusion_box.title(), self.confusion.table)
+
+    def _show(self, compared: Compared) -> None:
+        self.compared, comparison = compared, compared.comparison
+        moment = "after the first page" if (DEFAULTS | self.options)["after_first_page"] else "at the start"
+        learned = plural(len(comparison.train), "visit")
+        self.summary.setText(f"Learned from {learned}, and scored on {len(comparison.test):,} others, {moment}.")
+        self.show_notes(comparison.notes)
+        scores = comparison.to_frame()
+        yardsticks = [
+            {"predictor": "(the majority)", "length": comparison.majority},
+            dict(zip(("predictor", "categories", "ranges"), ("(the maximum)", *comparison.maxima), strict=True)),
+        ]
+        self.view.set_frame(pd.concat([scores, pd.DataFrame(yardsticks)], ignore_index=True), _SCORES)
+        self.Outputs.scores.send(table_from_frame(scores, metas=["predictor"], name="scores"))
+        self._draw()
+        self._show_predictor()
+
+    def _on_row(self) -> None:
+        if len(self.view.selected):
+            self.shown = self.view.table.frame["predictor"].iloc[self.view.selected[0]]
+            self._show_predictor()
+
+    def _show_predictor(self) -> None:
+        assert self.compared is not None
+        comparison, rows = self.compared.comparison, self.compared.test_rows
+        names = list(comparison.scores)
+        name = self.shown if self.shown in names else names[0]
+        self.view.select([names.index(name)])
+        self.confusion_box.setTitle(f"Confusion matrix of {name}")
+        matrix = pd.DataFrame(comparison.scores[name].confusion, columns=["As short", "As long"])
+        self.confusion.set_frame(matrix.assign(Really=["short", "long"])[["Really", *matrix.columns]])
+        self.Outputs.predictions.send(
+            LazyValue[Table](lambda: with_metas(rows, comparison.predictions(name)), length=len(rows))
+        )
+
+    def _draw(self) -> None:
+        key = (DEFAULTS | self.options)["plotted"]
+        if self.compared is None:
+            self.plot.set_rates([], [], 0)
+            return
+        scores = self.compared.comparison.to_frame()
+        title = {"length": "Accuracy", "auc": "AUC"}.get(key, "Points a visit")
+        tick = percent_tick if key == "length" else number_tick
+        self.plot.set_rates(list(scores["predictor"]), scores[key] - scores[key].min(), 0, title=title, format=tick)
