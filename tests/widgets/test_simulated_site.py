@@ -29,7 +29,7 @@ def test_the_chain_needs_no_clicks_and_ends_at_the_true_counts(bench, tables_wir
 
 
 def test_a_planted_effect_stays_hidden_until_it_is_revealed(bench):
-    site = bench.create(OWSimulatedSite, options=SMALL | {"own_effects": False})
+    site = bench.create(OWSimulatedSite, options=SMALL | {"own_effects": False, "layout": None})
     effects = site.form.controls["effects"]
     effects.add_button.click()
     ((first, second, factor, _),) = effects.rows.values()

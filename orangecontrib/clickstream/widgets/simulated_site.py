@@ -45,7 +45,7 @@ _TRUTH = [
 
 @dataclass(frozen=True)
 class Simulated:
-    recipe: Recipe
+    recipe: Recipe | None
     pages: Table
     weather: Table
     counts: Table
@@ -60,21 +60,26 @@ def simulate(options: dict[str, Any], progress: Progress) -> Simulated:
     )
     plain = {name: options[name] for name in ("views", "days", "seed", "rate", "swing", "heavy_visitors")}
     site = Site(null=not options["own_effects"], effects=effects, **plain)
-    folder = tempfile.TemporaryDirectory(dir=scratch_folder())
-    recipe = Recipe.load(write_site(folder.name, site, options["layout"], "zst", progress.part(0, 0.9)))
-    weakref.finalize(recipe, folder.cleanup)  # The files last for as long as any widget holds their recipe.
     pages, weather = site_tables(draw_traffic(site))
     counts = count_frame(simulate_counts(site, day=True), Roles(positives="clicks", trials="views", time="day"))
     return Simulated(
-        recipe,
+        options["layout"] and _write_logs(site, options["layout"], progress),
         table_from_frame(pages.astype(dict.fromkeys(pages.columns[1:], "category")), name="pages"),
         table_from_frame(weather, metas=["time"], name="weather"),
         counts_table(counts),
         true_effects(site),
         f"{plural(site.views, 'simulated page view')} over {plural(site.days, 'day')}, with "
-        f"{plural(counts.positives.sum(), 'click')} ({percent(counts.rate)}). "
-        "The logs also hold duplicates, crawlers and stray clicks.",
+        f"{plural(counts.positives.sum(), 'click')} ({percent(counts.rate)})."
+        + " The logs also hold duplicates, crawlers and stray clicks."
+        * bool(options["layout"]),
     )
+
+
+def _write_logs(site: Site, layout: str, progress: Progress) -> Recipe:
+    folder = tempfile.TemporaryDirectory(dir=scratch_folder())
+    recipe = Recipe.load(write_site(folder.name, site, layout, "zst", progress))
+    weakref.finalize(recipe, folder.cleanup)  # The files last for as long as any widget holds their recipe.
+    return recipe
 
 
 def _effect_fields() -> list[tuple[Any, int]]:
@@ -120,7 +125,7 @@ class OWSimulatedSite(ClickstreamWidget):
         traffic.add("views", "Page views", Number(100, 10_000_000, 50_000), "By people, after cleaning")
         traffic.add("days", "Days", Number(1, 1000))
         traffic.add("seed", "Seed", Number(0, 1_000_000), "The same seed gives the same logs")
-        layouts = {"pageviews": "JSON page views", "impressions": "Banner impressions"}
+        layouts = {"pageviews": "JSON page views", "impressions": "Banner impressions", None: "None: counts only"}
         traffic.add("layout", "Logs", Choice(layouts, 16), "Impressions take ten lines for each page view")
         gui.vBox(self.controlArea, "Traffic").layout().addWidget(traffic)
         clicks = Form(self.set_option, traffic.controls)
