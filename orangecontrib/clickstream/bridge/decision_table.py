@@ -33,7 +33,7 @@ BINNINGS: dict[str, Callable[[], discretize.Discretization]] = {
 
 def discretizer(binning: str) -> Preprocess:
     require_choice("way of binning", binning, BINNINGS)
-    return Discretize(method=BINNINGS[binning](), remove_const=False)
+    return Discretize(method=BINNINGS[binning]())
 
 
 class DecisionTableModel(Model):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from Orange.data import Table
 
 from ..base.errors import ClickstreamError
@@ -40,6 +41,13 @@ def visits_table(visits: Visits, after_first_page: bool = False, visitor_is_feat
         table.domain[name].attributes[KNOWN] = known(name)
     table.attributes[KEY] = _Carried(visits, int(table.ids[0]) if len(table) else 0)
     return table
+
+
+def column_roles(table: Table) -> pd.DataFrame:
+    """Each column of a table of visits, with when it is known and what learners take it for."""
+    roles = {"feature": table.domain.attributes, "target": table.domain.class_vars, "meta": table.domain.metas}
+    rows = [(v.name, v.attributes[KNOWN], role) for role, variables in roles.items() for v in variables]
+    return pd.DataFrame(rows, columns=["Column", "Known", "Role"])
 
 
 def visits_of(table: Table) -> tuple[Visits, Table]:

@@ -75,7 +75,8 @@ def _by_frequency(visitor: NDArray[np.intp]) -> Grouping:
     """Visits by how many their visitor made, weighted so that each visitor counts once. Visitor 0 is unknown."""
     made = np.where(visitor > 0, np.bincount(visitor)[visitor], 0)
     most = made.max(initial=1)
-    bounds = [bound for bound in _FREQUENCIES if bound <= most]
+    first = np.searchsorted(_FREQUENCIES, made[made > 0].min(initial=most), "right") - 1
+    bounds = [bound for bound in _FREQUENCIES[first:] if bound <= most]
     labels = [str(low) if end == low + 1 else f"{low}-{end - 1}" for low, end in pairwise([*bounds, most + 1])]
     return Grouping(labels, np.searchsorted(bounds, made, "right") - 1, 1 / np.maximum(made, 1))
 

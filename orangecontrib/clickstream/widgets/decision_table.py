@@ -1,6 +1,5 @@
 """Decision Table: a classifier that looks the answer up."""
 
-from ..bridge.decision_table import DecisionTableLearner
 from .visiting.learning import TableLearnerWidget
 
 
@@ -11,4 +10,7 @@ class OWDecisionTable(TableLearnerWidget):
     priority = 160
     keywords = "decision table, look-up, kohavi, classifier, weka"
 
-    LEARNER = DecisionTableLearner
+    def learner_type(self) -> type:
+        from ..bridge.decision_table import DecisionTableLearner
+
+        return DecisionTableLearner

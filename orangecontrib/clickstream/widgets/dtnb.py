@@ -1,6 +1,5 @@
 """DTNB: a decision table blended with Naive Bayes."""
 
-from ..bridge.decision_table import DTNBLearner
 from .visiting.learning import TableLearnerWidget
 
 
@@ -11,4 +10,7 @@ class OWDTNB(TableLearnerWidget):
     priority = 170
     keywords = "dtnb, decision table, naive bayes, hybrid, classifier, weka"
 
-    LEARNER = DTNBLearner
+    def learner_type(self) -> type:
+        from ..bridge.decision_table import DTNBLearner
+
+        return DTNBLearner

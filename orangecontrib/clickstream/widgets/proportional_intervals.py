@@ -5,7 +5,6 @@ from Orange.data import Table
 from Orange.preprocess import Preprocess
 from Orange.widgets.widget import Input, Output
 
-from ..bridge.decision_table import discretizer
 from .common.tables import Column, FrameView
 from .common.widget import ClickstreamWidget
 
@@ -29,17 +28,20 @@ class OWProportionalIntervals(ClickstreamWidget):
         data = Output("Data", Table)
 
     def __init__(self) -> None:
+        from ..bridge.decision_table import discretizer
+
         super().__init__()
+        self.discretize = discretizer("proportional")
         self.view = FrameView(placeholder="Numeric features of the data show here. The preprocessor needs no data.")
         self.mainArea.layout().addWidget(self.view)
-        self.Outputs.preprocessor.send(discretizer("proportional"))
+        self.Outputs.preprocessor.send(self.discretize)
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
         if data is None:
             self.reset()
         else:
-            self.run(lambda progress: discretizer("proportional")(data), lambda binned: self._show(data, binned))
+            self.run(lambda progress: self.discretize(data), lambda binned: self._show(data, binned))
 
     def clear(self) -> None:
         self.Outputs.data.send(None)

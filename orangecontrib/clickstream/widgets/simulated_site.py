@@ -1,26 +1,16 @@
 """Simulated Site: the raw logs of a news site whose true effects are known."""
 
-import tempfile
-import weakref
-from dataclasses import dataclass
-from typing import Any
+from __future__ import annotations
 
-import pandas as pd
+from typing import TYPE_CHECKING, Any
+
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Output
 
-from ..base.progress import Progress
-from ..base.text import percent, plural
-from ..bridge.counts import counts_table
+from ..base.text import percent
 from ..bridge.frames import table_from_frame
-from ..counts import Roles, count_frame
-from ..events.scratch import scratch_folder
-from ..simulation import ATTRIBUTES, Effect, Site, simulate_counts, true_effects, write_site
-from ..simulation.effects import parse_conditions
-from ..simulation.traffic import draw_traffic
-from ..simulation.writing import site_tables
 from .common.entries import Rows
 from .common.forms import Choice, Flag, Fold, Form, Number, wrapped_label
 from .common.rule_table import factor_text
@@ -28,11 +18,9 @@ from .common.tables import Column, FrameView
 from .common.widget import ClickstreamWidget
 from .reading.signals import Recipe
 
-DEFAULTS = {
-    **{"views": 200_000, "days": Site.days, "seed": Site.seed, "layout": "pageviews", "own_effects": True},
-    **{"rate": Site.rate, "swing": Site.swing, "heavy_visitors": Site.heavy_visitors, "effects": []},
-}
-CONDITIONS = {f"{name}={value}": f"{name} = {value}" for name, values in ATTRIBUTES.items() for value in values}
+if TYPE_CHECKING:  # Orange imports every widget at start-up, so the rest is imported on use.
+    from .simulating.work import Simulated
+
 _TRUTH = [
     Column("rule", "Where", stretch=True),
     Column("kind", "Kind"),
@@ -43,46 +31,9 @@ _TRUTH = [
 ]
 
 
-@dataclass(frozen=True)
-class Simulated:
-    recipe: Recipe | None
-    pages: Table
-    weather: Table
-    counts: Table
-    truth: pd.DataFrame
-    summary: str
-
-
-def simulate(options: dict[str, Any], progress: Progress) -> Simulated:
-    effects = tuple(
-        Effect(parse_conditions(f"{first or ''},{second or ''}"), factor, day)
-        for first, second, factor, day in options["effects"]
-    )
-    plain = {name: options[name] for name in ("views", "days", "seed", "rate", "swing", "heavy_visitors")}
-    site = Site(null=not options["own_effects"], effects=effects, **plain)
-    pages, weather = site_tables(draw_traffic(site))
-    counts = count_frame(simulate_counts(site, day=True), Roles(positives="clicks", trials="views", time="day"))
-    return Simulated(
-        options["layout"] and _write_logs(site, options["layout"], progress),
-        table_from_frame(pages.astype(dict.fromkeys(pages.columns[1:], "category")), name="pages"),
-        table_from_frame(weather, metas=["time"], name="weather"),
-        counts_table(counts),
-        true_effects(site),
-        f"{plural(site.views, 'simulated page view')} over {plural(site.days, 'day')}, with "
-        f"{plural(counts.positives.sum(), 'click')} ({percent(counts.rate)})."
-        + " The logs also hold duplicates, crawlers and stray clicks."
-        * bool(options["layout"]),
-    )
-
-
-def _write_logs(site: Site, layout: str, progress: Progress) -> Recipe:
-    folder = tempfile.TemporaryDirectory(dir=scratch_folder())
-    recipe = Recipe.load(write_site(folder.name, site, layout, "zst", progress))
-    weakref.finalize(recipe, folder.cleanup)  # The files last for as long as any widget holds their recipe.
-    return recipe
-
-
 def _effect_fields() -> list[tuple[Any, int]]:
+    from .simulating.work import CONDITIONS
+
     factor, day = Number(0, 1000, 0.1, whole=False), Number(0, 999)
     factor.setPrefix("× ")
     factor.set_value(1.6)
@@ -115,11 +66,14 @@ class OWSimulatedSite(ClickstreamWidget):
         truth = Output("Truth", Table)
 
     options: dict[str, Any] = Setting({}, schema_only=True)
-    """What differs from `DEFAULTS`. An effect is two conditions, a factor and its first day."""
+    """What differs from the defaults. An effect is two conditions, a factor and its first day."""
     reveal: bool = Setting(False, schema_only=True)
 
     def __init__(self) -> None:
+        from .simulating.work import DEFAULTS, simulate
+
         super().__init__()
+        self.defaults, self._simulate = DEFAULTS, simulate
         self.simulated: Simulated | None = None
         self.form = traffic = Form(self.set_option)
         traffic.add("views", "Page views", Number(100, 10_000_000, 50_000), "By people, after cleaning")
@@ -144,16 +98,16 @@ class OWSimulatedSite(ClickstreamWidget):
         gui.checkBox(self.mainArea, self, "reveal", "Reveal the truth", callback=self._show_truth)
         self.view = FrameView()
         self.mainArea.layout().addWidget(self.view, 1)
-        self.form.set_values(DEFAULTS | self.options)
+        self.form.set_values(self.defaults | self.options)
         self.start()
 
     def set_option(self, key: str, value: Any) -> None:
-        self.options = {name: new for name, new in (self.options | {key: value}).items() if new != DEFAULTS[name]}
+        self.options = {name: new for name, new in (self.options | {key: value}).items() if new != self.defaults[name]}
         self.start()
 
     def start(self) -> None:
-        options = DEFAULTS | self.options
-        self.run(lambda progress: simulate(options, progress), self._show)
+        options = self.defaults | self.options
+        self.run(lambda progress: self._simulate(options, progress), self._show)
 
     def clear(self) -> None:
         super().clear()
@@ -163,7 +117,7 @@ class OWSimulatedSite(ClickstreamWidget):
 
     def send_report(self) -> None:
         if self.simulated is not None:
-            self.report_items({"Site": self.simulated.summary, "Seed": (DEFAULTS | self.options)["seed"]})
+            self.report_items({"Site": self.simulated.summary, "Seed": (self.defaults | self.options)["seed"]})
             if self.reveal:
                 self.report_frame("True effects", self.view.table)
 

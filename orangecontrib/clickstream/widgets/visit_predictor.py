@@ -1,8 +1,9 @@
 """Visit Predictor: how long will a visit be, and where will it go?"""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
 from html import escape
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from Orange.data import Table
@@ -11,18 +12,16 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Output
 from orangewidget.utils.signals import LazyValue
 
-from ..base.progress import Progress
 from ..base.text import percent, plural
 from ..bridge.frames import table_from_frame, with_metas
-from ..bridge.visits import visits_of
-from ..visits import PREDICTORS, USUAL_PREDICTORS, Comparison, compare_predictors
 from .common.forms import Choice, Flag, Form, Number, wrapped_label
 from .common.plots import RatePlot, number_tick, percent_tick
 from .common.tables import Column, FrameView
 from .common.widget import ClickstreamWidget
 
-DEFAULTS: dict[str, Any] = {"after_first_page": False, "later": 0.3, "plotted": "categories"}
-DEFAULTS |= {name: name in USUAL_PREDICTORS for name in PREDICTORS}
+if TYPE_CHECKING:  # Orange imports every widget at start-up, so the rest is imported on use.
+    from .visiting.predicting import Compared
+
 ORIGINS = {
     "default": "This add-on's own: shrinks toward like visitors, favours recent visits, plays for the most points",
     "naive-bayes": "The thesis: Naive Bayes on the visitor",
@@ -38,26 +37,6 @@ _SCORES = [
     Column("categories", "Categories", "{:.3f}".format, "Task 2: mean points for the first three categories"),
     Column("ranges", "With ranges", "{:.3f}".format, "Task 3: one more point for each right range of page views"),
 ]
-
-
-@dataclass(frozen=True)
-class Compared:
-    comparison: Comparison
-    test_rows: Table
-
-
-def compare(data: Table, later: Table | None, options: dict[str, Any], progress: Progress) -> Compared:
-    visits, rows = visits_of(data)
-    test, rows = (None, rows) if later is None else visits_of(later)
-    comparison = compare_predictors(
-        visits,
-        test,
-        predictors=[name for name in PREDICTORS if options[name]],
-        after_first_page=options["after_first_page"],
-        later=options["later"],
-        progress=progress,
-    )
-    return Compared(comparison, rows[len(rows) - len(comparison.test) :])
 
 
 class OWVisitPredictor(ClickstreamWidget):
@@ -82,7 +61,11 @@ class OWVisitPredictor(ClickstreamWidget):
     """The predictor whose confusion matrix is shown and whose predictions are sent."""
 
     def __init__(self) -> None:
+        from ..visits import PREDICTORS, USUAL_PREDICTORS
+
         super().__init__()
+        self.defaults: dict[str, Any] = {"after_first_page": False, "later": 0.3, "plotted": "categories"}
+        self.defaults |= {name: name in USUAL_PREDICTORS for name in PREDICTORS}
         self.data: Table | None = None
         self.later: Table | None = None
         self.compared: Compared | None = None
@@ -109,7 +92,7 @@ class OWVisitPredictor(ClickstreamWidget):
         plotted.add("plotted", "Gain over the weakest in", Choice({c.key: c.title for c in _SCORES[1:]}))
         for part, share in ((self.summary, 0), (self.view, 1), (plotted, 0), (self.plot, 1)):
             self.mainArea.layout().addWidget(part, share)
-        self.form.set_values(DEFAULTS | self.options)
+        self.form.set_values(self.defaults | self.options)
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
@@ -121,10 +104,12 @@ class OWVisitPredictor(ClickstreamWidget):
         self.form.controls["later"].setEnabled(later is None)
 
     def handleNewSignals(self) -> None:
+        from .visiting.predicting import compare
+
         if (data := self.data) is None:
             self.reset()
             return
-        later, options = self.later, DEFAULTS | self.options
+        later, options = self.later, self.defaults | self.options
         self.run(lambda progress: compare(data, later, options, progress), self._show)
 
     def set_option(self, key: str, value: Any) -> None:
@@ -148,7 +133,7 @@ class OWVisitPredictor(ClickstreamWidget):
 
     def _show(self, compared: Compared) -> None:
         self.compared, comparison = compared, compared.comparison
-        moment = "after the first page" if (DEFAULTS | self.options)["after_first_page"] else "at the start"
+        moment = "after the first page" if (self.defaults | self.options)["after_first_page"] else "at the start"
         learned = plural(len(comparison.train), "visit")
         self.summary.setText(f"Learned from {learned}, and scored on {len(comparison.test):,} others, {moment}.")
         self.show_notes(comparison.notes)
@@ -181,7 +166,7 @@ class OWVisitPredictor(ClickstreamWidget):
         )
 
     def _draw(self) -> None:
-        key = (DEFAULTS | self.options)["plotted"]
+        key = (self.defaults | self.options)["plotted"]
         if self.compared is None:
             self.plot.set_rates([], [], 0)
             return

@@ -1,8 +1,10 @@
 """Visits: turn page views into one row a visit, and explore the paths."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -13,20 +15,17 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output
 from orangewidget.utils.signals import LazyValue
 
-from ..base.progress import Progress
-from ..base.text import percent, plural
-from ..bridge.visits import KNOWN, visits_table
-from ..visits import Visits
-from ..visits.pictures import FREQUENCY, Picture, picture_of
-from ..visits.table import HOUR, VISITOR, WEEKDAY
+from ..base.text import plural
 from .common.entries import full_path, rebased_path, stored_path
 from .common.forms import Choice, Flag, Flags, Form, Number, wrapped_label
 from .common.signals import Events
 from .common.tables import Column, FrameView
 from .common.widget import ClickstreamWidget
 from .reading.controls import Paths, Text, labelled
-from .visiting.plots import Bars, Flow
-from .visiting.sources import COLUMN_OPTIONS, DEFAULTS, Found, find_visits
+from .visiting.choices import COLUMN_OPTIONS, DEFAULTS, FEATURE_OPTIONS
+
+if TYPE_CHECKING:  # Orange imports every widget at start-up, so the rest is imported on use.
+    from .visiting.sources import Found, Made
 
 SOURCES = {"input": "Page views on the input", "file": "A file of visits", "simulated": "The simulated portal"}
 _ROWS = {
@@ -34,24 +33,7 @@ _ROWS = {
     "file": ("file", "users", "time_zone"),
     "simulated": ("visitors", "visits", "drift", "seed"),
 }
-_FEATURES = ("after_first_page", "visitor_is_feature")
 _REJECTS = [Column("line", "Line"), Column("reason", "Why"), Column("text", "Text", stretch=True)]
-
-
-@dataclass(frozen=True)
-class Made:
-    found: Found
-    table: Table | None = None
-    picture: Picture | None = None
-
-
-def make(data: Events | Table | None, options: dict[str, Any], found: Found | None, progress: Progress) -> Made:
-    found = found or find_visits(data, options, progress.part(0, 0.8))
-    if found.visits is None:
-        return Made(found)
-    return Made(
-        found, visits_table(found.visits, *(bool(options.get(key)) for key in _FEATURES)), picture_of(found.visits)
-    )
 
 
 class OWVisits(ClickstreamWidget):
@@ -78,6 +60,8 @@ class OWVisits(ClickstreamWidget):
     """For each picture, the groups that a visit must be in one of."""
 
     def __init__(self) -> None:
+        from .visiting.plots import Flow, overview_bars
+
         super().__init__()
         self.data: Events | Table | None = None
         self.made: Made | None = None
@@ -95,12 +79,7 @@ class OWVisits(ClickstreamWidget):
         gui.rubber(self.controlArea)
 
         self.flow = Flow(placeholder="Connect page views from Log Reader, or choose another source.")
-        self.bars = [
-            Bars([FREQUENCY], "Visits a visitor", "visitor", "Visitors are not known."),
-            Bars([WEEKDAY], "Weekday", "visit", "Times are not known."),
-            Bars([HOUR], "Hour", "visit", "Times are not known."),
-            Bars(Picture.places[:3], "", "visit", upright=False),
-        ]
+        self.bars = overview_bars()
         overview = QWidget()
         grid = QGridLayout(overview)
         for at, plot in enumerate(self.bars):
@@ -148,9 +127,11 @@ class OWVisits(ClickstreamWidget):
     def set_option(self, key: str, value: Any) -> None:
         basedir = self.workflowEnv().get("basedir")
         self.options = self.options | _with_paths({key: value}, lambda path: stored_path(path, basedir))
-        self.start(self.made.found if self.made and key in _FEATURES and not self.busy else None)
+        self.start(self.made.found if self.made and key in FEATURE_OPTIONS and not self.busy else None)
 
     def start(self, found: Found | None = None) -> None:
+        from .visiting.sources import make
+
         basedir, data = self.workflowEnv().get("basedir"), self.data
         options = _with_paths(DEFAULTS | self.options, lambda path: full_path(path, basedir))
         for source, keys in _ROWS.items():
@@ -186,6 +167,8 @@ class OWVisits(ClickstreamWidget):
             self.report_plot()
 
     def _show(self, made: Made) -> None:
+        from ..bridge.visits import column_roles
+
         found, visits = made.found, made.found.visits
         for key in COLUMN_OPTIONS:
             automatic = not self.options.get(key) and (found.used or {}).get(key)
@@ -195,14 +178,12 @@ class OWVisits(ClickstreamWidget):
         if visits is None or made.table is None:
             self.fail(found.problem) if found.problem else self.clear()
             return
-        self.made, domain = made, made.table.domain
-        self.summary.setText(_summary(visits))
+        self.made = made
+        self.summary.setText(made.summary)
         self.show_notes(visits.notes)
         self.Warning.malformed(plural(visits.audit.get("rejected", 0), "malformed line"), shown=bool(visits.rejects))
         self.rejects.set_frame(pd.DataFrame(map(asdict, visits.rejects)), _REJECTS)
-        roles = {"feature": domain.attributes, "target": domain.class_vars, "meta": domain.metas}
-        rows = [(v.name, v.attributes[KNOWN], role) for role, variables in roles.items() for v in variables]
-        self.columns.set_frame(pd.DataFrame(rows, columns=["Column", "Known", "Role"]))
+        self.columns.set_frame(column_roles(made.table))
         self.Outputs.visits.send(made.table)
         self._show_selection()
 
@@ -222,12 +203,6 @@ class OWVisits(ClickstreamWidget):
         conditions = "; ".join(f"{key}: {' or '.join(labels)}" for key, labels in selection.items())
         self.selected_label.setText(f"{plural(len(rows), 'visit')} selected. {conditions}")
         self.Outputs.selected.send(LazyValue[Table](lambda: table[rows], length=len(rows), domain=table.domain))
-
-
-def _summary(visits: Visits) -> str:
-    who = f" by {plural(visits.facts[VISITOR].nunique(), 'visitor')}" if VISITOR in visits.facts else ""
-    pages = plural(visits.paths.views.sum(), "page view")
-    return f"{plural(len(visits), 'visit')}{who}, with {pages}. {percent(visits.paths.long.mean())} are long."
 
 
 def _with_paths(options: dict[str, Any], change: Callable[[str], str]) -> dict[str, Any]:

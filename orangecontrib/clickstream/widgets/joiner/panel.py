@@ -15,7 +15,7 @@ from ...context.weather.join import STALE_AFTER
 from ..common.entries import Rows
 from ..common.forms import Choice, Flag, Form, Number, wrapped_label
 from ..reading.controls import Paths, Text, Typed, labelled
-from .work import Joined
+from .work import WEATHER_INPUT, Joined
 
 _WEATHER_COLUMNS = {"time": "Time", "temperature": "Temperature", "conditions": "Conditions", "place": "Place"}
 _KEYS_TIP = "COLUMN or OURS=THEIRS, several with commas; FROM..TO for a range of dates"
@@ -114,9 +114,10 @@ class Panel(QTabWidget):
             text.setPlaceholderText(next(guesses, "keys"))
         recipe = ContextSettings.from_options(events.suggested)
         weather = ", ".join(Path(file).name for file in recipe.weather)
-        controls["weather"].text.setPlaceholderText(
-            f"The recipe's {weather}" if weather else "KNMI, Open-Meteo, METAR…"
-        )
+        hint = f"The recipe's {weather}" if weather else "KNMI, Open-Meteo, METAR…"
+        hint = "From the input" if WEATHER_INPUT in joined.inputs else hint
+        controls["weather"].text.setPlaceholderText(hint)
+        controls["weather"].setEnabled(WEATHER_INPUT not in joined.inputs)
         lookups = "; ".join(f"{Path(lookup.source).name} by {lookup.key_text}" for lookup in recipe.lookups)
         self.from_recipe.setText(
             f"From the recipe, unless you add tables: {lookups}." * (bool(lookups) and not joined.keys)

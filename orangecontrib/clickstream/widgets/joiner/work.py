@@ -37,6 +37,8 @@ class Joined:
     before: Events
     state: dict[str, Any]
     available: list[str] = field(default_factory=list)
+    inputs: list[str] = field(default_factory=list)
+    """The names of the tables that are given whole."""
     weather_columns: list[str] = field(default_factory=list)
     keys: dict[str, str] = field(default_factory=dict)
     """What each look-up was joined by."""
@@ -126,6 +128,7 @@ def _settings(events: Events, sources: Sources, joined: Joined) -> ContextSettin
     weather = state["weather"] or suggested.weather
     if sources.weather is not None:
         tables[WEATHER_INPUT], weather = inline_table(sources.weather), [WEATHER_INPUT]
+    joined.inputs = list(tables)
     fitting = {
         **{name: state[name] if state[name] in events.names else None for name in state if name.endswith("_column")},
         "context": None,

@@ -1,7 +1,9 @@
 """What the Decision Table and DTNB widgets share."""
 
+from __future__ import annotations
+
 from html import escape
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from Orange.base import Learner, Model
@@ -13,11 +15,13 @@ from Orange.widgets.widget import Input, Output
 
 from ...base.progress import Progress
 from ...base.text import percent, plural, significant
-from ...bridge.decision_table import DecisionTableLearner, DecisionTableModel
 from ..common.forms import Choice, Form, wrapped_label
 from ..common.tables import FrameView
 from ..common.widget import ClickstreamWidget
 from ..reading.controls import Text
+
+if TYPE_CHECKING:  # Orange imports every widget at start-up, so the rest is imported on use.
+    from ...bridge.decision_table import DecisionTableLearner, DecisionTableModel
 
 MEASURES = {"accuracy": "Accuracy", "log-loss": "Log loss"}
 BINNINGS = {"entropy": "Entropy (MDL)", "proportional": "Proportional k-intervals", "equal-width": "Ten of equal width"}
@@ -30,7 +34,6 @@ def learn(learner: DecisionTableLearner, data: Table, progress: Progress) -> tup
 
 
 class TableLearnerWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-arg]
-    LEARNER: type[DecisionTableLearner]
     size_hint = (820, 420)
 
     class Inputs:
@@ -62,6 +65,9 @@ class TableLearnerWidget(ClickstreamWidget, openclass=True):  # type: ignore[cal
         self.form.set_values(self.options)
         self.handleNewSignals()
 
+    def learner_type(self) -> type[DecisionTableLearner]:
+        raise NotImplementedError
+
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
         self.data = data
@@ -77,7 +83,7 @@ class TableLearnerWidget(ClickstreamWidget, openclass=True):  # type: ignore[cal
     def handleNewSignals(self) -> None:
         chosen = {key: control.value() for key, control in self.form.controls.items()}
         preprocessors = None if self.preprocessor is None else [self.preprocessor]
-        learner = self.LEARNER(chosen["measure"], chosen["binning"], preprocessors)
+        learner = self.learner_type()(chosen["measure"], chosen["binning"], preprocessors)
         learner.name = chosen["name"] or self.name
         self.Outputs.learner.send(learner)
         if (data := self.data) is None:

@@ -10,7 +10,8 @@ from AnyQt.QtWidgets import QGraphicsPathItem
 from numpy.typing import NDArray
 
 from ...base.text import amount, percent, plural
-from ...visits.pictures import LEAVES, OTHERS, Picture
+from ...visits.pictures import FREQUENCY, LEAVES, OTHERS, Picture
+from ...visits.table import HOUR, WEEKDAY
 from ..common.plots import Plot
 from ..common.theme import colour, series_colour
 
@@ -160,3 +161,12 @@ def _band(path: QPainterPath, place: int, start: float, end: float, height: floa
     path.lineTo(right, end + height)
     path.cubicTo(middle, end + height, middle, start + height, left, start + height)
     path.closeSubpath()
+
+
+def overview_bars() -> list[Bars]:
+    return [
+        Bars([FREQUENCY], "Visits a visitor", "visitor", "Visitors are not known."),
+        Bars([WEEKDAY], "Weekday", "visit", "Times are not known."),
+        Bars([HOUR], "Hour", "visit", "Times are not known."),
+        Bars(Picture.places[:3], "", "visit", upright=False),
+    ]

@@ -8,16 +8,18 @@ from Orange.data import Table
 
 from ...base.errors import ClickstreamError
 from ...base.progress import Progress
+from ...base.text import percent, plural
+from ...bridge.visits import visits_table
 from ...context import ContextSettings, available_context
 from ...events import Events, with_visitor
 from ...events.options import from_options
 from ...simulation import Portal, simulate_visits
 from ...visits import Visits, VisitSettings, cut_visits, read_visits
 from ...visits.cutting import completed
+from ...visits.pictures import Picture, picture_of
+from ...visits.table import VISITOR
 from ..reading.merging import events_of
-
-COLUMN_OPTIONS = ("category", "visitor", "visit", "order", "page")
-DEFAULTS: dict[str, Any] = {"source": "input", "visitors": 1000, "visits": 60_000, "drift": 0.0, "seed": 0}
+from .choices import COLUMN_OPTIONS, FEATURE_OPTIONS
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,22 @@ class Found:
     """The input's, to choose among."""
     used: Mapping[str, Any] | None = None
     """What was taken for each choice."""
+
+
+@dataclass(frozen=True)
+class Made:
+    found: Found
+    table: Table | None = None
+    picture: Picture | None = None
+    summary: str = ""
+
+
+def make(data: Events | Table | None, options: dict[str, Any], found: Found | None, progress: Progress) -> Made:
+    found = found or find_visits(data, options, progress.part(0, 0.8))
+    if found.visits is None:
+        return Made(found)
+    table = visits_table(found.visits, *(bool(options.get(key)) for key in FEATURE_OPTIONS))
+    return Made(found, table, picture_of(found.visits), _summary(found.visits))
 
 
 def find_visits(data: Events | Table | None, options: Mapping[str, Any], progress: Progress) -> Found:
@@ -57,3 +75,9 @@ def _from_events(events: Events, options: Mapping[str, Any], progress: Progress)
         return replace(found, visits=cut_visits(replace(events, notes=()), settings, progress.part(0.1, 1)))
     except ClickstreamError as problem:
         return replace(found, problem=str(problem))
+
+
+def _summary(visits: Visits) -> str:
+    who = f" by {plural(visits.facts[VISITOR].nunique(), 'visitor')}" if VISITOR in visits.facts else ""
+    pages = plural(visits.paths.views.sum(), "page view")
+    return f"{plural(len(visits), 'visit')}{who}, with {pages}. {percent(visits.paths.long.mean())} are long."
