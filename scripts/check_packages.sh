@@ -7,6 +7,7 @@ root=$PWD
 scratch=$(mktemp -d)
 trap 'wait; rm -rf "$scratch"' EXIT
 export XDG_CONFIG_HOME=$scratch/config XDG_DATA_HOME=$scratch/data QT_QPA_PLATFORM=offscreen
+unset PYTHONDONTWRITEBYTECODE
 export PATH=$root/.venv/bin:$PATH
 git clone --quiet "$root" "$scratch/clone"
 cd "$scratch"

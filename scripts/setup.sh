@@ -66,7 +66,9 @@ built_from=$(find pyproject.toml setup.py doc orangecontrib -type f \
     \( -name '*.toml' -o -name setup.py -o -name '*.pyx' -o -name '*.pxd' -o -name '*.md' \) -exec cksum {} + | sort | cksum)
 if ! grep -qsF "$built_from $extras" .venv/built-from; then
     echo "Installing Orange and building the add-on in .venv; the first time, this takes a few minutes."
-    .venv/bin/uv pip install --quiet --python .venv/bin/python --reinstall-package orange3-clickstream --editable ".[$extras]"
+    .venv/bin/uv pip install --quiet --compile-bytecode --python .venv/bin/python \
+        --reinstall-package orange3-clickstream --editable ".[$extras]"
+    .venv/bin/python -m compileall -q orangecontrib
     echo "$built_from $extras" >.venv/built-from
 fi
 

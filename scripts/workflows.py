@@ -13,6 +13,7 @@ from AnyQt.QtGui import QFont
 from AnyQt.QtWidgets import QApplication
 from Orange.canvas.config import Config
 from orangecanvas.registry import WidgetRegistry
+from orangecanvas.scheme.readwrite import PickleFallback
 from orangecanvas.styles import breeze_dark
 
 ROOT = Path(__file__).parents[1]
@@ -83,13 +84,17 @@ def registry() -> WidgetRegistry:
 
 
 class Workflow:
-    """A workflow run to its end. `workflow["Rule Viewer"]` is the widget with that title."""
+    """A workflow run to its end. Settings that would make the canvas warn of executable code raise an error.
+
+    `workflow["Rule Viewer"]` is the widget with that title.
+    """
 
     def __init__(self, path: Path) -> None:
+        application()
         self.scheme = Config().workflow_constructor()
         self.scheme.set_runtime_env("basedir", str(path.parent))
         with path.open("rb") as stream:
-            self.scheme.load_from(stream, registry=registry())
+            self.scheme.load_from(stream, registry=registry(), pickle_fallback=PickleFallback.RESTRICTED)
         self.widgets = {node.title: self.scheme.widget_for_node(node) for node in self.scheme.nodes}
         self.settle()
 

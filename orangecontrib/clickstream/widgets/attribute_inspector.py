@@ -55,9 +55,9 @@ class OWAttributeInspector(ClickstreamWidget):
         reduced = Output("Reduced Data", Table, default=True, dynamic=False)
         results = Output("Results", Table, dynamic=False)
 
-    options: dict[str, Any] = Setting({})
+    options: dict[str, Any] = Setting({}, schema_only=True)
     """The fields of `InspectionSettings`."""
-    keep: str = Setting("relevant")
+    keep: str = Setting("relevant", schema_only=True)
     positive: str | None = Setting(None, schema_only=True)
     selection: list[str] = Setting([], schema_only=True)
 

@@ -70,7 +70,7 @@ class OWEvaluateRules(ClickstreamWidget):
         default_learner = Msg("No learner is connected, so Subgroup Discovery is evaluated with its defaults.")
         test_unused = Msg("Test Data are used only by the scheme 'A separate test set'.")
 
-    options: dict[str, Any] = Setting({})
+    options: dict[str, Any] = Setting({}, schema_only=True)
     """The fields of `Scheme`."""
     positive: str | None = Setting(None, schema_only=True)
     tab: int = Setting(0, schema_only=True)

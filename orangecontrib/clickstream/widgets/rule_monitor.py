@@ -81,8 +81,8 @@ class OWRuleMonitor(ApplyingWidget):
         alarms = Output("Alarms", Table, dynamic=False)
         new = Output("New Subgroups", Table, dynamic=False)
 
-    period: str = Setting("day")
-    alpha: float = Setting(0.05)
+    period: str = Setting("day", schema_only=True)
+    alpha: float = Setting(0.05, schema_only=True)
 
     def __init__(self) -> None:
         super().__init__()

@@ -52,7 +52,7 @@ class OWRuleViewer(ClickstreamWidget):
     selection: list[tuple[str, str | None]] = Setting([], schema_only=True)
     """Each selected rule's text and target value, so that it is selected again in the next model."""
     own_rules: list[tuple[Any, str | None]] = Setting([], schema_only=True)
-    plot_tab: int = Setting(0)
+    plot_tab: int = Setting(0, schema_only=True)
     panel_tab: int = Setting(0, schema_only=True)
 
     def __init__(self) -> None:
@@ -157,8 +157,7 @@ class OWRuleViewer(ClickstreamWidget):
                 escape(explanation.rule.text), escape(f"{explanation.sentence} {explanation.verdict.text}")
             )
             self.report_frame("What each condition adds", self.panel.parents.table)
-            if self.panel.trend.plotItem.items:
-                self.report_plot("Over time", self.panel.trend)
+            self.report_plot("Over time", self.panel.trend)
 
     def _on_loaded(self, browsing: Browsing) -> None:
         self.browsing = browsing

@@ -63,8 +63,8 @@ class LearningWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-ar
     class Warning(ClickstreamWidget.Warning):
         sampled = Msg("These merged rows were sampled one by one, which distorts their rates. Use Evaluate Rules.")
 
-    options: dict[str, Any] = Setting({})
-    """The fields of `Settings` that differ from its defaults."""
+    options: dict[str, Any] = Setting({}, schema_only=True)
+    """The fields of `Settings` that differ from its defaults. A new widget does not inherit them: it starts safe."""
     positive: str | None = Setting(None, schema_only=True)
     learner_name: str = Setting("", schema_only=True)
 

@@ -110,6 +110,11 @@ class Plot(PlotWidget):
         pen = pg.mkPen(colour("default"), style=Qt.DashLine)
         self.plotItem.addItem(pg.InfiniteLine(value, 90 if vertical else 0, pen))
 
+    def prepare_for_export(self) -> None:
+        if not self.isVisible():
+            self.resize(640, 340)
+            self.grab()  # Delivers the resize, which Qt holds back from a hidden widget.
+
     def sizeHint(self) -> QSize:
         return QSize(360, 240)
 

@@ -8,10 +8,13 @@ from typing import Any, TypeVar
 
 from AnyQt.QtCore import QSize, QTimer
 from Orange.widgets.widget import Msg, OWWidget
+from orangewidget.utils import getdeepattr
 from orangewidget.utils.signals import getsignals
+from pyqtgraph import PlotItem
 
 from ...base.errors import ClickstreamError
 from ...base.progress import Progress
+from .plots import Plot
 from .tables import FrameModel
 
 T = TypeVar("T")
@@ -113,6 +116,17 @@ class ClickstreamWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
         pairs = items.items() if isinstance(items, Mapping) else items
         shown = [(key, value) for key, value in pairs if value is not None and value is not False]
         super().report_items(escape(name), [(escape(str(key)), escape(str(value))) for key, value in shown])
+
+    def report_plot(self, name: Any = None, plot: Any = None) -> None:
+        """An empty plot is left out, and one that is not on screen is given a size first."""
+        name, plot = (name, plot) if isinstance(name, str) else ("", name if plot is None else plot)
+        plot = getdeepattr(self, self.graph_name) if plot is None else plot
+        view = plot.getViewWidget() if isinstance(plot, PlotItem) else plot
+        if isinstance(view, Plot):
+            if not view.plotItem.items:
+                return
+            view.prepare_for_export()
+        super().report_plot(escape(name), plot)
 
     def report_frame(self, name: str, model: FrameModel) -> None:
         """The table as it is shown. Orange's own `report_table` would read users' text as HTML."""

@@ -1,0 +1,100 @@
+"""Each tutorial runs to its end without a warning, and shows what its lesson says that it does."""
+
+from xml.etree import ElementTree
+
+import pytest
+from Orange.evaluation import AUC
+
+from scripts.workflows import ROOT, TUTORIALS, Workflow, messages, raising_crashes, registry
+
+
+def texts(discovery):
+    return {rule.text for rule in discovery.rules}
+
+
+def aucs(evaluation):
+    return evaluation.evaluated.means.set_index("learner")["auc"]
+
+
+def kinds(inspector):
+    return {name: finding.kind for name, finding in inspector.inspected.inspection.findings.items()}
+
+
+def from_logs_to_rules(flow):
+    assert {"device=tablet", "section=sport"} <= texts(flow["Subgroup Discovery"])
+    tablet = flow["Rule Viewer"].panel.explanation
+    assert 1.7 < tablet.rule.rate / flow["Subgroup Discovery"].rules.baselines[0].rate < 2.4 and len(tablet.days) == 70
+    assert kinds(flow["Attribute Inspector"])["device"] == "primary"
+
+
+def your_own_table(flow):
+    women = flow["Rule Viewer"].panel.explanation
+    assert round(women.rule.rate, 2) == 0.73
+    assert {each.condition.text: each.child.rate for each in women.refinements}["status=third"] < 0.5
+
+
+def primary_and_contextual(flow):
+    assert kinds(flow["Figure 22"]) == {"photo": "primary", "video": "contextual"}
+    assert kinds(flow["Figure 23"]) == {"day": "primary", "hrs": "contextual"}
+    assert kinds(flow["Figure 3"]) == {"A": "primary", "B": "contextual"}
+
+
+def filter_and_covering(flow):
+    found, filtered, covering = (flow[name] for name in ("Search only", "With the filter", "With covering too"))
+    assert 80_000 < len(found.rules) < 100_000 and 200 < len(filtered.rules) < 1000 and 20 < len(covering.rules) < 70
+    assert {"device=tablet", "os=iOS"} <= texts(filtered) and "os=iOS" not in texts(covering)
+
+
+def rules_from_noise(flow):
+    assert len(flow["Uncorrected"].rules) > 70 and len(flow["Corrected"].rules) == 0
+    assert aucs(flow["Evaluate Rules"])["Uncorrected"] == pytest.approx(0.5, abs=0.005)
+
+
+def xor(flow):
+    colours = ("dark", "light")
+    assert texts(flow["Subgroup Discovery"]) == {f"banner={a} AND page={b}" for a in colours for b in colours}
+    rules, tree = aucs(flow["Evaluate Rules"])
+    assert rules > tree + 0.05 and kinds(flow["Attribute Inspector"])["banner"] == "contextual"
+
+
+def merged_rows(flow):
+    raw, merged = (
+        AUC(*(slot.results.value for slot in flow[name].learners.values()))[0] for name in ("Raw rows", "Merged rows")
+    )
+    assert merged < 0.5 and raw == pytest.approx(0.71, abs=0.01)
+    assert aucs(flow["Evaluate Rules"])["Naive Bayes"] == pytest.approx(raw, abs=0.01)
+
+
+def revenue_and_drift(flow):
+    placement = flow["Banner Placement"].placement
+    assert placement.gain_interval[0] > 0 and placement.banners["impressions"][0] == pytest.approx(200_000)
+    assert flow["Rule Monitor"].watched.monitoring.alarms[0][:2] == ("faded", "device=tablet")
+    assert "tablet" in flow["Export Rules"].text
+
+
+def predicting_visits(flow):
+    assert flow["Visit Predictor"].view.table.rowCount() >= 4
+    assert [slot.results.success for slot in flow["Test and Score"].learners.values()] == [True] * 3
+
+
+def scorecard(flow):
+    rules = flow["Rule Scorecard"].rules.to_frame().set_index("rule")
+    assert rules.factor["device=mobile AND conditions=rain"] == pytest.approx(1.8, rel=0.1)
+    assert rules.factor["device=tablet AND os=Android"] < 1 < rules.lift["device=tablet AND os=Android"]
+    errors = flow["Evaluate Rules"].evaluated.means.set_index("learner")["calibration_error"]
+    assert errors["Naive Bayes"] > 5 * errors["Rule Scorecard"]
+
+
+@pytest.mark.filterwarnings("ignore:decorate OW")
+@pytest.mark.parametrize("path", TUTORIALS, ids=lambda path: path.stem)
+def test_tutorial(path):
+    assert (ROOT / "doc" / "lessons" / f"{path.stem}.md").is_file()
+    with raising_crashes(), Workflow(path) as flow:
+        assert len(flow.scheme.annotations) > 2
+        assert not {title: said for title, widget in flow.widgets.items() if (said := messages(widget))}
+        globals()[path.stem[3:].replace("-", "_")](flow)
+
+
+def test_together_they_use_every_widget():
+    used = {node.get("name") for path in TUTORIALS for node in ElementTree.parse(path).iter("node")}
+    assert len(TUTORIALS) >= 9 and {widget.name for widget in registry().widgets("Clickstream")} <= used
