@@ -91,6 +91,11 @@ def test_random_periods_agree_with_a_plain_search(derived, seed):
     assert derived("n", {"time": times}, join="t:from..to", tables={"t": table}) == expected
 
 
+def test_a_header_in_other_capitals_and_dates_as_a_spreadsheet_counts_them(derived, file):
+    events = {"k": ["007", "007"], "time": ["2024-03-04 23:00", "2024-03-05 00:00"]}
+    assert derived("v", events, join=file("K,From,To,v\n007,45355,45355,x\n") + ":k,from..to") == ["x", None]
+
+
 def test_an_unknown_column_is_named(joined, file):
-    with pytest.raises(ClickstreamError, match=r"no column of table\.csv called 'k'; did you mean 'K'"):
-        joined({"k": ["a"]}, join=file("K,v\na,1\n") + ":k")
+    with pytest.raises(ClickstreamError, match=r"no column of table\.csv called 'item'; did you mean 'items'"):
+        joined({"item": ["a"]}, join=file("items,v\na,1\n") + ":item")

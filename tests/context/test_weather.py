@@ -137,6 +137,7 @@ def test_a_report_is_read_up_to_its_remarks():
     ("text", "options", "message"),
     [
         ("a,temp\nx,1\n", {}, "has no time among 'a', 'temp'"),
+        ("time,temp\n2024-03-04 10:00,about 3\n", {}, "'about 3', which is no number"),
         ("time,wind\n2024-03-04 10:00,1\n", {}, "has no temperature or conditions"),
         ("time,temp\n2024-03-04 10:00,1\nsoon,2\n", {}, "cannot read 'soon'"),
         ("time,temp\n2024-03-04 10:00,1\n2024-03-04 10:00,2\n", {}, "different readings for the same time"),

@@ -25,6 +25,10 @@ def add_lookup(events: Events, lookup: Lookup, settings: ContextSettings, progre
     name = Path(lookup.source).name
     theirs = [column for _, column in lookup.keys] + list(lookup.dates or ())
     table = lookup_table(lookup.source, settings, theirs)
+    # A header in other capitals is the same header. The table is read again, to keep that column's spelling.
+    wanted = {column.lower(): column for column in theirs if column not in table}
+    if respelt := {column: wanted.pop(column.lower()) for column in table if column.lower() in wanted}:
+        table = lookup_table(lookup.source, settings, [*theirs, *respelt]).rename(columns=respelt)
     for column in theirs:
         require_choice(f"column of {name} called", column, list(table.columns))
     values = [column for column in table.columns if column not in theirs]

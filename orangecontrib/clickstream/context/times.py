@@ -5,6 +5,7 @@ import pandas as pd
 
 from ..base.errors import ClickstreamError
 from ..events import parse_times
+from ..events.times import EXCEL_EPOCH
 from ..events.zones import DAY, zone_named
 
 
@@ -17,6 +18,8 @@ def read_instants(
     the earlier of two, unless the rows are readings at `places` and that place's clock has just gone back.
     """
     texts = column.astype("string").str.strip().replace("", pd.NA)
+    if texts.dropna().str.fullmatch(r"[2-7]\d{4}(\.\d+)?").all():
+        texts = _from_serial_days(texts)
     seconds, on_the_wall = parse_times(texts, day_first)
     seconds = pd.Series(seconds, column.index, "Int64")
     unread = seconds.isna() & texts.notna()
@@ -31,6 +34,13 @@ def read_instants(
             "until": _from_wall_clock(seconds + DAY, zone, False).where(dates),
         }
     )
+
+
+def _from_serial_days(texts: pd.Series) -> pd.Series:
+    """A spreadsheet's dates that have lost their format."""
+    days = texts.astype(float)
+    times = pd.to_datetime(((days - EXCEL_EPOCH) * DAY).round(), unit="s")
+    return times.dt.strftime("%Y-%m-%d %H:%M:%S" if (days % 1 > 0).any() else "%Y-%m-%d").astype("string")
 
 
 def _gone_back(seconds: pd.Series, places: pd.Series) -> pd.Series:

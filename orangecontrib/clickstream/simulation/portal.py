@@ -98,6 +98,8 @@ class SimulatedVisits:
     habits: Habits
     persona: NDArray[np.int64]
     """Of each visit."""
+    categories: tuple[str, ...] = tuple(CATEGORIES)
+    """In the order of `habits`."""
 
     def split(self) -> tuple[Visits, Visits]:
         """The first three weeks, and the fourth."""

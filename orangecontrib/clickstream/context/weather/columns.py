@@ -54,8 +54,13 @@ def is_utc(name: str) -> bool:
 def numbers(column: pd.Series) -> pd.Series:
     """Stations write a missing reading as `M`, `-` or -9999, and some put the unit in the cell."""
     if not pd.api.types.is_numeric_dtype(column):
-        text = column.astype("string").str.replace("−", "-").str.replace(",", ".")
-        column = pd.to_numeric(text.str.extract(r"^\s*([-+]?\d*\.?\d+)[^\d]*$")[0])
+        text = column.astype("string").str.normalize("NFKC").str.replace("[−–]", "-", regex=True).str.replace(",", ".")
+        figures = text.str.extract(r"^\s*([-+]?\d*\.?\d+)[^\d-]*$")[0]
+        if (unread := figures.isna() & text.str.contains(r"\d", na=False)).any():
+            raise ClickstreamError(
+                f"The weather's column {column.name!r} has {column[unread].iloc[0]!r}, which is no number."
+            )
+        column = pd.to_numeric(figures)
     values = column.astype(float)
     return values.where(values.abs() < 999)
 
