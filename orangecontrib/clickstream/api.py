@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from .analysis.monitoring import Monitoring
     from .analysis.placement import Placement
 
-Data = Counts | pd.DataFrame | PathLike | Sequence[PathLike] | None
+Data: TypeAlias = Counts | pd.DataFrame | PathLike | Sequence[PathLike] | None
 """None only beside a `recipe` that names the inputs."""
 Options = TypeVar("Options")
 _ROLES = {field.name for field in fields(Roles)}
@@ -123,7 +123,7 @@ def counts_for(rules: RuleModel, data: Data, *, progress: Progress = SILENT, **o
     return _counts_like(rules.preparation, list(rules.attributes), data, options, progress, bounds)
 
 
-def _taken(kind: type[Options], options: dict[str, Any], **fixed: Any) -> Options:
+def _taken(kind: type[Options], options: dict[str, Any], /, **fixed: Any) -> Options:
     """Settings from the options that are theirs, which are removed."""
     own = {field.name: options.pop(field.name, None) for field in fields(kind)}  # type: ignore[arg-type]
     return kind(**{name: value for name, value in own.items() if value is not None} | fixed)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..base.progress import Progress
 from ..base.text import percent, significant
-from ..counts import Counts, Floats
+from ..counts import Counts, Floats, sums_by
 from ..counts.merging import group_rows, representatives
 from ..subgroups import Baseline, Condition, Conjunction
 from ..subgroups.budget import Size, deepest_within
@@ -80,7 +80,7 @@ class ContextSearch:
         totals = np.column_stack([np.bincount(table, column, tables) for column in sums.T])
         rates = totals[:, 1] / totals[:, 0]
         variances = (totals[:, 2] / totals[:, 0] - rates**2)[table] if self.numeric else None
-        statistics = np.bincount(table, cautious_terms(sums, rates[table], variances), tables)
+        statistics = sums_by(table, cautious_terms(sums, rates[table], variances), tables)
         dof = np.bincount(table, minlength=tables) - 1
         rows = representatives(table, tables)[dof > 0]
         return Tests(self.attribute_of[values[rows]], contexts[rows], chi2_log_p(statistics[dof > 0], dof[dof > 0]))

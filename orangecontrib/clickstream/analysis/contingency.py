@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import chdtrc, gammaln, xlogy
 
 from ..counts import Floats
@@ -15,7 +16,7 @@ from ..subgroups.significance import LOG_10, log_p_values
 SMALL_EXPECTED = 5
 
 
-def chi2_log_p(statistic: Floats, dof: Floats) -> Floats:
+def chi2_log_p(statistic: Floats, dof: NDArray[np.integer]) -> Floats:
     """The natural log of χ²'s upper tail, by its asymptotic series where the tail itself would underflow."""
     x, k = np.maximum(statistic, 1e-300) / 2, np.asarray(dof) / 2
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -122,7 +123,7 @@ class Contingency:
 
     def to_frame(self, value: str | None = None) -> pd.DataFrame:
         """A row for each value. With a nominal target, the positives are its `value`, by default the first."""
-        trials, positives, squares = self.sums[list(self.classes).index(value) if value in self.classes else 0].T
+        trials, positives, squares = self.sums[self.classes.index(value) if value in self.classes else 0].T
         total = max(trials.sum(), 1e-300)
         rate = positives.sum() / total
         spread = trials * (1 - trials / total) * (self.variance if self.numeric else rate * (1 - rate))

@@ -14,14 +14,16 @@ from ..counts import Floats
 from ..subgroups import Baseline, Rule
 from ..subgroups.clustering import skewed_z
 
-WINDOWS = (1, 3, 7, 14, 28, 1_000_000)
+WINDOWS = (1, 3, 10, 1_000_000)
 """At each period, so many of the latest periods are tested together."""
-TOLERATED_LOSS = 0.15
+TOLERATED_LOSS = 0.08
 """Of a rule's effect, on the log scale."""
 TOLERATED_SHIFT = math.log(1.1)
 # Until the data show how much periods swing, they are taken to swing this much, on the word of so many periods.
 USUAL_SWING, USUAL_SWING_WEIGHT = 0.2, 4
 FEWEST_PERIODS_FOR_SPREAD = 8
+USUAL_SHARE = 1.5
+"""A rule is bunched in a period if it has this many times its learned share of the trials."""
 
 
 class Series(NamedTuple):
@@ -57,8 +59,8 @@ def _trailing(values: Floats) -> Floats:
 def rule_change(rule: Rule, whole: Baseline, inside: Series, outside: Series, numeric: bool) -> Change:
     """Whether a rule has faded against the rest; `rose` says that it has crossed to the other side.
 
-    The rest is measured once against its learned rate and once against the model's predictions for it. Each of the
-    two is misled by other changes in the mix of traffic, so both must agree.
+    The rest is measured against its learned rate. A rule that comes with rain or the weekend is bunched in periods
+    whose rest is unusual too; there the model's predictions for the rest must agree.
     """
     rest_rate = (whole.positives - rule.positives) / max(whole.trials - rule.trials, 1e-300)
     sign = 1 if rule.rate > rest_rate else -1
@@ -78,7 +80,9 @@ def rule_change(rule: Rule, whole: Baseline, inside: Series, outside: Series, nu
         return np.vstack([within, _across_periods(inside, outside, due, outside_due, variance)])
 
     learned = outside.trials * rest_rate
-    faded = np.maximum(sign * z_scores(faded_rate, learned), sign * z_scores(faded_rate, outside.expected))
+    share = inside.trials / (inside.trials + outside.trials) / (rule.trials / whole.trials)
+    predicted = np.where((share > 0) & (share < USUAL_SHARE), learned, outside.expected)
+    faded = np.maximum(sign * z_scores(faded_rate, learned), sign * z_scores(faded_rate, predicted))
     clearest = faded.argmin(axis=0), np.arange(faded.shape[1])
     return Change(log_ndtr(faded[clearest]), sign * z_scores(rest_rate, learned)[clearest] < -2)
 

@@ -8,7 +8,7 @@ import numpy as np
 from ..base.errors import ClickstreamError
 from ..base.progress import Progress
 from ..counts import Counts
-from ..counts.folds import random_folds, within_groups
+from ..counts.folds import random_folds, shuffler, within_groups
 from ..subgroups import RuleModel, find_rules
 
 FEWEST_DAYS_TO_SPLIT = 16
@@ -54,7 +54,7 @@ def held_out(model: RuleModel, counts: Counts, progress: Progress) -> HeldOut:
         odd = np.arange(len(counts.days.labels)) % 2 == 1
         train, test = (within_groups(counts, counts.days, days) for days in (~odd, odd))
     else:
-        train, test = next(random_folds(counts, 2, np.random.default_rng(model.settings.seed)))
+        train, test = next(random_folds(counts, 2, shuffler(model.settings.seed)))
     coverage = (model.settings.min_coverage or 0) / model.baselines[0].trials
     relearned = find_rules(train, replace(model.settings, min_coverage=min(coverage, 0.999)), progress)
     note = (

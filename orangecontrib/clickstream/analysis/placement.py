@@ -43,7 +43,7 @@ class Placement:
     gain_interval: tuple[float, float]
     """95 %."""
     test_views: float
-    """The page views, in both arms together, that an A/B test needs (5 % two-sided, 80 % power); infinite if no gain."""
+    """What an A/B test needs in both arms together (5 % two-sided, 80 % power); infinite if there is no gain."""
     test_days: float
     """NaN if the traffic's days are not known."""
     notes: tuple[str, ...]
@@ -61,8 +61,8 @@ class Placement:
         low, high = (significant(bound) for bound in self.gain_interval)
         share = f" or {percent(self.gain / self.blind_revenue, 2)}" if self.blind_revenue > 0 else ""
         text = (
-            f"On {amount(self.views)} page views, placing by context gains {significant(self.gain)}{share} over placing "
-            f"blindly (95 % interval: {low} to {high})."
+            f"On {amount(self.views)} page views, placing by context gains {significant(self.gain)}{share} "
+            f"over placing blindly (95 % interval: {low} to {high})."
         )
         if math.isinf(self.test_views):
             return f"{text} There is no gain for an A/B test to confirm."
@@ -97,7 +97,7 @@ def place_banners(
     measured = plan if test.counts is traffic else _Plan(test.model, test.counts, banners, views)
     gain, half_width = measured.gain()
     needed = measured.ab_test_views(gain)
-    days = len(np.unique(traffic.days.group)) if traffic.days else math.nan
+    days = len(np.unique(traffic.days.group)) if traffic.days and len(traffic.days.group) else math.nan
     impressions = plan.shares * plan.volumes[:, None] * views
     clicks = plan.rates @ impressions
     notes = [test.note]
@@ -196,7 +196,7 @@ def _bounds(banners: Sequence[Banner], views: float) -> Floats:
 
 
 def _segments(model: RuleModel, traffic: Counts) -> tuple[NDArray[np.intp], list[str], Floats]:
-    """Each cell's segment, and the segments' names and expected rates: a deciding rule, or a scorecard's band of rates."""
+    """Each cell's segment, and the segments' names and rates. A segment is a deciding rule, or a band of rates."""
     _, rates, deciding = model.predictions(traffic)[0]
     if model.is_scorecard:
         codes, distinct = pd.factorize(rates, sort=True)

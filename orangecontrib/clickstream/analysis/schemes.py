@@ -9,7 +9,7 @@ import numpy as np
 
 from ..base.errors import ClickstreamError, require_choice
 from ..counts import Counts, Strata
-from ..counts.folds import random_folds, within_groups
+from ..counts.folds import random_folds, shuffler, within_groups
 
 SCHEMES = {
     "folds": "Cross-validation",
@@ -62,13 +62,13 @@ class Scheme:
         return (1, self._future(counts, days)) if self.kind == "future" else self._months(counts, days)
 
     def _folds(self, counts: Counts, repeats: int) -> Iterator[Split]:
-        rng = np.random.default_rng(self.seed)
+        rng = shuffler(self.seed)
         for run in range(repeats):
             for fold, parts in enumerate(random_folds(counts, self.folds, rng), 1):
                 yield Split(run, "other folds", f"fold {fold}", *parts)
 
     def _by_visitor(self, counts: Counts, side: Strata) -> Iterator[Split]:
-        rng, present = np.random.default_rng(self.seed), np.unique(side.group)
+        rng, present = shuffler(self.seed), np.unique(side.group)
         for run in range(self.repeats):
             for fold, buckets in enumerate(np.array_split(rng.permutation(present), self.folds), 1):
                 held = np.isin(np.arange(len(side.labels)), buckets)

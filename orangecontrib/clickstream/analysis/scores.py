@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import xlogy
 
 from ..base.text import significant
-from ..counts import Counts, Floats
+from ..counts import Counts, Floats, sums_by
 from ..subgroups import rate_intervals
 
 SEGMENT_ROWS = ("low", "high", "default")
@@ -55,7 +55,7 @@ def figure_text(name: str, mean: float, stdev: float, numeric: bool = False) -> 
 
 def segment_totals(segment: NDArray[np.int8], trials: Floats, positives: Floats) -> Floats:
     """Trials and positives of the low, high and default segments."""
-    return np.column_stack([np.bincount(segment + 1, weights, 3) for weights in (trials, positives)])[[0, 2, 1]]
+    return np.column_stack([sums_by(segment + 1, weights, 3) for weights in (trials, positives)])[[0, 2, 1]]
 
 
 def weighted_bias(totals: Floats) -> float:
@@ -75,7 +75,7 @@ def segment_figures(totals: Floats) -> dict[str, float]:
 def retrieval_figures(totals: Floats) -> dict[str, float]:
     """Precision, recall and F for each direction, after scaling the classes to one size."""
     classes = totals[:, 0] - totals[:, 1], totals[:, 1]
-    figures = {}
+    figures: dict[str, float] = {}
     for row, name in enumerate(SEGMENT_ROWS[:2]):
         recall, false_alarm = (_ratio(each[row], each.sum()) for each in (classes[row], classes[1 - row]))
         precision = _ratio(recall, recall + false_alarm)

@@ -105,7 +105,7 @@ class _Judge:
         settings, rules = self.model.settings, self.model.rules
         if self.model.is_scorecard:
             cells = self.covers.cells(rule.conditions)
-            expected = np.average(
+            expected: float = np.average(
                 self.model.predictions(self.explorer.counts)[0].rate[cells], weights=self.explorer.counts.trials[cells]
             )
             return Verdict(f"The factors expect {self._show(expected)} here, too near its {self._show(rule.rate)}.")

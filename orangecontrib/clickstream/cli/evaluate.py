@@ -57,15 +57,22 @@ def _record(result: Result) -> dict[str, Any]:
 
 
 def _print_summary(evaluation: Evaluation) -> None:
-    from ..analysis.scores import FIGURES, figure_text
+    from ..analysis.scores import FIGURES
 
     results = evaluation.results.values()
     rows = [
-        [title, *(figure_text(name, *each.summary.loc[name], each.variance is not None) for each in results)]
+        [title, *(_figure(each, name) for each in results)]
         for name, title in FIGURES.items()
         if all(name in each.summary.index for each in results)
     ]
     print_table(["Mean ± standard deviation", *evaluation.results], rows)
+
+
+def _figure(result: Result, name: str) -> str:
+    from ..analysis.scores import figure_text
+
+    mean, stdev = result.summary.loc[name]
+    return figure_text(name, mean, stdev, result.variance is not None)
 
 
 def _print_frame(corner: str, frame: Any) -> None:

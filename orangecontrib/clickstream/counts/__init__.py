@@ -6,7 +6,7 @@ from .merging import merged, taken
 from .outcome import positive_value
 from .roles import Roles
 from .screening import looks_like_id, named_like_code
-from .table import MISSING, VISITOR_BUCKETS, Attribute, Codes, Counts, Floats, Strata, Target
+from .table import MISSING, VISITOR_BUCKETS, Attribute, Codes, Counts, Floats, Strata, Target, sums_by
 
 __all__ = [
     "MISSING",
@@ -25,5 +25,6 @@ __all__ = [
     "merged",
     "named_like_code",
     "positive_value",
+    "sums_by",
     "taken",
 ]

@@ -47,10 +47,12 @@ def even_splits(weights: Floats, bins: int) -> NDArray[np.intp]:
 def fine_edges(values: Floats, weights: Floats) -> Floats:
     """The lower edges of the fine bins for distinct ascending values. The first edge is the least value."""
     splits = even_splits(np.asarray(weights, dtype=float), FINE_BINS)
-    # A cut may move a little way toward either neighbour, if that makes it rounder.
-    bounds = np.concatenate([[0], splits, [len(values)]])
-    slack = np.minimum(np.diff(bounds)[:-1], np.diff(bounds)[1:]) // 3
-    cuts = [readable_between(values[i - 1 - s], values[i + s]) for i, s in zip(splits, slack, strict=True)]
+    # Each cut may move up to halfway into the bins beside it, so every round number nearby becomes an edge; but a
+    # value that is a bin by itself stays one.
+    sizes = np.diff([0, *splits, len(values)])
+    free = np.minimum(sizes[:-1], sizes[1:]) > 1
+    windows = zip(splits - 1 - free * ((sizes[:-1] - 1) // 2), splits + free * (sizes[1:] // 2), strict=True)
+    cuts = sorted({readable_between(values[below], values[upto]) for below, upto in windows})
     return np.array([values[0], *cuts])
 
 

@@ -9,7 +9,7 @@ from pandas.api import types
 from ..base.text import exact, natural_order
 from ._cells import recode
 from .binning import MOST_EXACT_VALUES, fine_edges
-from .table import MISSING, Attribute, Codes, Floats
+from .table import MISSING, Attribute, Codes, Floats, sums_by
 
 # Natural order costs a regex a label, and nobody reads through more labels than this.
 MOST_NATURALLY_SORTED = 20_000
@@ -53,7 +53,7 @@ def code_numeric(name: str, column: pd.Series, trials: Floats, edges: Floats | N
     if edges is None and len(values) <= MOST_EXACT_VALUES:
         return Attribute(name, "numeric", values), narrowest(codes, len(values))
     if edges is None:
-        edges = fine_edges(values, np.bincount(codes + 1, trials)[1:])
+        edges = fine_edges(values, sums_by(codes + 1, trials)[1:])
     bins = np.maximum(np.searchsorted(edges, values, "right") - 1, 0)
     return Attribute(name, "numeric", np.asarray(edges, float), True), narrowest(recoded(codes, bins), len(edges))
 

@@ -7,10 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .merging import merged, taken
-from .table import Counts, Floats, Strata
+from .table import Counts, Floats, Strata, sums_by
 
 Split = tuple[Counts, Counts]
 """Training counts, then test counts."""
+
+
+def shuffler(seed: int) -> np.random.Generator:
+    """A stream of its own: data simulated with `default_rng(seed)` must not be split by the very same numbers."""
+    return np.random.default_rng([seed, 0xF01D5])
 
 
 def random_folds(counts: Counts, folds: int, rng: np.random.Generator) -> Iterator[Split]:
@@ -32,7 +37,7 @@ def within_groups(counts: Counts, side: Strata, wanted: NDArray[np.bool_]) -> Co
     """The counts of some days, or of some visitor buckets."""
     rows = wanted[side.group]
     part = Strata(side.labels, side.cell[rows], side.group[rows], side.trials[rows], side.positives[rows])
-    trials, positives = (np.bincount(part.cell, w, len(counts)).astype(float) for w in (part.trials, part.positives))
+    trials, positives = (sums_by(part.cell, w, len(counts)) for w in (part.trials, part.positives))
     result = _resized(counts, trials, positives)
     result = replace(result, days=part) if side is counts.days else replace(result, visitors=part)
     return taken(result, trials > 0)

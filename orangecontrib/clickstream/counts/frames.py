@@ -17,6 +17,8 @@ from .roles import Roles
 from .screening import looks_like_id, named_like_code, screened
 from .table import Attribute, Codes, Counts, Floats, Strata
 
+ID_SAMPLE = 10_000
+
 
 def count_frame(
     frame: pd.DataFrame,
@@ -91,18 +93,29 @@ def _code_column(
     """The coded column, or why it is left out."""
     if types.is_datetime64_any_dtype(column) and roles.by is None and name not in roles.nominal:
         return f"Left out {name!r}: it holds times, which are better given the role of time."
-    if name in roles.nominal or not is_numeric(column):
-        return code_nominal(name, column)
-    if edges is None and named_like_code(name) and (column.dropna() % 1 == 0).all():
-        return code_nominal(name, column)
-    if roles.by is None and types.is_integer_dtype(column) and _is_serial_number(column, trials):
+    is_code = edges is None and is_numeric(column) and named_like_code(name) and (column.dropna() % 1 == 0).all()
+    nominal = name in roles.nominal or is_code or not is_numeric(column)
+    if roles.by is None and (_is_id(column, trials) if nominal else _is_serial_number(column, trials)):
         return f"Left out {name!r}: it looks like an id, with about one trial a value."
-    return code_numeric(name, column, trials, edges)
+    return code_nominal(name, column) if nominal else code_numeric(name, column, trials, edges)
+
+
+def _is_id(column: pd.Series, trials: Floats) -> bool:
+    """Asked before coding, which for an id would label millions of values in vain."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        possible = looks_like_id(len(column.dtype.categories), int(np.count_nonzero(column.array.codes >= 0)))
+    else:
+        head = column.iloc[:ID_SAMPLE].dropna()
+        possible = head.nunique() >= len(head) / 2
+    if not possible:
+        return False
+    known = column.notna().to_numpy() & (trials > 0)
+    return looks_like_id(column[known].nunique(), trials[known].sum())
 
 
 def _is_serial_number(column: pd.Series, trials: Floats) -> bool:
     """Amounts can be all different too, but then they have gaps, and few enough digits to be exact as floats."""
-    if not column.notna().any():
+    if not types.is_integer_dtype(column) or not column.notna().any():
         return False
     span, total = int(column.max()) - int(column.min()) + 1, float(trials.sum())
     if not looks_like_id(span, total) or 1.1 * total < span < 1e12:

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ._cells import append_digit
-from .table import Codes, Counts, Floats, Strata
+from .table import Codes, Counts, Floats, Strata, sums_by
 
 Indices = NDArray[np.intp]
 
@@ -57,7 +57,7 @@ def merged(counts: Counts, ranked: bool = False) -> Counts:
     rows = representatives(groups, cells)
 
     def summed(weights: Floats) -> Floats:
-        return np.bincount(groups, weights, cells).astype(float, copy=False)
+        return sums_by(groups, weights, cells)
 
     days, visitors = (
         side and strata(side.labels, groups[side.cell], side.group, side.trials, side.positives)
@@ -103,10 +103,10 @@ def strata(labels: NDArray[Any], cell: Codes, group: Codes, trials: Floats, posi
     pairs = cell.astype(np.int64) * groups + group
     span = (int(cell.max(initial=0)) + 1) * groups
     if span <= 8 * len(pairs):  # Dense enough to sum without sorting.
-        keys = np.flatnonzero(all_trials := np.bincount(pairs, trials))
-        sums = all_trials[keys], np.bincount(pairs, positives)[keys]
+        keys = np.flatnonzero(all_trials := sums_by(pairs, trials))
+        sums = all_trials[keys], sums_by(pairs, positives)[keys]
     else:
         keys, pairs = np.unique(pairs, return_inverse=True)
-        sums = np.bincount(pairs, trials), np.bincount(pairs, positives)
+        sums = sums_by(pairs, trials), sums_by(pairs, positives)
     cells, codes = np.divmod(keys, groups)
-    return Strata(labels, cells.astype(np.int32), codes.astype(np.int32), sums[0].astype(float), sums[1].astype(float))
+    return Strata(labels, cells.astype(np.int32), codes.astype(np.int32), *sums)

@@ -26,10 +26,6 @@ def screened(counts: Counts, chosen: bool) -> tuple[list[str], list[str]]:
     """The attributes to keep, and a note on each that is suspect. Those that the user has `chosen` are all kept."""
     keep, notes = [], []
     for attribute, margin in zip(counts.attributes, counts.margins, strict=True):
-        distinct = np.count_nonzero(margin[1:, 0])
-        if attribute.kind == "nominal" and not chosen and looks_like_id(distinct, margin[1:, 0].sum()):
-            notes.append(f"Left out {attribute.name!r}: it looks like an id, with about one trial a value.")
-            continue
         reason = _gives_away(margin, attribute.kind == "numeric" and 0 in attribute.values[:1])
         if counts.target.kind == "binary" and reason and not chosen:
             notes.append(f"Left out {attribute.name!r}: it gives the target away, being {reason}.")

@@ -33,7 +33,7 @@ class Attribute:
     """Whether each number is the lower edge of a fine bin rather than an exact value."""
 
     @cached_property
-    def codes(self) -> dict[str | float, int]:
+    def codes(self) -> dict[str, int]:
         """The code of each label. A number answers to its shortest text."""
         return {value if isinstance(value, str) else exact(value): code for code, value in enumerate(self.values)}
 
@@ -172,3 +172,8 @@ def _number(text: str) -> float:
         return float(text)
     except ValueError:
         return float("nan")
+
+
+def sums_by(groups: NDArray[np.integer[Any]], weights: NDArray[Any], count: int = 0) -> Floats:
+    """The weights summed for each group from 0, of which there are at least `count`."""
+    return np.bincount(groups, weights, count).astype(float, copy=False)

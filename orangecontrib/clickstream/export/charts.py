@@ -55,10 +55,11 @@ def rate_bars(rules: pd.DataFrame, overall: float, numeric: bool) -> str:
     parts = [_line(x(t), top, x(t), bottom, "grid") + _text(x(t), bottom + 18, _tick_label(t, numeric)) for t in ticks]
     for at, rule in enumerate(rules.itertuples()):
         y, (start, end) = top + row * (at + 0.5), sorted([x(overall), x(rule.rate)])
+        colour = COLOURS[rule.direction]
         parts += [
             f"<g><title>{escape(rule.rule)}</title>",
             _text(left - 12, y + 4, _short(rule.rule), "end"),
-            f'<rect x="{start:.1f}" y="{y - 8}" width="{end - start:.1f}" height="16" fill="{COLOURS[rule.direction]}"/>',
+            f'<rect x="{start:.1f}" y="{y - 8}" width="{end - start:.1f}" height="16" fill="{colour}"/>',
             _line(x(rule.rate_low), y, x(rule.rate_high), y, "interval"),
             _text(max(x(rule.rate_high), x(overall)) + 6, y + 4, show(rule.rate), "start", "figure") + "</g>",
         ]

@@ -98,8 +98,9 @@ def _method(model: RuleModel) -> list[str]:
     return [
         "<h2>How to read this</h2>",
         f"<p>{search} tried combinations of up to {plural(settings.depth or 1, 'condition')}. "
-        f"{METHODS[settings.method]} Lift is a rule's rate over the overall rate, and excess is what it has beyond what "
-        "the overall rate would give. Rules may overlap, so their figures do not add up. A rule shows where the rate "
+        f"{METHODS[settings.method]} Lift is a rule's rate over the overall rate, and excess is what it has beyond "
+        "what the overall rate would give. Rules may overlap, so their figures do not add up. "
+        "A rule shows where the rate "
         "differs, not why; an A/B test tells whether acting on it pays.</p>",
         *(f'<p class="aside">{escape(note)}</p>' for note in model.notes),
         *["<h2>Attributes</h2>"] * bool(described),

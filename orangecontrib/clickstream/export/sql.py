@@ -126,7 +126,7 @@ def _all(tests: list[Sql]) -> Sql:
     return reduce(lambda left, right: exp.And(this=left, expression=right), tests)
 
 
-def _first(cases: list[tuple[Sql, Sql]], otherwise: Sql) -> Sql:
+def _first(cases: Sequence[tuple[Sql, Sql]], otherwise: Sql) -> Sql:
     return (
         exp.Case(ifs=[exp.If(this=when, true=then) for when, then in cases], default=otherwise) if cases else otherwise
     )

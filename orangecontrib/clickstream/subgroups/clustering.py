@@ -5,18 +5,24 @@ group than independent trials would make it.
 """
 
 import math
-from typing import Any
+from collections.abc import Collection
+from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import log_ndtr, ndtri_exp, stdtr, xlogy
 
 from ..counts import Floats, Strata
+from .conditions import Conjunction
 from .covers import Bits, Covers
+from .significance import log_p_values
 
 DAYS, VISITORS = "days", "visitors"
+MANY_GROUPS = 16
+REPEATS = math.log(0.05)
 REASONS = {
     DAYS: "it cannot be told apart from the swings between days",
-    VISITORS: "it rests on too few visitors",
+    VISITORS: "it may be the habit of a few visitors",
 }
 
 
@@ -24,6 +30,24 @@ def skewed_z(seen: Any, due: Any, variance: Any) -> Any:
     """A count's z by Poisson's deviance, which holds where few are expected, rescaled to the count's own variance."""
     deviance = 2 * np.maximum(xlogy(seen, seen / due) - seen + due, 0)
     return np.sign(seen - due) * np.sqrt(deviance * due / variance)
+
+
+def _discounted(log_p: float, design_effect: float, dof: float) -> float:
+    t = -ndtri_exp(log_p - math.log(2)) / math.sqrt(max(1.0, design_effect))
+    return math.log(max(2 * stdtr(dof, -t), 1e-300))
+
+
+class _Side(NamedTuple):
+    """The subgroup, or the rest."""
+
+    shares: Floats
+    """Of its trials, by group."""
+    influence: Floats
+    """How far each group pulls its rate."""
+    independent: float
+    """The variance of its rate, were trials independent."""
+    groups: float
+    """How many groups of equal size would be as spread out."""
 
 
 class ClusterTest:
@@ -40,24 +64,44 @@ class ClusterTest:
             name: side for name, side in sides.items() if side and np.count_nonzero(self.totals[name][:, 0]) > 1
         }
 
-    def failure(
-        self, cover: Bits, log_p: float, critical: float, parent: Bits | None = None, rates: Floats | None = None
-    ) -> str | None:
-        """Across what the covered cells fail to differ from the rest of the parent, given the ordinary test's result.
+    def failure(self, cover: Bits, log_p: float, critical: float, rates: Floats | None = None) -> str | None:
+        """Across what the covered cells fail to differ from the rest, given the ordinary test's result.
 
         With each cell's expected `rates`, it is their departure from those that must differ.
         """
-        for name, side in self.sides.items():
-            inside = self.covers.by_group(cover, side)
-            whole = self.totals[name] if parent is None else self.covers.by_group(parent, side)
-            if rates is not None:
-                expected = side.trials * rates[side.cell]
-                due = [self.covers.by_group(cells, side, expected)[:, 1] for cells in (cover, self.covers.everything)]
-                typical = due[0].sum() / max(inside[:, 0].sum(), 1e-300)
-                inside, whole = (self._standardised(*pair, typical) for pair in zip((inside, whole), due, strict=True))
+        for name in self.sides:
+            inside, whole = self._groups(name, cover, None, rates)
             if self.log_p(name, inside, whole - inside, log_p) > critical:
                 return name
         return None
+
+    def beats_parents(
+        self, rule: Conjunction, fixed: Collection[str], alpha: float, rates: Floats | None = None
+    ) -> bool:
+        """Whether each condition, but those on `fixed` attributes, makes a difference that holds across the groups."""
+        parents = [[other for other in rule if other != own] for own in rule if own.attribute not in fixed]
+        for name, parent in product(self.sides, filter(None, parents)):
+            inside, whole = self._groups(name, self.covers.bits(rule), self.covers.bits(parent), rates)
+            trials, positives = np.maximum(np.array([inside.sum(axis=0), whole.sum(axis=0)]).T, [[1e-300], [-np.inf]])
+            part, both = np.column_stack([trials, positives, trials * self.variance + positives**2 / trials])
+            log_p = log_p_values(part, both, self.variance > 0)[0]
+            if self.log_p(name, inside, whole - inside, log_p) > math.log(alpha):
+                return False
+        return True
+
+    def _groups(self, name: str, cover: Bits, parent: Bits | None, rates: Floats | None) -> tuple[Floats, Floats]:
+        """Trials and positives by group, of the covered cells and of their parent, which by default is everything."""
+        side, covers = self.sides[name], self.covers
+        inside = covers.by_group(cover, side)
+        whole = self.totals[name] if parent is None else covers.by_group(parent, side)
+        if rates is None:
+            return inside, whole
+        expected = side.trials * rates[side.cell]
+        own, due = (
+            covers.by_group(c, side, expected)[:, 1] for c in (cover, covers.everything if parent is None else parent)
+        )
+        typical = own.sum() / max(inside[:, 0].sum(), 1e-300)
+        return self._standardised(inside, own, typical), self._standardised(whole, due, typical)
 
     def _standardised(self, groups: Floats, expected: Floats, typical: float) -> Floats:
         """The groups as they would be if every cell's expected rate were the typical one."""
@@ -71,7 +115,7 @@ class ClusterTest:
         outside = np.where(outside[:, :1] > 1e-9 * inside[:, :1], outside, 0)
         if not inside[:, 0].any() or not outside[:, 0].any():
             return log_p  # Only trials with no known day or visitor are left to compare.
-        across = self.across(inside, outside, log_p)
+        across = self._across(inside, outside, log_p, alike=name == DAYS)
         # A few days leave no degrees of freedom, but a subgroup that shares its days with the rest is immune to them.
         return min(across, self._within(inside, outside)) if name == DAYS else across
 
@@ -79,23 +123,38 @@ class ClusterTest:
         """The variance of one trial."""
         return self.variance or np.maximum(rate * (1 - rate), 1e-300)
 
-    def across(self, inside: Floats, outside: Floats, log_p: float) -> float:
-        """A t-test with a cluster-robust variance, and degrees of freedom from the groups that each side touches."""
-        influence, independent, groups = np.zeros(len(inside)), 0.0, math.inf
-        for sign, (trials, positives) in ((1, inside.T), (-1, outside.T)):
-            total, share = trials.sum(), trials / trials.sum()
-            groups = min(groups, 1 / np.sum(share**2))
-            rate = positives.sum() / total
-            smoothed = rate if self.variance else (positives.sum() + 0.5) / (total + 1)
-            # On the log scale, a swing that multiplies both sides' rates cancels.
-            scale = 1.0 if self.signed or smoothed <= 0 else smoothed if self.variance else self._spread(smoothed)
-            influence += sign * (positives - trials * rate) / (total * scale * np.sqrt(np.maximum(1 - share, 1e-9)))
-            independent += self._spread(smoothed) / (total * scale**2)
+    def _side(self, groups: Floats) -> _Side:
+        trials, positives = groups.T
+        total, shares = trials.sum(), trials / trials.sum()
+        rate = positives.sum() / total
+        smoothed = rate if self.variance else (positives.sum() + 0.5) / (total + 1)
+        # On the log scale, a swing that multiplies both sides' rates cancels.
+        scale = 1.0 if self.signed or smoothed <= 0 else smoothed if self.variance else self._spread(smoothed)
+        influence = (positives - trials * rate) / (total * scale * np.sqrt(np.maximum(1 - shares, 1e-9)))
+        return _Side(shares, influence, float(self._spread(smoothed) / (total * scale**2)), 1 / np.sum(shares**2))
+
+    def _across(self, inside: Floats, outside: Floats, log_p: float, alike: bool) -> float:
+        """A t-test with a cluster-robust variance, and degrees of freedom from the groups that each side touches.
+
+        If the groups are `alike`, as days are, a difference that repeats on its own few groups may borrow the
+        others' word on how much groups vary.
+        """
+        sides = first, second = self._side(inside), self._side(outside)
+        groups, independent = min(first.groups, second.groups), first.independent + second.independent
         if groups < 1.5:
             return 0.0
-        z = -ndtri_exp(log_p - math.log(2))
-        t = z / math.sqrt(max(1.0, np.sum(influence**2) / independent))
-        return math.log(max(2 * stdtr(groups - 1, -t), 1e-300))
+        effect, noise = np.sum((first.influence - second.influence) ** 2) / independent, math.sqrt(2 / groups)
+        if groups >= MANY_GROUPS and effect <= 1 + noise:
+            return log_p  # The groups vary as independent trials would, within the noise of that estimate.
+        own = _discounted(log_p, effect, groups - 1)
+        if not alike or own > REPEATS:
+            return own
+        swings = [(np.sum(side.influence**2) - side.independent) * side.groups for side in sides]
+        swing = np.average(swings, weights=[side.groups - 1 for side in sides])
+        pooled = 1 + swing * np.sum((first.shares - second.shares) ** 2) / independent
+        unshared = np.count_nonzero((first.shares > 0) != (second.shares > 0))
+        dof = min(first.groups + second.groups - 2, groups - 1 + unshared)
+        return min(own, _discounted(log_p, max(pooled, effect / (1 + noise * (dof > 2 * groups))), dof))
 
     def _within(self, inside: Floats, outside: Floats) -> float:
         """Mantel and Haenszel's comparison inside each day, discounted by how much the days disagree."""

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ..base.errors import ClickstreamError
 from ..base.progress import Progress
 from ..counts import Floats
+from ..counts.folds import shuffler
 from ..counts.merging import value_order
 from .beam import BeamSearch
 from .exhaustive import ExhaustiveSearch
@@ -52,6 +53,11 @@ class Correction:
         calibrated = self.null_minima[allowed - 1] - 1e-9 if allowed else -math.inf
         return max(math.log(self.alpha), calibrated)
 
+    def critical_across(self, length: int, cost: float) -> float:
+        """For a rule's test across days or visitors. Few days hold little evidence, so single conditions, which is
+        what the weather and the calendar mostly give, get half of alpha and not just their layer's share."""
+        return self.critical - cost + math.log(max(np.count_nonzero(self.candidates) / 2, 1)) * (length == 1)
+
     def corrected(self, layered: Floats) -> Floats:
         if self.null_minima is not None:
             as_extreme = np.searchsorted(self.null_minima, layered + 1e-9, "right")
@@ -60,7 +66,7 @@ class Correction:
 
     def permuted(self, search: Search, scoring: Scoring, rounds: int, seed: int, progress: Progress) -> "Correction":
         """Westfall and Young: shuffle the target over the trials, search again, and see how small p gets by chance."""
-        counts, rng = search.space.counts, np.random.default_rng(seed)
+        counts, rng = search.space.counts, shuffler(seed)
         weights = search.space.covers.weights.copy()
         if counts.squares is not None or not np.array_equal(weights, np.rint(weights)):
             raise ClickstreamError("Permutations need whole numbers of trials, and a target that is not numeric.")

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from ..counts import Counts, Floats
+from ..counts import Counts, Floats, sums_by
 from ..counts.merging import representatives
 
 # A normal prior on each log factor. It keeps the factor of a rule with no positives finite.
@@ -43,8 +43,8 @@ class Factors:
 
     def without_term(self, term: int) -> "Factors":
         """Counted from the first rule, after the intercept."""
-        design, effects, priors = (np.delete(each, term + 1, 0) for each in (self.design, self.effects, self.priors))
-        return replace(self, design=design, effects=effects, priors=priors)._fitted()
+        kept = np.arange(len(self.effects)) != term + 1
+        return replace(self, design=self.design[kept], effects=self.effects[kept], priors=self.priors[kept])._fitted()
 
     @cached_property
     def rates(self) -> Floats:
@@ -57,7 +57,7 @@ class Factors:
 
     @cached_property
     def covariance(self) -> Floats:
-        return np.linalg.inv(self._information(self.effects))
+        return np.asarray(np.linalg.inv(self._information(self.effects)), float)
 
     def spread(self, rates: Floats) -> Floats:
         """The information that one trial holds about its linear predictor."""
@@ -65,11 +65,8 @@ class Factors:
 
     @cached_property
     def _totals(self) -> tuple[Floats, Floats]:
-        patterns = self.design.shape[1]
-        trials, positives = (
-            np.bincount(self.pattern_of_cell, w, patterns) for w in (self.counts.trials, self.counts.positives)
-        )
-        return trials.astype(float), positives.astype(float)
+        patterns, count = self.pattern_of_cell, self.design.shape[1]
+        return sums_by(patterns, self.counts.trials, count), sums_by(patterns, self.counts.positives, count)
 
     @cached_property
     def _matrix(self) -> Floats:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +30,7 @@ class Found:
         return self.scoring.variance > 0
 
     @cached_property
-    def tree(self) -> Any:
+    def tree(self) -> _tree.Tree:
         return _tree.Tree(self.parents, self.items, self.lengths, self.sums, self.numeric)
 
     @cached_property

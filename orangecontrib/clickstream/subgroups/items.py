@@ -81,7 +81,7 @@ def dimension(
 
 
 def _is_binned(attribute: Attribute, trials: Floats, bins: int | None) -> bool:
-    return attribute.pre_binned or np.count_nonzero(trials) > (bins or MOST_UNBINNED)
+    return attribute.pre_binned or int(np.count_nonzero(trials)) > (bins or MOST_UNBINNED)
 
 
 def _bins(
@@ -92,7 +92,7 @@ def _bins(
     starts, cuts = readable_cuts(attribute, margin[:, 0], bins or (8 if intervals else 5))
     bounds: dict[int, tuple[float | None, float]] = {int(at): (cut, 0.0) for at, cut in zip(starts, cuts, strict=True)}
     if intervals:
-        cost = math.log(max(np.count_nonzero(margin[:, 0]), 1))
+        cost = math.log(int(np.count_nonzero(margin[:, 0])) or 1)
         bounds = {at: (cut, cost) for at, cut in telling_cuts(attribute, margin, scoring)} | bounds
     positions = [0, *sorted(bounds), len(margin)]
     bounds |= {0: (None, 0.0), len(margin): (None, 0.0)}

@@ -82,7 +82,7 @@ class Decision:
 
         def predict_block(start: int) -> None:
             block = slice(start, min(start + BLOCK, rows))
-            segment, rate, first = (array[block] for array in result)
+            segment, rate, first = result.segment[block], result.rate[block], result.rule[block]
             first[:] = -1
             total, first_low = np.full(len(first) * (self.mode != "first"), self.start), first.copy()
             for at, bits in groups:

@@ -139,7 +139,9 @@ class _Reader:
 
     def _baseline(self, record: dict[str, Any]) -> Baseline:
         baseline = Baseline(
-            *(_number(record[name]) for name in ("trials", "positives", "squares")),
+            trials=_number(record["trials"]),
+            positives=_number(record["positives"]),
+            squares=_number(record["squares"]),
             value=_optional(_text, record["value"]),
             min_bias=_number(record["min_bias"]),
             intercept=_optional(_number, record["intercept"]),
@@ -151,7 +153,7 @@ class _Reader:
         rule = Rule(
             self._conjunction(record["conditions"]),
             record["direction"],
-            *(_number(record[name]) for name in FIGURES),
+            **{name: _number(record[name]) for name in FIGURES},
             value=_optional(_text, record.get("value")),
             effect=_optional(_number, record.get("effect")),
             wordings=tuple(map(self._conjunction, record.get("wordings", ()))),
@@ -175,7 +177,7 @@ class _Reader:
         _check(name in self.attributes, f"a rule tests the unknown attribute {name!r}")
         _check(kind in KINDS, f"{kind!r} is no kind of condition")
         numeric = self.attributes[name] == "numeric"
-        values = tuple(map(_number if numeric else _text, _list(record.get("values", []))))
+        values = tuple(_number(value) if numeric else _text(value) for value in _list(record.get("values", [])))
         low, high = (_optional(_number, record.get(bound)) for bound in ("low", "high"))
         bounded = kind == "interval" and numeric
         fits = not values if bounded or kind == "missing" else len(values) == 1 if kind in ("equal", "not") else values

@@ -88,6 +88,5 @@ def rate_intervals(trials: Floats, positives: Floats, squares: Floats | None = N
             return rate - half, rate + half
         pull = Z_95**2 / trials
         half = Z_95 * np.sqrt((rate * (1 - rate) + pull / 4) / trials)
-        return np.maximum((rate + pull / 2 - half) / (1 + pull), 0), np.minimum(
-            (rate + pull / 2 + half) / (1 + pull), 1
-        )
+        low, high = ((rate + pull / 2 + side * half) / (1 + pull) for side in (-1, 1))
+        return np.where(rate == 0, 0, low), np.where(rate == 1, 1, high)

@@ -16,10 +16,10 @@ def spellings_of(counts: Counts) -> dict[str, str]:
     """The attributes whose labels are all plain integers, or all flags, so that no other spelling is another value."""
     found = {}
     for attribute in counts.attributes:
-        labels = [] if attribute.kind == "numeric" else attribute.values
-        if len(labels) and all(_PLAIN_INTEGER.fullmatch(str(label)) for label in labels):
+        labels = attribute.values if isinstance(attribute.values, tuple) else ()
+        if labels and all(_PLAIN_INTEGER.fullmatch(label) for label in labels):
             found[attribute.name] = INTEGER
-        elif 0 < len(labels) == len({str(label).lower() for label in labels[:3]} & set(_FLAGS)):
+        elif 0 < len(labels) == len({label.lower() for label in labels[:3]} & set(_FLAGS)):
             found[attribute.name] = BOOLEAN
     return found
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import digamma, gammaln, polygamma
 
-from ..counts import Counts, Floats
+from ..counts import Counts, Floats, sums_by
 from .conditions import Condition
 
 FEWEST_VALUES = 15
@@ -31,9 +31,7 @@ def long_tails(counts: Counts, rates: Floats) -> list[Tail]:
     for attribute, codes, margin in zip(counts.attributes, counts.codes, counts.margins, strict=True):
         present = np.flatnonzero(margin[1:, 0])
         if attribute.kind == "nominal" and len(present) >= FEWEST_VALUES:
-            seen, due = (
-                np.bincount(codes.astype(np.intp) + 1, w, len(margin))[1:][present] for w in (observed, expected)
-            )
+            seen, due = (sums_by(codes.astype(np.intp) + 1, w, len(margin))[1:][present] for w in (observed, expected))
             gain, shape = _best_shape(seen, due)
             # Each value's log factor, shrunk by how little is known of it, relative to one of which nothing is.
             effects = digamma(seen + shape) - np.log(due + shape) - digamma(shape) + math.log(shape)

@@ -54,7 +54,8 @@ def telling_cuts(attribute: Attribute, margin: Floats, scoring: Scoring) -> list
         at = start + 1
         return float(gains[best]), roundest_cut(values, at + first, at + best, at + last, attribute.pre_binned)
 
-    runs, cuts = {(0, len(present)): best_cut(0, len(present))}, []
+    runs = {(0, len(present)): best_cut(0, len(present))}
+    cuts: list[float] = []
     while len(cuts) < MOST_TELLING_CUTS:
         (start, end), (gain, cut) = max(runs.items(), key=lambda run: run[1][0])
         if not gain:
@@ -82,7 +83,7 @@ def telling_sets(margin: Floats, scoring: Scoring) -> tuple[NDArray[np.intp], li
         own_side = sign * (positives[codes] - rate * trials[codes])[: len(present) - 2] > 0
         gains = np.where(own_side, (split_gains(margin[codes], scoring.variance) - costs)[: len(own_side)], -np.inf)
         # Values past the best set dilute it. Without a clear best, small sets may still matter within a context.
-        largest = int(gains.argmax()) + 1 if gains.max() > 0 else min(np.count_nonzero(own_side), 4)
+        largest = int(gains.argmax()) + 1 if gains.max() > 0 else min(int(own_side.sum()), 4)
         chosen = {*range(2, min(largest, EVERY_SET_SIZE_UP_TO) + 1)}
         chosen |= {size for halving in range(4) if (size := round(largest / 1.6**halving)) > EVERY_SET_SIZE_UP_TO}
         sets += [(codes[:size].tolist(), float(costs[size - 1])) for size in sorted(chosen)]

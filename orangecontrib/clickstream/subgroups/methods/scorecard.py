@@ -113,12 +113,26 @@ class _Card:
                 if margins[best] <= 0.3 * first:
                     return bool(first)
                 self.tried.add(pool[best])
-                if self._add(pool[best]):
+                if self._add(self._smaller_side(pool[best])):
                     first = first or margins[best]
                     break
                 refusals += 1
             pool = [rule for rule in pool if rule not in self.tried]
         return bool(first)
+
+    def _smaller_side(self, rule: Conjunction) -> Conjunction:
+        """Of two conditions that split the data between them, the rarer makes the more telling factor."""
+        space = self.task.space
+        if (
+            len(rule) > 1
+            or self.scoring.direction != "both"
+            or (own := self.covers.sums([rule])[0, 0]) < self.scoring.trials / 2
+        ):
+            return rule
+        others = [(item,) for item in space.items if item.attribute == rule[0].attribute]
+        sizes, shared = (self.covers.sums(others, within)[:, 0] for within in (None, self.covers.bits(rule)))
+        complements = np.flatnonzero(np.isclose(sizes + own, self.scoring.trials, rtol=1e-12) & (shared == 0))
+        return others[complements[0]] if len(complements) else rule
 
     def _paused(self) -> Progress:
         """Progress that stands at the share of the most rules that has been tried."""
@@ -159,10 +173,13 @@ class _Card:
         wanted = {"high": fit.effects[-1] > 0, "low": fit.effects[-1] < 0}.get(self.scoring.direction, True)
         if log_p > critical or not wanted:
             return False
-        if failure := self._failure(cells, log_p, critical):
+        if failure := self._failure(cells, log_p, self.correction.critical_across(len(rule), cost)):
             if not any(set(each.rule.conditions) <= set(rule) for each in self.withheld):
                 shown = self._as_rules([rule], fit.effects[-1:], np.array([log_p]), np.array([cost]))[0]
                 self.withheld.append(Withheld(shown, REASONS[failure]))
+            return False
+        settings = self.task.settings
+        if self.clusters and not self.clusters.beats_parents(rule, settings.require, settings.alpha, self.fit.rates):
             return False
         self.fit, self.terms[rule] = fit, cost
         self._drop_needless()
@@ -171,7 +188,7 @@ class _Card:
     def _residual_log_p(self, rule: Conjunction) -> float:
         """Least squares trusts one variance for all; this is the test that survives heavy tails, on the residuals."""
         counts, rates = self.fit.counts, self.fit.rates
-        squares = counts.squares - 2 * rates * counts.positives + counts.trials * rates**2
+        squares = self.covers.weights[:, 2] - 2 * rates * counts.positives + counts.trials * rates**2
         residuals = np.column_stack([counts.trials, counts.positives - counts.trials * rates, squares])
         sums = self.covers.tally(self.covers.rows([rule, ()]), weights=residuals)
         return float(log_p_values(sums[:1], sums[1:], True)[0])

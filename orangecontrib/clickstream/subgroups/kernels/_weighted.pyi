@@ -1,0 +1,22 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from ...counts import Codes, Floats
+from ._collector import Collector
+
+Ids = NDArray[np.int32]
+
+def number_suffixes(levels: Ids, level_count: int, ids: Ids, order: Ids) -> tuple[Ids, Ids]: ...
+
+class WeightedSearch:
+    def __init__(
+        self,
+        collector: Collector,
+        heads: list[Ids],
+        tails: list[Ids | None],
+        level_counts: list[int],
+        item_starts: Codes,
+        range_starts: Ids,
+        ranges: Ids,
+    ) -> None: ...
+    def run(self, ids: Ids, weights: Floats) -> None: ...

@@ -1,0 +1,73 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from orangecontrib.clickstream.analysis.describing import chance_limits, sentence
+from orangecontrib.clickstream.analysis.explaining import Explorer
+from orangecontrib.clickstream.analysis.verdicts import verdict
+from orangecontrib.clickstream.counts import Roles, count_frame
+from orangecontrib.clickstream.subgroups import Condition, Settings, find_rules
+from tests.support.tables import CLICKS, COUNTS, newsroom
+
+
+def where(**values):
+    return tuple(Condition(name, "equal", (value,)) for name, value in values.items())
+
+
+@pytest.fixture(scope="module")
+def explorers():
+    counts = count_frame(newsroom(), Roles(**CLICKS))
+    return {m: Explorer(find_rules(counts, Settings(m)), counts) for m in ("significant", "thesis", "top", "scorecard")}
+
+
+@pytest.mark.parametrize(
+    ("method", "conditions", "reason", "related"),
+    [
+        ("significant", where(device="tablet"), "is in the model", ()),
+        ("significant", where(pcat="poll", device="tv"), "Too small", ()),
+        ("significant", where(hrs="night"), "Too weak", ()),
+        ("significant", where(device="tv"), "could be chance", ()),
+        ("significant", where(device="tablet", hrs="night"), "no more than its parent", where(device="tablet")),
+        ("thesis", where(device="tablet", hrs="night"), "no more than its parent", where(device="tablet")),
+        ("significant", where(device="tablet", browser="Safari"), "Covered by", where(device="tablet")),
+        ("top", where(pcat="poll"), "not among the best 100", ()),
+        ("scorecard", where(browser="Safari"), "factors expect", ()),
+    ],
+)
+def test_verdicts(explorers, method, conditions, reason, related):
+    found = verdict(explorers[method], conditions)
+    assert reason in found.text and found.related == related
+
+
+def test_figures_agree_with_the_model_and_the_frame(explorers):
+    explorer, frame = explorers["significant"], newsroom()
+    for rule in explorer.model.rules:
+        assert explorer.rule(rule.conditions)._replace(wordings=rule.wordings) == rule
+    weekend_news = where(pcat="nieuws", day="wkend")
+    rest = frame.query("day == 'wkend' and pcat != 'nieuws'")
+    assert explorer.parents(weekend_news)[0].rest_rate == pytest.approx(rest["clicks"].sum() / rest["views"].sum())
+    assert explorer.refinements(where(device="tablet"))[0].child.text == "pcat=foto AND device=tablet"
+    shared = frame.query("device == 'tablet' and pcat == 'sport'")["views"].sum()
+    assert explorer.overlap([where(device="tablet"), where(pcat="sport")])[0].tolist() == [531_598, shared]
+    assert explorer.rule(where(hrs="night")).user_made
+
+
+def test_the_sentence(explorers):
+    model = explorers["significant"].model
+    assert sentence(model, model.rules[0]).startswith(
+        "Where device is tablet, the rate of clicks is 1.14 % against 0.550 %"
+    )
+
+
+def test_the_funnel_holds_about_95_percent_of_chance_rates(explorers):
+    model, trials = explorers["significant"].model, np.full(4000, 5000.0)
+    rates = np.random.default_rng(0).binomial(5000, model.baselines[0].rate, 4000) / 5000
+    low, high = chance_limits(model, trials, corrected=False)
+    assert 0.93 < np.mean((low <= rates) & (rates <= high)) < 0.97
+
+
+def test_rates_by_day():
+    frame = pd.DataFrame({"day": [1, 1, 2], "a": list("xyy"), "n": 100, "p": [30, 10, 5]})
+    counts = count_frame(frame, Roles(**COUNTS, time="day"))
+    days = Explorer(find_rules(counts), counts).by_day(where(a="y"))
+    assert days[["rate", "overall"]].to_numpy().tolist() == [[0.1, 0.2], [0.05, 0.05]]

@@ -1,0 +1,70 @@
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from orangecontrib.clickstream import Banner, ClickstreamError, discover, place
+from tests.support.tables import COUNTS
+
+SITE = pd.DataFrame(
+    {"device": ["tablet", "phone", "desktop"], "n": [100_000, 300_000, 600_000], "p": [2000, 3000, 2400]}
+)
+FRESH = SITE.assign(p=[2100, 2900, 2450])
+BANNERS = [Banner("clicks", "click", 1.0), Banner("views", "thousand", 8.0)]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return discover(SITE, **COUNTS)
+
+
+def test_clicks_are_sold_where_they_are_likely(model):
+    placement = place(model, FRESH, BANNERS)
+    assert placement.shares["clicks"].to_dict() == {"device=tablet": 1, "device=phone": 1, "device=desktop": 0}
+    assert placement.blind_revenue == pytest.approx(8000)
+    assert placement.gain == pytest.approx(2100 + 2900 - 400 * 8)
+    assert np.diff(placement.gain_interval)[0] / 2 == pytest.approx(
+        1.96 * math.sqrt(2100 * 0.979 + 2900 * 0.99), rel=0.01
+    )
+    assert placement.test_views == pytest.approx(2 * 2.8016**2 * 0.00494 / 0.0018**2, rel=0.02)
+
+
+def test_bounds_are_kept(model):
+    banners = pd.DataFrame(
+        {"Name": ["clicks", "views"], "Pay": ["CPC", "CPM"], "Price": [1, 8], "Max": [250_000, None]}
+    )
+    assert place(model, FRESH, banners).shares["clicks"].tolist() == pytest.approx([1, 0.5, 0])
+    owed = place(model, FRESH, [*BANNERS, Banner("owed", "thousand", 1, least=70_000)], views=100_000)
+    assert owed.banners["impressions"].tolist() == pytest.approx([30_000, 0, 70_000])
+
+
+def test_impossible_bounds_are_named(model):
+    with pytest.raises(ClickstreamError, match=r"1,100,000 \(a 600,000, b 500,000\).*only 1,000,000"):
+        place(model, FRESH, [Banner("a", "click", 1, least=600_000), Banner("b", "click", 1, least=500_000)])
+    with pytest.raises(ClickstreamError, match="'a' has at least 5 impressions but at most 2"):
+        Banner("a", "click", 1, 5, 2)
+
+
+def test_rules_from_noise_show_no_gain_even_on_their_own_data():
+    rng = np.random.default_rng(0)
+    noise = pd.DataFrame({"page": [f"p{n}" for n in range(300)], "n": 3000, "p": rng.binomial(3000, 0.008, 300)})
+    placement = place(discover(noise, **COUNTS, method="top", top=300), noise, BANNERS)
+    assert placement.gain_interval[0] < 0 < placement.gain_interval[1]
+    assert "learned again from half" in placement.notes[0]
+
+
+def test_the_interval_holds_the_true_gain_despite_swings(model):
+    days = SITE.loc[np.tile(SITE.index, 20)].assign(day=np.arange(20).repeat(3))
+    model, held = discover(SITE.assign(day=0), **COUNTS, time="day"), 0
+    for seed in range(100):
+        rng = np.random.default_rng(seed)
+        chances = days["p"] / days["n"] * rng.gamma(25, 1 / 25, 20)[days["day"]]
+        low, high = place(model, days.assign(p=rng.binomial(days["n"], chances)), BANNERS, views=1e6).gain_interval
+        held += low <= 5000 - 3200 <= high
+    assert 89 <= held < 100
+
+
+def test_a_scorecard_is_placed_by_bands_of_rate():
+    placement = place(discover(SITE, **COUNTS, method="scorecard"), FRESH, BANNERS)
+    assert placement.shares["clicks"].tolist() == [1, 1, 0]
