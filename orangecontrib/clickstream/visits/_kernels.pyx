@@ -81,6 +81,27 @@ def path_outcomes(const int64_t[::1] offsets, const int32_t[::1] category, int c
     return columns_array, values_array
 
 
+def entry_means(
+    const int64_t[::1] offsets,
+    const int32_t[::1] columns,
+    const float[::1] values,
+    const float[::1] weights,
+    Py_ssize_t width,
+):
+    """The weighted means of sparse vectors' entries, and of their squares."""
+    cdef Py_ssize_t item, entry
+    cdef double mass = 0
+    sums_array = np.zeros((2, width))
+    cdef double[:, ::1] sums = sums_array
+    with nogil:
+        for item in range(weights.shape[0]):
+            mass += weights[item]
+            for entry in range(offsets[item], offsets[item + 1]):
+                sums[0, columns[entry]] += weights[item] * values[entry]
+                sums[1, columns[entry]] += weights[item] * values[entry] * values[entry]
+    return sums_array / mass
+
+
 def residual_sums(
     const int64_t[::1] offsets,
     const int32_t[::1] columns,
@@ -92,11 +113,13 @@ def residual_sums(
     const int32_t[:, ::1] rows,
     const int64_t[::1] items,
 ):
-    """Deal each level's `items` into two halves in turn, and sum what the table's `rows` leave unexplained.
+    """Deal each level's `items` (or all) into two halves in turn, and sum what the table's `rows` leave over.
 
     Returns those sums, the sums of the weights and the sums of their squares, each by half and level.
     """
     cdef Py_ssize_t width = table.shape[1], i, item, entry, stage, column, level, half
+    cdef bint every = items is None
+    cdef Py_ssize_t count = levels.shape[0] if every else items.shape[0]
     cdef float weight
     cdef float* total
     cdef const float* effect
@@ -106,8 +129,8 @@ def residual_sums(
     cdef double[:, ::1] masses = masses_array, squares = squares_array
     cdef uint8_t[::1] turn = np.zeros(size, np.uint8)
     with nogil:
-        for i in range(items.shape[0]):
-            item = items[i]
+        for i in range(count):
+            item = i if every else items[i]
             level = levels[item]
             if level < 0:
                 continue

@@ -18,6 +18,7 @@ MOST_CLASSES = 40
 """Only this many of the commonest categories are ever predicted."""
 MOST_LEVELS = 100_000
 """Of more visitors than this, those with the fewest visits are treated as new."""
+_FEW_LEVELS = 64
 # Numbers with few values may be codes, such as a country's. More than this are amounts, and are binned.
 _MOST_CODES = 250
 _NUMERIC_LEVELS = 12
@@ -33,22 +34,31 @@ class Factor:
 
     @staticmethod
     def of(train: Ints, test: Ints, size: int) -> Factor:
-        """From codes below `size`, of which those that training lacks are dropped."""
-        seen = np.bincount(train + 1, minlength=size + 1)[1:]
-        kept = np.flatnonzero(seen)
-        if len(kept) > MOST_LEVELS:
-            kept = np.sort(np.argsort(-seen, kind="stable")[:MOST_LEVELS])
-        if len(kept) == size:
+        """From codes below `size`. If that is large, those that training lacks are dropped."""
+        if size <= _FEW_LEVELS:
             return Factor(train, test, size)
-        codes = np.full(size + 1, NONE, np.int32)
-        codes[kept] = np.arange(len(kept))
-        return Factor(codes[train], codes[test], len(kept))
+        codes, kept = renumbering(train, size)
+        return Factor(train, test, size) if kept == size else Factor(codes.take(train), codes.take(test), kept)
 
     def __mul__(self, other: Factor) -> Factor:
         """A level for each pair of levels."""
-        pairs = zip((self.train, self.test), (other.train, other.test), strict=True)
-        train, test = (np.where((mine < 0) | (theirs < 0), NONE, mine * other.size + theirs) for mine, theirs in pairs)
+        train, test = paired(self.train, other.train, other.size), paired(self.test, other.test, other.size)
         return Factor.of(train, test, self.size * other.size)
+
+
+def renumbering(train: Ints, size: int) -> tuple[Ints, int]:
+    """New codes for the levels that occur, with -1 last for the rest, and how many there are."""
+    seen = np.bincount(train + 1, minlength=size + 1)[1:]
+    kept = np.flatnonzero(seen)
+    if len(kept) > MOST_LEVELS:
+        kept = np.sort(np.argsort(-seen, kind="stable")[:MOST_LEVELS])
+    codes = np.full(size + 1, NONE, np.int32)
+    codes[kept] = np.arange(len(kept))
+    return codes, len(kept)
+
+
+def paired(first: Ints, second: Ints, size_of_second: int) -> Ints:
+    return np.where((first | second) < 0, NONE, first * size_of_second + second)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,9 +80,12 @@ class Task:
         """Those of these factors that the data have."""
         return [self.factors[name] for name in names if name in self.factors]
 
+    def predictable(self, categories: Ints) -> Ints:
+        """With -1 for those that are too rare."""
+        return np.where(categories < self.classes, categories, NONE)
+
     def category_factor(self, train: Ints, test: Ints) -> Factor:
-        train, test = (np.where(codes < self.classes, codes, NONE) for codes in (train, test))
-        return Factor(train, test, self.classes)
+        return Factor(self.predictable(train), self.predictable(test), self.classes)
 
     @property
     def opening(self) -> list[Factor]:
@@ -99,7 +112,7 @@ def set_task(train: Visits, test: Visits, after_first_page: bool) -> tuple[Task,
     factors = {
         name: _factor(train.facts[name], test.facts[name]) for name in shared if name != ENTRY or after_first_page
     }
-    factors = {name: factor for name, factor in factors.items() if factor.size}
+    factors = {name: factor for name, factor in factors.items() if factor.train.max() >= 0}
     timed = START in train.facts and START in test.facts
     starts = (_seconds(train), _seconds(test)) if timed else None
     first = answers.categories_at(0) if after_first_page else None

@@ -5,14 +5,14 @@ as for visitors, the covariance between the vector's entries is learned too, so 
 behave alike, and a taste for a first category says something about the second.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels import residual_sums
+from .._kernels import entry_means, residual_sums
 from ..paths import Floats, Ints
-from ..task import Factor
 
 Singles = NDArray[np.float32]
 
@@ -40,51 +40,39 @@ class Outcomes:
 class Effects:
     """Starts as the mean. Each factor added explains what those before it have left."""
 
-    def __init__(self, outcomes: Outcomes, weights: Singles, predicted: int) -> None:
+    def __init__(self, outcomes: Outcomes, weights: Singles) -> None:
         self._outcomes, self._weights = outcomes, weights
-        mass = np.repeat(weights, np.diff(outcomes.offsets)) * outcomes.values / weights.sum(dtype=float)
-        self._mean = np.bincount(outcomes.columns, mass, outcomes.width)
-        self._variance = np.bincount(outcomes.columns, mass * outcomes.values, outcomes.width) - self._mean**2 + 1e-6
+        self._mean, squares = entry_means(outcomes.offsets, outcomes.columns, outcomes.values, weights, outcomes.width)
+        self._variance = squares - self._mean**2 + 1e-6
         # Row 0 is no effect, for unknown levels. The mean is carried by the first factor's rows, or else by row 1.
         self.table = np.array([0 * self._mean, self._mean], np.float32)
         self._trained = np.empty((0, len(weights)), np.int32)
-        self._rows = np.empty((0, predicted), np.int32)
+        self._rows_of_levels: list[Ints | None] = []
 
-    @property
-    def rows(self) -> Ints:
-        """For each visit to predict, the rows of `table` that add up to its expected outcome."""
-        return self._rows if len(self._rows) else np.ones((1, self._rows.shape[1]), np.int32)
+    def rows(self, levels: Sequence[Ints], size: int) -> Ints:
+        """Given new observations' levels of each factor added, the rows of `table` that add up to their outcomes."""
+        found = [rows.take(codes) for rows, codes in zip(self._rows_of_levels, levels, strict=True) if rows is not None]
+        return np.array(found) if found else np.ones((1, size), np.int32)
 
-    def expected(self) -> Singles:
-        first, *others = self.rows
+    def expected(self, levels: Sequence[Ints], size: int) -> Singles:
+        first, *others = self.rows(levels, size)
         return sum((self.table.take(rows, axis=0) for rows in others), self.table.take(first, axis=0))
 
-    def add(self, factor: Factor, *, among: NDArray[np.int64] | None = None, spare: slice = slice(0)) -> None:
-        """Learn the factor's effects, from all observations or `among` some, on every entry but the `spare` ones."""
+    def add(self, levels: Ints, size: int, among: NDArray[np.int64] | None = None, spare: slice = slice(0)) -> None:
+        """Learn a factor's effects, from all observations or `among` some, on every entry but the `spare` ones."""
         outcomes, is_first = self._outcomes, not len(self._trained)
-        sums, masses, squares = residual_sums(
-            outcomes.offsets,
-            outcomes.columns,
-            outcomes.values,
-            self._weights,
-            factor.train,
-            factor.size,
-            self.table,
-            self._trained,
-            np.arange(len(factor.train), dtype=np.int64) if among is None else among,
-        )
+        entries = outcomes.offsets, outcomes.columns, outcomes.values
+        sums, masses, squares = residual_sums(*entries, self._weights, levels, size, self.table, self._trained, among)
         if is_first:
             sums -= masses.astype(np.float32)[..., None] * self.table[1]
         effects = _shrunk(sums, masses, squares, self._variance)
         effects[:, spare] = 0
         if not effects.any():
+            self._rows_of_levels.append(None)
             return
-
-        def rows_of(codes: Ints) -> Ints:
-            return np.append(len(self.table) + np.arange(factor.size), int(is_first)).astype(np.int32).take(codes)[None]
-
-        self._trained = np.concatenate([self._trained, rows_of(factor.train)])
-        self._rows = np.concatenate([self._rows, rows_of(factor.test)])
+        rows = np.append(len(self.table) + np.arange(size), int(is_first)).astype(np.int32)
+        self._rows_of_levels.append(rows)
+        self._trained = np.concatenate([self._trained, rows.take(levels)[None]])
         self.table = np.concatenate([self.table, effects + self.table[int(is_first)]], dtype=np.float32)
 
 

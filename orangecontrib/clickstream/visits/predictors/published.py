@@ -63,7 +63,7 @@ def _predict(
         if place == 0 and task.first is not None:
             categories[:, 0] = task.first
         else:
-            chances = estimate(np.where(real < task.classes, real, NONE), task.classes, for_category(places))
+            chances = estimate(task.predictable(real), task.classes, for_category(places))
             if places:
                 chances[places[-1].test[:, None] == np.arange(task.classes)] = -1
             categories[:, place] = np.where(chances.max(axis=1) < 0, NONE, chances.argmax(axis=1))
