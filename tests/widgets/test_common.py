@@ -83,3 +83,16 @@ def test_plots_follow_the_palette(bench):
     with bench.dark_theme():
         assert widget.plot.grab().toImage().pixelColor(3, 3).lightness() < 128
         assert widget.plot.plotItem.items[0].opts["brushes"] != light
+
+
+def test_a_scattered_selection_is_whole_wherever_the_view_scrolls(bench):
+    view = bench.create(Probe).view
+    view.set_frame(pd.DataFrame({"number": range(10_000)}))
+    bench.picture(view.window())
+    view.select(np.arange(0, 10_000, 2))
+    view.scrollToBottom()
+    assert [view.selectionModel().isRowSelected(row) for row in (9998, 9999)] == [True, False]
+    bench.click_row(view, 9999, Qt.ControlModifier)
+    assert sorted(view.selected) == [*range(0, 10_000, 2), 9999]
+    bench.click_row(view, 9997)
+    assert view.selected.tolist() == [9997]

@@ -19,6 +19,8 @@ from .theme import colour
 
 _ROOT = QModelIndex()
 _WIDEST_COLUMN = 360
+# Qt's work on a selection grows with the square of its runs of rows.
+_MOST_RUNS = 100
 _NARROWEST_STRETCHED = 130
 
 
@@ -140,6 +142,8 @@ class FrameView(QTableView):
         self.placeholder = placeholder
         self.selected: NDArray[np.intp] = np.empty(0, np.intp)
         self._restoring = False
+        self._window: range | None = None
+        """The rows on screen, if the selection is so scattered that Qt is told only of those."""
         self._sorting: tuple[int, Qt.SortOrder] = (-1, Qt.AscendingOrder)
         self.table = FrameModel(self)
         self.setModel(self.table)
@@ -150,6 +154,10 @@ class FrameView(QTableView):
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         header = self.horizontalHeader()
         header.setHighlightSections(False)
+        header.setSelectionModel(
+            QItemSelectionModel(self.table)
+        )  # Or each repaint asks every selected row for its flags.
+        self.verticalScrollBar().valueChanged.connect(self._follow_window)
         header.setSectionsClickable(True)
         header.sectionClicked.connect(self._next_sorting)
         self.table.modelReset.connect(self._restore_selection)
@@ -194,6 +202,7 @@ class FrameView(QTableView):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._stretch_columns()
+        self._follow_window()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
@@ -229,10 +238,19 @@ class FrameView(QTableView):
     def _selected_rows(self) -> NDArray[np.intp]:
         return np.flatnonzero(np.isin(self.table.rows, self.selected))
 
+    def _follow_window(self) -> None:
+        if self._window is not None:
+            self._restore_selection()
+
     def _restore_selection(self) -> NDArray[np.intp]:
         rows, selection = self._selected_rows(), QItemSelection()
         last_column = self.table.columnCount() - 1
-        for run in np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1) if len(rows) else ():
+        told, self._window = rows, None
+        if np.count_nonzero(np.diff(rows) > 1) > _MOST_RUNS:
+            top = max(self.rowAt(0), 0)
+            self._window = range(top, top + self.viewport().height() // self.verticalHeader().defaultSectionSize() + 2)
+            told = rows[(rows >= self._window.start) & (rows < self._window.stop)]
+        for run in np.split(told, np.flatnonzero(np.diff(told) > 1) + 1) if len(told) else ():
             selection.select(self.table.index(int(run[0]), 0), self.table.index(int(run[-1]), last_column))
         self._restoring = True
         self.selectionModel().select(selection, QItemSelectionModel.ClearAndSelect)
@@ -242,5 +260,9 @@ class FrameView(QTableView):
     def _note_selection(self) -> None:
         if not self._restoring:
             runs = [self.table.rows[run.top() : run.bottom() + 1] for run in self.selectionModel().selection()]
+            if self._window is not None and QApplication.keyboardModifiers() & Qt.ControlModifier:
+                runs.insert(0, np.setdiff1d(self.selected, self.table.rows[self._window.start : self._window.stop]))
+            else:
+                self._window = None
             self.selected = pd.unique(np.concatenate(runs)) if runs else np.empty(0, np.intp)
             self.chosen.emit()

@@ -1,0 +1,106 @@
+"""The longest that each widget keeps the GUI thread from its events, and what the add-on adds to Orange's start-up.
+
+`pause_ms` is by the clock, so it includes waiting for a worker to release the GIL; `work_ms` is the thread's own time.
+"""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+START_UP = """
+import time
+from Orange.canvas.config import Config
+from orangecanvas.registry import WidgetRegistry
+entries = list(Config.widgets_entry_points())
+Config.widget_discovery(WidgetRegistry()).run([each for each in entries if each.name != "Clickstream"])
+start = time.perf_counter(), time.thread_time()
+Config.widget_discovery(WidgetRegistry()).run([each for each in entries if each.name == "Clickstream"])
+print(time.perf_counter() - start[0], time.thread_time() - start[1])
+"""
+
+
+def longest_pause(widget: Any, action: Callable[[], object]) -> tuple[float, float]:
+    """Do the action, then turn the event loop until the widget is idle and painted."""
+    from scripts.workflows import application, is_idle
+
+    pause = work = 0.0
+    quiet_turns, step = 0, action
+    while quiet_turns < 5:
+        clock, own = time.perf_counter(), time.thread_time()
+        step()
+        work = max(work, time.thread_time() - own)
+        time.sleep(0.001)
+        pause = max(pause, time.perf_counter() - clock)
+        quiet_turns, step = (quiet_turns + 1) * is_idle(widget), application().processEvents
+    return pause, work
+
+
+def run() -> pd.DataFrame:
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    from AnyQt.QtCore import Qt
+
+    from orangecontrib.clickstream.bridge.counts import counts_table
+    from orangecontrib.clickstream.bridge.learner import SubgroupLearner
+    from orangecontrib.clickstream.counts import Roles, count_frame
+    from orangecontrib.clickstream.simulation import Site, simulate_counts
+    from orangecontrib.clickstream.subgroups import Settings
+    from scripts.workflows import registry
+
+    kinds = {widget.name: widget.qualified_name.rsplit(".", 1) for widget in registry().widgets("Clickstream")}
+    roles = Roles(positives="clicks", trials="views", time="day")
+    data = counts_table(count_frame(simulate_counts(Site(), day=True), roles))
+    usual = SubgroupLearner()(data)
+    many = SubgroupLearner(Settings("top", top=100_000, depth=7, min_coverage=2000))(data)
+    start_up = subprocess.run([sys.executable, "-c", START_UP], capture_output=True, text=True, check=True).stdout
+    rows = [("Orange", "finding the widgets, with no cache", *map(float, start_up.split()))]
+
+    def opened(name: str, what: str, **inputs: object) -> Any:
+        module, kind = kinds[name]
+        widget = getattr(sys.modules[module], kind)()
+        longest_pause(widget, widget.show)
+
+        def feed() -> None:
+            for socket, value in inputs.items():
+                getattr(widget, f"set_{socket}")(value)
+            widget.handleNewSignals()
+
+        measure(widget, what, feed)
+        return widget
+
+    def measure(widget: Any, what: str, action: Callable[[], object]) -> None:
+        rows.append((widget.name, what, *longest_pause(widget, action)))
+
+    discovery = opened("Subgroup Discovery", "7 million page views", data=data)
+    measure(discovery, "moving a slider", partial(discovery.form.controls["depth"].slider.setValue, 3))
+    discovery.options = {"method": "thesis", "chi2_filter": False, "covering": False}
+    measure(discovery, "90,000 rules", discovery.discover)
+    for name in ("Rule Scorecard", "Attribute Inspector", "Evaluate Rules"):
+        opened(name, "7 million page views", data=data)
+    for name in ("Banner Placement", "Rule Monitor"):
+        opened(name, "7 million page views", model=usual, data=data)
+    opened("Export Rules", "the usual rules", model=usual)
+    viewer = opened("Rule Viewer", "100,000 rules", model=many)
+    for column, what in ((1, "sorting by text"), (2, "sorting by rate")):
+        measure(viewer, what, partial(viewer.table.horizontalHeader().sectionClicked.emit, column))
+    measure(viewer, "selecting a rule", partial(viewer.table.selectRow, 5))
+    measure(viewer, "scrolling to the end", viewer.table.scrollToBottom)
+    for tab, title in enumerate(viewer.plots):
+        measure(viewer, f"showing {title}", partial(viewer.tabs.setCurrentIndex, tab))
+    viewer.tabs.setCurrentIndex(0)
+    measure(viewer, "selecting all", viewer.table.selectAll)
+    measure(viewer, "filtering", lambda: (viewer.filters.text.setText("tablet"), viewer.filters.edited.emit()))
+    measure(viewer, "clearing the filter", lambda: (viewer.filters.text.clear(), viewer.filters.edited.emit()))
+    measure(viewer, "selecting 30,000 in the plot", partial(viewer.funnel.picked.emit, viewer.funnel.shown[::3], False))
+    measure(viewer, "sorting those", partial(viewer.table.sort_by, 4, Qt.AscendingOrder))
+    frame = pd.DataFrame(rows, columns=["widget", "action", "pause_ms", "work_ms"])
+    return frame.assign(pause_ms=(1000 * frame.pause_ms).round(), work_ms=(1000 * frame.work_ms).round())
+
+
+if __name__ == "__main__":
+    print(run().to_string(index=False))
