@@ -105,10 +105,12 @@ class _Judge:
         settings, rules = self.model.settings, self.model.rules
         if self.model.is_scorecard:
             cells = self.covers.cells(rule.conditions)
-            expected: float = np.average(
+            expected = np.average(
                 self.model.predictions(self.explorer.counts)[0].rate[cells], weights=self.explorer.counts.trials[cells]
             )
-            return Verdict(f"The factors expect {self._show(expected)} here, too near its {self._show(rule.rate)}.")
+            return Verdict(
+                f"The factors expect {self._show(expected.item())} here, too near its {self._show(rule.rate)}."
+            )
         if settings.method == "top" or not settings.covering:
             full = settings.top is not None and len(rules) >= settings.top
             return (self._not_searched(rule) or Verdict(f"It is not among the best {settings.top}.")) if full else None

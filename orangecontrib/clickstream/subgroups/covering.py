@@ -49,9 +49,8 @@ def cover(
             if bias_check:
                 alive &= scoring.directions(sums) == directions
         kept = np.flatnonzero(alive)
-        nodes, rows, sums, directions, lengths, scores = (
-            array.take(kept, axis=0) for array in (nodes, rows, sums, directions, lengths, scores)
-        )
+        nodes, rows, sums = nodes[kept], rows.take(kept, axis=0), sums.take(kept, axis=0)
+        directions, lengths, scores = directions[kept], lengths[kept], scores[kept]
 
 
 def _best(merits: Floats, lengths: NDArray[np.uint8], sums: Floats) -> int:

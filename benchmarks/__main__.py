@@ -1,0 +1,25 @@
+"""python -m benchmarks [--data FOLDER] [NAME ...]"""
+
+import argparse
+import os
+from importlib import import_module
+
+import pandas as pd
+
+NAMES = ("discovery", "reading", "visits", "scaling", "responsiveness", "accuracy", "soundness", "thesis")
+
+parser = argparse.ArgumentParser(description="Run the benchmarks. Peers are installed under build/peers on first use.")
+parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)}; by default all")
+parser.add_argument("--data", metavar="FOLDER", help="holds the public tables; without it, their rows are left out")
+
+if __name__ == "__main__":
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(NAMES):
+        parser.error(f"there is no benchmark {unknown.pop()!r}")
+    if arguments.data:
+        os.environ["CLICKSTREAM_BENCHMARK_DATA"] = arguments.data
+    for name in arguments.names or NAMES:
+        print(f"\n== {name}", flush=True)
+        result = import_module(f"benchmarks.{name}").run()
+        if isinstance(result, pd.DataFrame):
+            print(result.to_string(index=False, float_format="{:.4g}".format), flush=True)

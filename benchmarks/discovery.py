@@ -1,0 +1,152 @@
+"""Discovery against its peers. Our side is always the whole public call on a categorical frame."""
+
+import multiprocessing
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import combinations
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import duckdb
+import numpy as np
+import pandas as pd
+
+from orangecontrib.clickstream import discover, evaluate, inspect_attributes
+from orangecontrib.clickstream.subgroups import RuleModel
+
+from . import tables
+from .peers import ask, python_with, timed
+from .tables import COUNTS
+
+PYFIM = ("pyfim==6.28", "pandas")
+PYSUBGROUP = ("pysubgroup==0.9.0", "numba", "pandas<3")
+VIKAMINE = ("sd4py", "setuptools<80", "pandas<3")
+XGBOOST = ("xgboost-cpu", "pandas")
+TOP = {**COUNTS, "method": "top", "top": 100, "direction": "high"}
+
+
+class Race(NamedTuple):
+    work: str
+    ours: float
+    peer: str
+    theirs: float
+    goal: float
+
+
+def run() -> pd.DataFrame:
+    with TemporaryDirectory() as folder:
+        races = pd.DataFrame([*on_the_newsroom(Path(folder)), *for_the_top(Path(folder)), scoring(), *two_threads()])
+        memory = {name: _in_a_fresh_process(name) for name in ("newsroom", "wide")}
+    print(", ".join(f"{name}: {megabytes:.0f} MB beyond the imports" for name, megabytes in memory.items()))
+    races["ratio"] = races["theirs"] / races["ours"]
+    return races.assign(met=races["ratio"] >= races["goal"])
+
+
+def on_the_newsroom(folder: Path) -> Iterator[Race]:
+    frame = tables.newsroom()
+    frame.to_csv(path := folder / "newsroom.csv", index=False)
+    job = {"path": path, "depth": 7, "coverage": 2000}
+    pyfim = ask(python_with(*PYFIM), "with_pyfim.py", **job)
+    thesis, model = timed(lambda: discover(frame, **COUNTS, method="thesis"))
+    default, _ = timed(lambda: discover(frame, **COUNTS))
+    pysubgroup = ask(python_with(*PYSUBGROUP), "with_pysubgroup.py", **job, top=10**6, algorithm="DFS")
+    if not pyfim["answer"] == pysubgroup["answer"] == model.steps[0].rules:
+        raise AssertionError(f"Subgroups: {pyfim['answer']}, {pysubgroup['answer']} and our {model.steps[0].rules}")
+    yield Race("newsroom, a whole thesis fit", thesis, "pyfim, counting only", pyfim["seconds"], 3)
+    yield Race("newsroom, a whole thesis fit", thesis, "pysubgroup DFS", pysubgroup["seconds"], 300)
+    yield Race("newsroom, a whole default fit", default, "pyfim, counting only", pyfim["seconds"], 1)
+    folds, _ = timed(lambda: evaluate(frame, **COUNTS, method="thesis").summary)
+    yield Race("newsroom, 3 × 10 folds", folds, "one pysubgroup search", pysubgroup["seconds"], 10)
+    xgboost = ask(python_with(*XGBOOST), "with_xgboost.py", path=path, nominal=list(frame.columns[:-2]))
+    scorecard, _ = timed(lambda: discover(frame, **COUNTS, method="scorecard"))
+    yield Race("newsroom, scorecard", scorecard, "XGBoost, 200 trees", xgboost["seconds"], 1)
+    inspecting, _ = timed(lambda: inspect_attributes(frame, **COUNTS))
+    yield Race("newsroom, inspector", inspecting, "two default fits", 2 * default, 1)
+
+
+def for_the_top(folder: Path) -> Iterator[Race]:
+    works = {"wide": (tables.wide(), [3], 200)}
+    if (adult := tables.public("adult", na_values=None)) is not None:
+        works["adult"] = (adult[:32_561].select_dtypes(object).join(adult[list(COUNTS)]), [3, 5], 20)
+    if (mushroom := tables.public("mushroom")) is not None:
+        works["mushroom"] = (mushroom, [3, 5], 20)
+    for name, (frame, depths, goal) in works.items():
+        frame = tables.categorical(frame)
+        frame.to_csv(path := folder / f"{name}.csv", index=False)
+        for depth in depths:
+            job = {"path": path, "depth": depth, "coverage": 1, "top": 100}
+            algorithm = "DFS" if name == "wide" else "Apriori"  # Apriori's pairs of candidates exhaust memory there.
+            peers = {
+                f"pysubgroup {algorithm}": ask(
+                    python_with(*PYSUBGROUP), "with_pysubgroup.py", **job, algorithm=algorithm
+                ),
+                "VIKAMINE BSD": ask(python_with(*VIKAMINE), "with_vikamine.py", **job),
+            }
+            if name == "adult":
+                peers["DuckDB grouping sets"] = _with_duckdb(frame, depth)
+            ours, model = timed(partial(discover, frame, **TOP, depth=depth))
+            for peer, result in peers.items():
+                np.testing.assert_allclose(result["answer"], [rule.quality for rule in model], rtol=1e-6, err_msg=peer)
+            fastest = min(peers, key=lambda peer: peers[peer]["seconds"])
+            yield Race(f"{name}, top 100 at depth {depth}", ours, fastest, peers[fastest]["seconds"], goal)
+
+
+def _with_duckdb(frame: pd.DataFrame, depth: int) -> dict[str, Any]:
+    names = [f'"{name}"' for name in frame.columns[:-2]]
+    sets = ", ".join(f"({', '.join(own)})" for size in range(depth) for own in combinations(names, size + 1))
+    connection = duckdb.connect()
+    connection.register("frame", frame)
+    query = f"""
+        WITH cells AS MATERIALIZED (SELECT {", ".join(names)}, count(*) n, sum(positives) p FROM frame GROUP BY ALL)
+        SELECT (sum(p) - sum(n) * {frame["positives"].mean()}) / {len(frame)} AS quality
+        FROM cells GROUP BY GROUPING SETS ({sets}) ORDER BY quality DESC LIMIT 100"""
+    seconds, rows = timed(lambda: connection.sql(query).fetchall())
+    return {"seconds": seconds, "answer": [float(quality) for (quality,) in rows]}
+
+
+def scoring() -> Race:
+    frame = tables.newsroom()
+    model = discover(frame, **COUNTS, method="thesis", top=50)
+    drawn = np.random.default_rng(0).choice(len(frame), 10_000_000, p=frame["trials"] / frame["trials"].sum())
+    rows = frame.drop(columns=list(COUNTS)).take(drawn).reset_index(drop=True)
+    rows = rows.apply(lambda column: column.cat.rename_categories(str))
+    ours, predicted = timed(lambda: model.predict(rows))
+    theirs, rates = timed(lambda: _with_masks(model, rows))
+    np.testing.assert_array_equal(predicted["rate"], rates)
+    return Race("10 million rows scored with 50 rules", ours, "a pandas loop of masks", theirs, 20)
+
+
+def _with_masks(model: RuleModel, rows: pd.DataFrame) -> pd.Series:
+    result = pd.DataFrame({"segment": np.int8(0), "rate": model.baselines[0].rate, "rule": np.int8(-1)}, rows.index)
+    for at, rule in reversed(list(enumerate(model.decisions()[0].rules))):
+        mask = np.logical_and.reduce([rows[each.attribute] == each.values[0] for each in rule.conditions])
+        result.loc[mask, :] = 1 if rule.direction == "high" else -1, rule.rate, at
+    return result["rate"]
+
+
+def two_threads() -> Iterator[Race]:
+    works = {
+        "wide, every rule to depth 3": (tables.wide(100_000, 30), {"method": "thesis", "depth": 3, "min_bias": 0.01}),
+        "wide, top 100 at depth 6": (tables.wide(seed=1), {**TOP, "depth": 6, "direction": "both"}),
+    }
+    for work, (frame, options) in works.items():
+        one, two = (timed(partial(discover, frame, **COUNTS | options, threads=threads), 5)[0] for threads in (1, 2))
+        yield Race(f"{work}, two threads", two, "one thread", one, 1.7)
+
+
+def _in_a_fresh_process(name: str) -> float:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+        return fresh.submit(_peak_megabytes, name).result()
+
+
+def _peak_megabytes(name: str) -> float:
+    """Of making the frame and fitting it, by Linux's count."""
+
+    def status(field: str) -> float:
+        return float(Path("/proc/self/status").read_text().partition(field)[2].split()[0]) / 1024
+
+    before = status("VmRSS:")
+    discover(getattr(tables, name)(), **({**COUNTS, "method": "thesis"} if name == "newsroom" else TOP | {"depth": 3}))
+    return status("VmHWM:") - before
