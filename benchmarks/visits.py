@@ -7,15 +7,13 @@ import multiprocessing
 import resource
 import sys
 import time
-from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from orangecontrib.clickstream.simulation import Portal, simulate_visits
-from orangecontrib.clickstream.simulation.portal import SimulatedVisits
+from benchmarks.peers import timed
+from orangecontrib.clickstream.simulation.portal import Portal, SimulatedVisits, simulate_visits
 from orangecontrib.clickstream.visits import PREDICTORS, Visits, compare_predictors
 from orangecontrib.clickstream.visits._kernels import BLOCKS, best_triples, path_outcomes
 from orangecontrib.clickstream.visits.paths import RANGES, range_of
@@ -31,15 +29,6 @@ PORTALS = {
 SAMPLED_VISITS, REPLAYS = 10_000, 1000
 
 
-def best_time(work: Callable[[], Any], repeats: int = 5) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 def speed() -> pd.DataFrame:
     """Both sides start from data in memory. Naive Bayes gets only the visitor, and its answers are not scored."""
     from Orange.classification import NaiveBayesLearner
@@ -53,8 +42,8 @@ def speed() -> pd.DataFrame:
         parts = (frame[[VISITOR]].assign(y=frame[place].cat.add_categories("none").fillna("none")) for frame in frames)
         learned, asked = (table_from_frame(part, target="y") for part in parts)
         places.append((learned, type(asked).from_numpy(learned.domain, asked.X, asked.Y)))
-    theirs = best_time(lambda: [NaiveBayesLearner()(learned)(asked) for learned, asked in places])
-    ours = best_time(lambda: compare_predictors(train, test, predictors=["default"]))
+    theirs, _ = timed(lambda: [NaiveBayesLearner()(learned)(asked) for learned, asked in places])
+    ours, _ = timed(lambda: compare_predictors(train, test, predictors=["default"]))
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
         megabytes = fresh.submit(_peak_megabytes).result()
     return pd.DataFrame(
@@ -123,13 +112,10 @@ def tables() -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["learner", "seconds", "accuracy", "features"])
 
 
-def run(parts: list[str] | None = None) -> dict[str, pd.DataFrame]:
-    results = {}
+def run(parts: list[str] | None = None) -> None:
     for part in (speed, scores, tables):
         if not parts or part.__name__ in parts:
-            results[part.__name__] = part()
-            print(results[part.__name__].round(4).to_string(index=False), end="\n\n", flush=True)
-    return results
+            print(part().round(4).to_string(index=False), end="\n\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from orangecontrib.clickstream.base.errors import ClickstreamError
 from orangecontrib.clickstream.cli import cli
-from orangecontrib.clickstream.simulation import Portal, simulate_visits
+from orangecontrib.clickstream.simulation.portal import Portal, simulate_visits
 from orangecontrib.clickstream.visits import PREDICTORS, Visits, compare_predictors, read_visits
 from orangecontrib.clickstream.visits.paths import Paths
 

@@ -131,6 +131,13 @@ def test_the_order_of_rows_does_not_matter_even_within_a_second():
     assert (len(visits), visits.paths.views.sum()) == ((~(pauses <= "30min")).sum(), 400)
 
 
+def test_fractions_of_a_second_order_the_pages():
+    for urls in ("abc", "cba"):
+        times = [f"2024-03-04 10:00:00.{fraction}" for fraction in (3, 2, 1)]
+        visits = read_visits(pd.DataFrame({"cookie": "a", "time": times, "url": [f"/{url}" for url in urls]}))
+        assert rows(visits, "category 3", "category 2", "category 1") == [list(urls)]
+
+
 def test_an_existing_visit_id_and_order():
     events = pd.DataFrame({"session ID": [10, 2, 10, 10], "order": [3, 1, 1, 2], "main category": [1, 1, 2, 2]})
     visits = read_visits(events)

@@ -67,7 +67,7 @@ def command(folder: Path, effects: tuple[str, ...], layout: str, compression: st
 
 
 def _write_visits(folder: Path, visits: int, visitors: int | None, drift: float, seed: int, as_json: bool) -> None:
-    from ..simulation import Portal, write_portal
+    from ..simulation.portal import Portal, write_portal
 
     usual = max(round(visits * Portal.visitors / Portal.visits), 1)
     train, test, users = map(str, write_portal(folder, Portal(visitors or usual, visits, seed, drift)))

@@ -5,15 +5,19 @@ category to the next, is invented.
 """
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from ..base.errors import ClickstreamError
+from ..base.files import PathLike
 from ..events.zones import DAY
+from ..visits.files import write_paths
 from ..visits.paths import Floats, Paths
 from ..visits.table import START, VISITOR, Visits
+from .folders import replacing_entries
 
 FIRST_SECOND = 1_167_609_600  # Monday, 1 January 2007.
 TRAINING_DAYS, TEST_DAYS = 21, 7
@@ -24,6 +28,7 @@ CATEGORIES = {
 }
 """Each with its share of first pages."""
 
+_FILES = ("train.txt", "test.txt", "users.txt")
 _TEST_RATIO = 166_299 / 379_485
 _BY_HOUR = np.array([5, 3, 2, 1.2, 1, 1, 1.5, 2, 4, 6, 7, 7.5, 8, 8, 8, 8, 8.5, 9, 10, 11, 12, 12, 10.5, 8])
 _BY_WEEKDAY = np.array([1, 1, 1, 1, 1, 1.1, 1.32])
@@ -132,6 +137,17 @@ def simulate_visits(portal: Portal | None = None) -> SimulatedVisits:
     facts = {VISITOR: pd.Categorical(visitor + 1), START: FIRST_SECOND + offset}
     paths = habits.walk(persona, offset // 3600 % 24, rng)
     return SimulatedVisits(Visits.of(list(CATEGORIES), paths, facts, _users(group, rng).iloc[visitor]), habits, persona)
+
+
+def write_portal(folder: PathLike, portal: Portal) -> list[Path]:
+    """Write the tables of the challenge: paths to train on, paths to test on, and users."""
+    simulated = simulate_visits(portal)
+    users = simulated.visits.facts[[VISITOR, *simulated.visits.attributes]].drop_duplicates().sort_values(VISITOR)
+    with replacing_entries(Path(folder), _FILES, lambda folder: False) as draft:
+        for name, visits in zip(_FILES, simulated.split(), strict=False):
+            write_paths(draft / name, visits)
+        users.rename(columns={VISITOR: "UserId"}).to_csv(draft / _FILES[2], sep="\t", index=False)
+    return [Path(folder, name) for name in _FILES]
 
 
 def _habits(group: NDArray[np.int64], loyalty: float, rng: np.random.Generator) -> Habits:

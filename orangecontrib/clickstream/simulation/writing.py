@@ -1,9 +1,5 @@
-"""Writing a simulation as the files that its publisher would have."""
+"""Writing the simulated site as the files that its publisher would have."""
 
-import secrets
-import shutil
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -12,15 +8,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..base.errors import ClickstreamError, listing, require_choice
+from ..base.errors import require_choice
 from ..base.files import PathLike
 from ..base.progress import SILENT, Progress
 from ..base.threads import thread_map
-from ..visits.files import write_paths
-from ..visits.table import VISITOR
 from . import newsroom
+from .folders import replacing_entries
 from .layouts import LAYOUTS, Layout, Texts
-from .portal import Portal, simulate_visits
 from .records import CLICK_WINDOW, CRAWLER_NETWORK, agent_table, draw_day, page_table
 from .site import ATTRIBUTES, Site
 from .traffic import Traffic, draw_traffic, true_effects
@@ -31,7 +25,6 @@ PAGE_CODE = r"page_code=[?&]page=(\d+)"
 
 _RECIPE_TITLE = "# A simulated news site, written by `clickstream simulate`.\n"
 _ENTRIES = ("logs", "clicks.csv", "pages.csv", "weather.csv", "crawlers.txt", "truth.csv", "recipe.toml")
-_PORTAL_ENTRIES = ("train.txt", "test.txt", "users.txt")
 _VIEWS_AT_ONCE = 20_000
 
 
@@ -44,7 +37,7 @@ def write_site(
     require_choice("layout", layout, LAYOUTS)
     require_choice("compression", compression, COMPRESSIONS)
     shape, traffic = LAYOUTS[layout], draw_traffic(site)
-    with _replacing(Path(folder), _ENTRIES, _holds_simulation) as draft:
+    with replacing_entries(Path(folder), _ENTRIES, _holds_simulation) as draft:
         _write_logs(draft, traffic, shape, compression, progress.part(0, 1, "Writing logs"))
         pages, weather = site_tables(traffic)
         pages.to_csv(draft / "pages.csv", index=False)
@@ -54,17 +47,6 @@ def write_site(
             (draft / "crawlers.txt").write_text(f"{CRAWLER_NETWORK}\n")
         (draft / "recipe.toml").write_text(_RECIPE_TITLE + tomli_w.dumps(_recipe(shape)))
     return Path(folder) / "recipe.toml"
-
-
-def write_portal(folder: PathLike, portal: Portal) -> list[Path]:
-    """Write the tables of the challenge: paths to train on, paths to test on, and users."""
-    simulated = simulate_visits(portal)
-    users = simulated.visits.facts[[VISITOR, *simulated.visits.attributes]].drop_duplicates().sort_values(VISITOR)
-    with _replacing(Path(folder), _PORTAL_ENTRIES, lambda folder: False) as draft:
-        for name, visits in zip(_PORTAL_ENTRIES, simulated.split(), strict=False):
-            write_paths(draft / name, visits)
-        users.rename(columns={VISITOR: "UserId"}).to_csv(draft / _PORTAL_ENTRIES[2], sep="\t", index=False)
-    return [Path(folder, name) for name in _PORTAL_ENTRIES]
 
 
 def site_tables(traffic: Traffic) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -129,28 +111,6 @@ def _bytes_of(lines: pa.Array) -> pa.Buffer:
     """Arrow keeps an array's texts one after another, which is already the file."""
     _, offsets, text = lines.buffers()
     return text[: np.frombuffer(offsets, np.int32)[len(lines)]]
-
-
-@contextmanager
-def _replacing(folder: Path, entries: Sequence[str], is_simulated: Callable[[Path], bool]) -> Iterator[Path]:
-    """Yield a draft folder whose files then move into `folder`. Only an earlier simulation is ever replaced."""
-    draft = folder / f".{secrets.token_hex(4)}"
-    try:
-        in_the_way = [name for name in entries if (folder / name).exists()]
-        if in_the_way and not is_simulated(folder):
-            raise ClickstreamError(f"{folder} already has {listing(in_the_way)}; choose another folder.")
-        draft.mkdir(parents=True)
-        try:
-            yield draft
-            for name in in_the_way:
-                (folder / name).rename(draft / f"old {name}")
-            for name in entries:
-                if (draft / name).exists():
-                    (draft / name).rename(folder / name)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
-    except OSError as error:
-        raise ClickstreamError(f"Cannot write to {folder}: {error.strerror or error}.") from error
 
 
 def _holds_simulation(folder: Path) -> bool:

@@ -13,15 +13,14 @@ from ..base.text import plural
 from ..context import ContextSettings, add_context, available_context
 from ..counts.merging import group_rows
 from ..events import HIDDEN, ROW, Column, Events, parse_duration, sql, with_visitor
-from ..events.query import MICROSECOND
 from ..events.sessions import VISIT, with_visits
 from .paths import Paths
 from .table import DURATION, ENTRY, EXIT, START, VISITOR, Visits, in_natural_order
 
 NO_CATEGORY = "(none)"
 USUAL_ATTRIBUTES = ("device", "os", "browser", "referrer_type")
-_WHO, _CATEGORY, _PAGE, _STEP, _STAYS, _RUN, _LAST = (
-    HIDDEN + name for name in ("who", "category", "page", "step", "stays", "run", "last")
+_WHO, _INSTANT, _CATEGORY, _PAGE, _STEP, _STAYS, _RUN, _LAST = (
+    HIDDEN + name for name in ("who", "instant", "category", "page", "step", "stays", "run", "last")
 )
 
 
@@ -101,7 +100,9 @@ def _steps(events: Events, settings: VisitSettings, category: str, attributes: S
         events.time("Cutting visits")
 
     time = [events.fields.time] if events.fields.time else []
-    order = [name for name in (settings.order, MICROSECOND, ROW) if name and (name in events or name == settings.order)]
+    if time:
+        columns[_INSTANT] = Column(events.exact_time(), "integer")
+    order = [name for name in (settings.order, ROW) if name and (name in events or name == settings.order)]
     kept = {name: replace(events.column(name), spelling=None) for name in [*time, *order, *attributes]}
     steps = replace(events, columns=kept | columns)
     steps = steps.where(sql.all_of(sql.not_null(steps[name]) for name in [VISIT if settings.visit else _WHO, *time]))
@@ -115,7 +116,7 @@ def _runs(steps: Events, settings: VisitSettings, attributes: Sequence[str], pro
     time = steps.fields.time
     if time or settings.order:
         # Ties are broken by content, never by the position in the file.
-        order = [name for name in (settings.order, time, MICROSECOND) if name and name in steps]
+        order = [name for name in (settings.order, _INSTANT) if name and name in steps]
         ties = [name for name in (_CATEGORY, _PAGE, *attributes) if name in steps]
     elif ROW in steps:
         order, ties = [ROW], []

@@ -46,7 +46,7 @@ _LAYERS = {
     "Clear": "CLR|SKC|NSC|NCD|CAVOK",
 }
 _OKTAS = {"Overcast": 7.5, "Mostly Cloudy": 4.5, "Scattered Clouds": 2.5, "Partly Cloudy": 0.5, "Clear": 0}
-# Millimetres an hour, after the American Meteorological Society's glossary.
+# Millimetres an hour.
 _LIGHT, _HEAVY = 2.5, 7.6
 
 

@@ -13,7 +13,7 @@ from ...bridge.visits import visits_table
 from ...context import ContextSettings, available_context
 from ...events import Events, with_visitor
 from ...events.options import from_options
-from ...simulation import Portal, simulate_visits
+from ...simulation.portal import Portal, simulate_visits
 from ...visits import Visits, VisitSettings, cut_visits, read_visits
 from ...visits.cutting import completed
 from ...visits.pictures import Picture, picture_of
