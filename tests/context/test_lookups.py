@@ -44,6 +44,10 @@ def test_a_taken_name_is_not_overwritten(joined, file):
     assert events.head(1).iloc[0].to_dict() == {"k": "a", "v": "ours", "v (table.csv)": "theirs"}
 
 
+def test_an_unnamed_row_number_is_not_joined(joined, file):
+    assert joined({"k": ["a"]}, join=file(",k,v\n0,a,x\n1,b,y\n") + ":k").names == ["k", "v"]
+
+
 def test_a_table_in_the_settings(derived):
     tables = {"pages": {"id": [1.0, 2.0], "kind": ["x", None]}}
     assert derived("kind", {"id": [2, 1]}, join="pages:id", tables=tables) == [None, "x"]

@@ -76,6 +76,11 @@ def test_never_a_later_or_a_stale_reading(derived, joined, file):
     assert joined(events, weather=table).audit["joins"] == {"weather": 5 / 8}
 
 
+def test_weather_of_another_year_says_so(joined, file):
+    events = joined({"time": ["2024-03-04 10:00"]}, weather=file("time,temp\n2023-03-04 10:00,5\n"))
+    assert "from 2023-03-04 to 2023-03-04, and the events from 2024-03-04" in events.notes[0]
+
+
 def test_a_reading_with_only_a_date_holds_for_that_local_day(derived, file):
     events = {"time": ["2024-03-03T22:59:00Z", "2024-03-03T23:00:00Z", "2024-03-04T22:59:00Z", "2024-03-04T23:00:00Z"]}
     found = derived("conditions", events, weather=file("date,weather\n2024-03-04,Sunny\n"), time_zone="Europe/Paris")

@@ -31,7 +31,7 @@ def add_lookup(events: Events, lookup: Lookup, settings: ContextSettings, progre
         table = lookup_table(lookup.source, settings, [*theirs, *respelt]).rename(columns=respelt)
     for column in theirs:
         require_choice(f"column of {name} called", column, list(table.columns))
-    values = [column for column in table.columns if column not in theirs]
+    values = [column for column in table.columns if column not in theirs and not _is_row_number(table[column])]
 
     on = {f"{HIDDEN}key {i}": events.text(ours) for i, (ours, _) in enumerate(lookup.keys)}
     keys = {
@@ -72,6 +72,12 @@ def lookup_table(source: str, settings: ContextSettings, text: list[str]) -> pd.
         return pd.DataFrame(settings.tables[source]).replace("", None).infer_objects()
     except (ValueError, TypeError) as error:
         raise ClickstreamError(f"The table {source!r} must be lists of one length, by column.") from error
+
+
+def _is_row_number(column: pd.Series) -> bool:
+    """R and pandas write one, without a name, unless they are told not to."""
+    unnamed = re.fullmatch(r"column 1|Unnamed: 0", str(column.name)) is not None
+    return unnamed and pd.api.types.is_integer_dtype(column) and bool((column.diff().dropna() == 1).all())
 
 
 def _periods(table: pd.DataFrame, dates: tuple[str, str], events: Events, name: str) -> dict[str, pd.Series]:

@@ -39,6 +39,10 @@ def add_weather(events: Events, settings: ContextSettings, progress: Progress) -
     if readings["description"].notna().any():
         table["conditions"] = condition_classes(readings["description"], settings.condition_classes)
 
+    first, last = events.time_range(progress.part(0.5, 0.5)) or (start.min(), start.min())
+    if last < start.min() or first >= stale.max():
+        days = [str(np.datetime64(int(time), "s"))[:10] for time in (start.min(), start.max(), first, last)]
+        events = events.with_notes("The weather runs from {} to {}, and the events from {} to {}.".format(*days))
     if ours is None:
         return join_table(events, "weather", table.drop(columns=_PLACE), {}, progress.part(0.5, 1))
     return join_table(events, "weather", table, {_PLACE: events.text(ours)}, progress.part(0.5, 1))

@@ -5,7 +5,7 @@ the likeliest path: most visits end after one category, so places two and three 
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,8 +26,15 @@ _AMPLE = 100_000
 # Pages are read differently in the category that a visit starts with, and on coming back to it.
 _ROLES = _ON_THE_WAY, _OPENING, _RETURNING = range(3)
 
-Stage = tuple[Factor, NDArray[np.int64] | None, bool]
-"""A factor, the visits to learn it from if not all, and whether it holds the first category."""
+
+class Stage(NamedTuple):
+    factor: Factor
+    among: NDArray[np.int64] | None = None
+    """The visits to learn it from, if not all."""
+    holds_first: bool = False
+    """Whether it tells the first category."""
+    broad: bool = False
+    """Whether it has so few levels that a sample of the visits will do for the costly paths."""
 
 
 def default(task: Task) -> Prediction:
@@ -46,19 +53,18 @@ def default(task: Task) -> Prediction:
 
 def _stages(task: Task) -> list[Stage]:
     """From the broad to the personal, so that a visitor is shrunk toward those who are described alike."""
-    visitor, visits = task.factors.get(VISITOR), len(task.history)
-    some = _ample_among(visits)
-    stages: list[Stage] = [(factor, None, True) for factor in [*task.opening, *task.named(ENTRY)]]
+    visitor = task.factors.get(VISITOR)
+    stages = [Stage(factor, holds_first=True) for factor in [*task.opening, *task.named(ENTRY)]]
     if visitor is None:
-        stages += [(factor, None, False) for factor in task.named(*task.attributes)]
+        stages += map(Stage, task.named(*task.attributes))
     else:
         # A trait is learned from one visit of each visitor, or a regular's habits would pass for their whole town's.
-        latest, sample = _latest_visits(visitor), some[::5]
+        latest, sample = _latest_visits(visitor), _ample_among(len(task.history))[::5]
         for factor in task.named(*task.attributes):
             is_trait = (factor.train[latest[visitor.train[sample]]] == factor.train[sample]).mean() > 0.9
-            stages.append((factor, latest if is_trait else some, False))
-        stages += [(visitor, None, False), *((visitor * opening, None, True) for opening in task.opening)]
-    return stages + [(factor, some, False) for factor in task.named(HOUR, WEEKDAY)]
+            stages.append(Stage(factor, latest) if is_trait else Stage(factor, broad=True))
+        stages += [Stage(visitor), *(Stage(visitor * opening, holds_first=True) for opening in task.opening)]
+    return stages + [Stage(factor, broad=True) for factor in task.named(HOUR, WEEKDAY)]
 
 
 def _ample_among(observations: int) -> NDArray[np.int64]:
@@ -75,7 +81,8 @@ def _categories(task: Task, stages: list[Stage], weights: Singles) -> Ints:
     history = task.history
     entries = path_outcomes(history.offsets, history.category, task.classes)
     effects = Effects(Outcomes(history.offsets, *entries, BLOCKS * task.classes), weights)
-    for factor, among, holds_first in stages:
+    for factor, among, holds_first, broad in stages:
+        among = _ample_among(len(history)) if broad else among
         # A known first category is left unexplained, so that it still tells each visitor's taste.
         effects.add(factor.train, factor.size, among, spare=slice(task.classes if holds_first else 0))
     first = np.full(task.size, NONE, np.int32) if task.first is None else task.first
@@ -87,7 +94,7 @@ def _chance_of_long(task: Task, stages: list[Stage]) -> Floats:
     weights = recency_weights(task.factors.get(VISITOR), long.astype(np.int32), 2)
     outcomes = Outcomes(np.arange(len(long) + 1, dtype=np.int64), np.zeros(len(long), np.int32), long.astype("f4"), 1)
     effects = Effects(outcomes, weights)
-    for factor, among, _ in stages:
+    for factor, among, *_ in stages:
         effects.add(factor.train, factor.size, among)
     return np.clip(effects.expected([factor.test for factor, *_ in stages], task.size)[:, 0], 0, 1).astype(float)
 

@@ -36,7 +36,7 @@ def markov(task: Task) -> Prediction:
 
 
 def per_visitor(task: Task, series: Series | None = None) -> Prediction:
-    """Dembczyński, Kotłowski and Sydow (2007): each visitor's own frequencies. A `series` refines the length."""
+    """Dembczyński and others: each visitor's own frequencies. A `series` refines the length."""
 
     def given(category: Sequence[Factor]) -> list[Factor]:
         own = [visitor * category[-1] if category else visitor for visitor in task.named(VISITOR)]
