@@ -11,7 +11,7 @@ from Orange.widgets.widget import Output
 
 from ..base.text import percent
 from ..bridge.frames import table_from_frame
-from .common.entries import Rows
+from .common.entries import Rows, percentage
 from .common.forms import Choice, Flag, Fold, Form, Number, wrapped_label
 from .common.rule_table import factor_text
 from .common.tables import Column, FrameView
@@ -42,13 +42,6 @@ def _effect_fields() -> list[tuple[Any, int]]:
     first.set_value("conditions=rain")
     second = Choice({None: "(and nothing else)"} | {key: f"and {text}" for key, text in CONDITIONS.items()})
     return [(first, 6), (second, 6), (factor, 3), (day, 4)]
-
-
-def _percentage(most: float, step: float) -> Number:
-    number = Number(0, most, step, whole=False)
-    number.scale = 100
-    number.setSuffix(" %")
-    return number
 
 
 class OWSimulatedSite(ClickstreamWidget):
@@ -83,8 +76,8 @@ class OWSimulatedSite(ClickstreamWidget):
         traffic.add("layout", "Logs", Choice(layouts, 16), "Impressions take ten lines for each page view")
         gui.vBox(self.controlArea, "Traffic").layout().addWidget(traffic)
         clicks = Form(self.set_option, traffic.controls)
-        clicks.add("rate", "Base rate", _percentage(100, 0.1), "The chance of a click before any effect")
-        clicks.add("swing", "Daily swings", _percentage(200, 5), "How far each day's rate strays, for no reason")
+        clicks.add("rate", "Base rate", percentage(0, 100, 0.1), "The chance of a click before any effect")
+        clicks.add("swing", "Daily swings", percentage(0, 200, 5), "How far each day's rate strays, for no reason")
         clicks.add("heavy_visitors", "Heavy visitors", Number(0, 200), "They make a fifth of the views")
         clicks.add("own_effects", "", Flag("The site's own effects"), "Without them and yours, clicks are noise")
         gui.vBox(self.controlArea, "Clicks").layout().addWidget(clicks)

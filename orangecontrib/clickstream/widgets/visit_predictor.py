@@ -14,7 +14,8 @@ from orangewidget.utils.signals import LazyValue
 
 from ..base.text import percent, plural
 from ..bridge.frames import table_from_frame, with_metas
-from .common.forms import Choice, Flag, Form, Number, wrapped_label
+from .common.entries import percentage
+from .common.forms import Choice, Flag, Form, wrapped_label
 from .common.plots import RatePlot, number_tick, percent_tick
 from .common.tables import Column, FrameView
 from .common.widget import ClickstreamWidget
@@ -71,9 +72,7 @@ class OWVisitPredictor(ClickstreamWidget):
         self.compared: Compared | None = None
         self.form = task = Form(self.set_option)
         task.add("after_first_page", "Predict", Choice({False: "At the start", True: "After the first page"}, 17))
-        later = task.add("later", "Test on the last", Number(1, 99, 5, whole=False), "Unless test visits are connected")
-        later.scale = 100
-        later.setSuffix(" %")
+        task.add("later", "Test on the last", percentage(1, 99, 5), "Unless test visits are connected")
         gui.vBox(self.controlArea, "Task").layout().addWidget(task)
         predictors = Form(self.set_option, task.controls)
         for name in PREDICTORS:

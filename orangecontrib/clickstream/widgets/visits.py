@@ -16,7 +16,7 @@ from Orange.widgets.widget import Input, Msg, Output
 from orangewidget.utils.signals import LazyValue
 
 from ..base.text import plural
-from .common.entries import full_path, rebased_path, stored_path
+from .common.entries import full_path, percentage, rebased_path, stored_path
 from .common.forms import Choice, Flag, Flags, Form, Number, wrapped_label
 from .common.signals import Events
 from .common.tables import Column, FrameView
@@ -115,7 +115,7 @@ class OWVisits(ClickstreamWidget):
         add("time_zone", "Zone", Text("UTC"), "For weekday and hour, such as Europe/Warsaw")
         add("visitors", "Visitors", Number(1, 1_000_000, 500))
         add("visits", "Visits", Number(100, 3_000_000, 10_000), "In three weeks; a fourth week follows")
-        add("drift", "Drift", Number(0, 1, 0.1, whole=False), "The share of visitors who change their habits")
+        add("drift", "Drift", percentage(0, 100, 10), "The share of visitors who change their habits")
         add("seed", "Seed", Number(0, 1_000_000))
 
     @Inputs.data

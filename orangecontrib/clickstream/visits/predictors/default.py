@@ -96,7 +96,20 @@ def _chance_of_long(task: Task, stages: list[Stage]) -> Floats:
     effects = Effects(outcomes, weights)
     for factor, among, *_ in stages:
         effects.add(factor.train, factor.size, among)
-    return np.clip(effects.expected([factor.test for factor, *_ in stages], task.size)[:, 0], 0, 1).astype(float)
+
+    def chances(levels: list[Ints], size: int) -> tuple[Floats, Floats]:
+        """Without the broad effects, and what those add."""
+        narrow = [
+            np.full_like(codes, NONE) if stage.broad else codes for stage, codes in zip(stages, levels, strict=True)
+        ]
+        personal, whole = (effects.expected(each, size)[:, 0].astype(float) for each in (narrow, levels))
+        return np.clip(personal, 1e-4, 1 - 1e-4), whole - personal
+
+    # The hour moves the odds: it adds much to an even chance, and little for one who hardly ever stays.
+    some = _ample_among(len(long))[::5]
+    trained, _ = chances([stage.factor.train[some] for stage in stages], len(some))
+    personal, shift = chances([stage.factor.test for stage in stages], task.size)
+    return personal / (personal + (1 - personal) * np.exp(np.clip(-shift / np.mean(trained * (1 - trained)), -20, 20)))
 
 
 def _range_chooser(task: Task, weights: Singles) -> Callable[[Ints], Ints]:

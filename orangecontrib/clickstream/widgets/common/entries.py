@@ -1,4 +1,4 @@
-"""A list of rows of controls for a `Form`, and paths as settings keep them."""
+"""More controls for a `Form`, a percentage and a list of rows; and paths as settings keep them."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -14,6 +14,8 @@ from AnyQt.QtWidgets import (
     QVBoxLayout,
     QWidget,
 )
+
+from .forms import Number
 
 
 def full_path(path: str, basedir: str | None) -> str:
@@ -32,6 +34,14 @@ def rebased_path(path: str, old_basedir: str | None, basedir: str | None) -> str
     """A stored path after the workflow has been saved in another folder."""
     full = full_path(path, old_basedir)
     return stored_path(os.path.abspath(full), basedir) if old_basedir or os.path.exists(full) else path
+
+
+def percentage(least: float, most: float, step: float) -> Number:
+    """A control whose limits are in per cent, and whose value is a share."""
+    number = Number(least, most, step, whole=False)
+    number.scale = 100
+    number.setSuffix(" %")
+    return number
 
 
 class Rows(QWidget):

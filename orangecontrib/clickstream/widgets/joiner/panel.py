@@ -12,8 +12,8 @@ from ...context import BUILT_IN, ContextSettings
 from ...context.calendar import countries
 from ...context.weather import CONDITION_PRESETS, TEMPERATURE_PRESETS
 from ...context.weather.join import STALE_AFTER
-from ..common.entries import Rows
-from ..common.forms import Choice, Flag, Form, Number, wrapped_label
+from ..common.entries import Rows, percentage
+from ..common.forms import Choice, Flag, Form, wrapped_label
 from ..reading.controls import Paths, Text, Typed, labelled
 from .work import WEATHER_INPUT, Joined
 
@@ -125,9 +125,7 @@ class Panel(QTabWidget):
 
     def _attributes(self, form: Form) -> None:
         form.add("context", "", Ticks())
-        rare = Number(0, 50, 0.5, whole=False)
-        rare.scale = 100
-        rare.setSuffix(" %")
+        rare = percentage(0, 50, 0.5)
         form.add("rare", "“Other” below", rare, "Added values with a smaller share of the events become “other”")
         form.add("agent_column", "User agent", Choice())
         form.add("url_column", "URL", Choice())
