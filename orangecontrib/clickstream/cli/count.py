@@ -1,16 +1,14 @@
 """`clickstream count`."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
 import click
 
-from ..base.errors import ClickstreamError
 from ..base.files import write_text
 from ..base.text import amount, percent, plural
 from .inputs import input_options
-from .output import json_option, note, print_json, print_table, progress_bar
+from .output import json_option, note, print_json, print_table, progress_bar, refuse_overwriting
 
 
 def _clear_cache(context: click.Context, option: click.Parameter, wanted: bool) -> None:
@@ -44,7 +42,8 @@ def command(out: str | None, save_recipe: str | None, as_json: bool, recipe: str
     from ..pipeline import Recipe
 
     plan = (Recipe.load(recipe) if recipe else Recipe()).updated(options)
-    _refuse_overwriting(plan.inputs + plan.reading.clicks, out, save_recipe)
+    for written in (out, save_recipe):
+        refuse_overwriting(written, *plan.inputs, *plan.reading.clicks, recipe)
     with progress_bar() as progress:
         counts = plan.count(progress)
     note(*counts.notes)
@@ -82,9 +81,3 @@ def _print_audit(audit: Mapping[str, Any]) -> None:
             for each in audit.get("first_rejected", ())
         )
     )
-
-
-def _refuse_overwriting(inputs: tuple[str, ...], *outputs: str | None) -> None:
-    for output in filter(None, outputs):
-        if any(os.path.isfile(name) and os.path.exists(output) and os.path.samefile(name, output) for name in inputs):
-            raise ClickstreamError(f"{output} is an input, and would be overwritten; choose another name.")

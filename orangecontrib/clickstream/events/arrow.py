@@ -1,6 +1,6 @@
 """Between data frames and the Arrow tables that engines take and give."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,13 @@ from ..counts.coding import code_nominal, is_numeric
 from .sql import Kind
 
 
-def to_arrow(frame: pd.DataFrame) -> tuple[pa.Table, list[Kind], dict[str, tuple[str, ...]]]:
-    """The frame under made-up column names, each column's kind, and the values of those that are ordered."""
+def to_arrow(
+    frame: pd.DataFrame, coded: Collection[str] = ()
+) -> tuple[pa.Table, list[Kind], dict[str, tuple[str, ...]]]:
+    """The frame under made-up column names, each column's kind, and the values of those that are ordered.
+
+    Text that is `coded` stays so, which makes it cheaper to group by.
+    """
     arrays, kinds, orders = [], list[Kind](), {}
     for name, column in frame.items():
         if types.is_datetime64_any_dtype(column):
@@ -27,7 +32,8 @@ def to_arrow(frame: pd.DataFrame) -> tuple[pa.Table, list[Kind], dict[str, tuple
         else:
             attribute, codes = code_nominal(str(name), column)
             labels = pa.array(attribute.values, pa.large_string())
-            arrays.append(labels.take(pa.array(codes, mask=codes < 0)))
+            texts = pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), labels)
+            arrays.append(texts if name in coded else texts.dictionary_decode())
             kinds.append("text")
             if attribute.kind == "ordered":
                 orders[str(name)] = tuple(attribute.values)
@@ -40,7 +46,13 @@ def to_series(values: pa.ChunkedArray, order: Sequence[str] = ()) -> pd.Series:
         return values.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get if values.null_count else None)
     if pa.types.is_floating(values.type):
         return values.to_pandas()
-    series = values.dictionary_encode().to_pandas()
+    coded = values.dictionary_encode().combine_chunks()
+    codes = coded.indices.cast(pa.int32()).fill_null(-1).to_numpy()
+    series = pd.Series(pd.Categorical.from_codes(codes, coded.dictionary.to_pandas(), validate=False))
+    if pa.types.is_dictionary(values.type) and not order:
+        series = series.cat.set_categories(
+            series.cat.categories[np.bincount(codes + 1, minlength=len(coded.dictionary) + 1)[1:] > 0]
+        )
     if not order:
         return series
     others = sorted(set(series.cat.categories) - set(order))

@@ -102,7 +102,7 @@ class _Chooser:
                 if text is None:
                     raise
                 self.unsettled[name] = str(problem)
-        elif found.not_number and max(found.point, found.comma) >= max(0.9 * found.values, 5):
+        elif found.not_number and max(found.point, found.comma) >= max(0.75 * found.values, 3):
             self.notes.append(f"Column {name!r} is read as text, because of {found.not_number}.")
         if text is None:
             return {name: Column(sql.null("text"), "text")}

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count
 from typing import Any
 
 import pandas as pd
@@ -15,6 +16,7 @@ from . import sql, zones
 from .arrow import to_arrow, to_series
 from .engines import EMBEDDED, Engine, Rows
 from .engines.base import ARROW_TYPES, fresh_alias, typed
+from .engines.factoring import needed_joins
 from .sql import Kind, Sql, exp
 
 HIDDEN = "\0"
@@ -88,9 +90,9 @@ class Events:
         return Events(engine, relation, found, attributes=tuple(_visible(found)))
 
     @staticmethod
-    def of_frame(frame: pd.DataFrame, engine: Engine = EMBEDDED) -> Events:
+    def of_frame(frame: pd.DataFrame, engine: Engine = EMBEDDED, coded: Collection[str] = ()) -> Events:
         """A frame's columns as they are. `read_events` also finds the time and the other fields."""
-        table, kinds, orders = to_arrow(frame)
+        table, kinds, orders = to_arrow(frame, coded)
         named = {
             str(name): pair
             for name, pair in zip(frame.columns, zip(table.column_names, kinds, strict=True), strict=True)
@@ -169,6 +171,14 @@ class Events:
     def where(self, condition: Sql) -> Events:
         return replace(self, conditions=(*self.conditions, condition))
 
+    def thinned(self, most: int) -> Events:
+        """About this many events from all over the period, the same on every engine. Without times, all of them."""
+        step = self.audit.get("kept", 0) // most
+        if step < 2 or self.fields.time is None:
+            return self
+        step = next(n for n in count(step) if all(n % prime for prime in (2, 3, 5)))  # No rhythm of the clock's.
+        return self.where((self.time() % step).eq(0))
+
     def with_notes(self, *notes: str) -> Events:
         return replace(self, notes=(*self.notes, *notes))
 
@@ -201,7 +211,7 @@ class Events:
             if not pd.api.types.is_numeric_dtype(table[key]):
                 prints = pd.array([sql.fingerprint_of(str(text)) for text in table[key]], dtype="Int64")
                 table, on[key] = table.assign(**{key: prints}), sql.fingerprint(on[key])
-        other = Events.of_frame(table, self.engine)
+        other = Events.of_frame(table, self.engine, coded=[name for name in table if name not in on])
         conditions = [expression.eq(other[key]) for key, expression in on.items()]
         if between is not None:
             conditions += [between[0] >= other[between[1]], between[0] < other[between[2]]]
@@ -233,11 +243,11 @@ class Events:
 
     def nested(self) -> Events:
         """The same events as a subquery, so that windows can be filtered on and used in other windows."""
-        return self._over(lambda query, schema: exp.Subquery(this=query))
+        return self._over(lambda query, schema: exp.Subquery(this=query), share=True)
 
     def kept(self, progress: Progress = SILENT) -> Events:
         """The same events, computed once now if the engine can hold on to them."""
-        return self._over(lambda query, schema: self.engine.kept(query, schema, progress))
+        return self._over(lambda query, schema: self.engine.kept(query, schema, progress), share=True)
 
     def moved_to(self, engine: Engine, progress: Progress = SILENT) -> Events:
         """The same events, copied to another engine."""
@@ -320,12 +330,7 @@ class Events:
 
     def select(self, expressions: Sequence[Sql], groups: int = 0, names: Sequence[str] = ()) -> Sql:
         """The SELECT of these expressions, grouped by the first few, with just the joins that it needs."""
-        used = {column.table for part in (*expressions, *self.conditions) for column in part.find_all(exp.Column)}
-        joins: list[Sql] = []
-        for join in reversed(self.joins):
-            if join.this.alias in used or not join.side:
-                joins.insert(0, join.copy())
-                used |= {column.table for column in join.args["on"].find_all(exp.Column)}
+        joins = [join.copy() for join in needed_joins(self.joins, [*expressions, *self.conditions])]
         prefix = fresh_alias()
         names = names or [f"{prefix}_{i}" for i in range(len(expressions))]
         named = [
@@ -337,14 +342,19 @@ class Events:
             query = query.where(sql.all_of(self.conditions), copy=False)
         return query.group_by(*(sql.value(i + 1) for i in range(groups)), copy=False) if groups else query
 
-    def _over(self, relation_of: Callable[[Sql, pa.Schema], Sql], groups: int = 0) -> Events:
+    def _over(self, relation_of: Callable[[Sql, pa.Schema], Sql], groups: int = 0, share: bool = False) -> Events:
+        """These columns, read from the relation made of their SELECT. With `share`, alike ones are selected once."""
         spelt = [name for name, column in self.columns.items() if column.spelling is not None]
-        parts = [(column.sql, column.kind) for column in self.columns.values()]
-        parts += [(self.columns[name].spelling, "text") for name in spelt]
+        wanted = [(column.sql, column.kind) for column in self.columns.values()]
+        wanted += [(self.columns[name].spelling, "text") for name in spelt]
+        places: dict[Any, int] = {}
+        chosen = [places.setdefault(part if share else i, len(places)) for i, part in enumerate(wanted)]
+        parts = list(places) if share else wanted
         prefix = fresh_alias()
         schema = pa.schema([(f"{prefix}_{i}", ARROW_TYPES[kind]) for i, (_, kind) in enumerate(parts)])
-        relation = _aliased(relation_of(self.select([part for part, _ in parts], groups, schema.names), schema))
-        own = [exp.column(name, relation.alias) for name in schema.names]
+        names = schema.names
+        relation = _aliased(relation_of(self.select([part for part, _ in parts], groups, names), schema))
+        own = [exp.column(names[place], relation.alias) for place in chosen]
         spellings = dict(zip(spelt, own[len(self.columns) :], strict=True))
         columns = {
             name: replace(column, sql=own[i], spelling=spellings.get(name))

@@ -14,12 +14,14 @@ from ..base.files import PathLike
 from ..base.progress import SILENT, Progress
 from ..counts import Roles
 from ..counts.frames import with_text_names
+from . import sql
 from .cleaning import clean
 from .databases import is_database, read_database, read_table_in
 from .engines import EMBEDDED, Engine, engine_at
 from .engines.address import without_password
 from .engines.base import is_query
 from .files import read_files
+from .formats.blocks import Empty
 from .formats.names import column_for
 from .options import to_options
 from .query import MICROSECOND, ROW, WALL_CLOCK, Column, Events, Fields
@@ -27,6 +29,7 @@ from .settings import ReadSettings
 from .times import with_time, with_time_found
 
 Inputs: TypeAlias = PathLike | Sequence[PathLike] | pd.DataFrame
+FEWEST_VISITORS = 50
 ROW_SETTINGS = ("format", "encoding", "sheet", "decimal", "table", "engine", "time", "time_zone", "day_first")
 """The settings that `read_rows` depends on; the others are for `cleaned`."""
 
@@ -44,7 +47,10 @@ def cleaned(
     rows: Events, inputs: Inputs, settings: ReadSettings, progress: Progress = SILENT, roles: Roles | None = None
 ) -> Events:
     """The second half of `read_events`, for trying other cleaning on rows that have been read."""
-    events = with_visitor(rows, settings.visitor, guess=rows.access_log or settings.goal is not None)
+    if settings.visitor:
+        events = with_visitor(rows, settings.visitor)
+    else:
+        events = with_visitor_found(rows, settings.goal is not None, progress.part(0, 0))
     events = replace(events, preparation={**events.preparation, **_options(inputs, settings)})
     clicks = (
         _read_clicks(inputs, events, settings, progress.part(0, 0.1, "Reading clicks")) if settings.clicks else None
@@ -83,15 +89,24 @@ def read_table(path: PathLike, text: Collection[str] = (), day_first: bool | Non
 
 
 def with_visitor(events: Events, names: Sequence[str], guess: bool = False) -> Events:
-    """With these columns as the visitor. A guess is a cookie, or else the client address with the user agent."""
+    """With these columns as the visitor. If there are none, `guess` looks for the best that there is."""
+    if guess and not names:
+        return with_visitor_found(events, needed=True)
     for name in names:
         events.column(name)
-    if not names and guess:
-        cookie = None if events.access_log else column_for("visitor", events.names)
-        client = [name for name in (events.fields.client, events.fields.user_agent) if name and events.fields.client]
-        return replace(events, fields=replace(events.fields, visitor=tuple([cookie] if cookie else client)))
     attributes = tuple(name for name in events.attributes if name not in names)
     return replace(events, fields=replace(events.fields, visitor=tuple(names)), attributes=attributes)
+
+
+def with_visitor_found(events: Events, needed: bool, progress: Progress = SILENT) -> Events:
+    """The visitor is a cookie, or else, in an access log or where one is `needed`, the address with the user agent."""
+    cookie = column_for("visitor", events.names)
+    if cookie and not events.access_log and (needed or _has_many_values(events, cookie, progress)):
+        return with_visitor(events, [cookie])
+    client = [name for name in (events.fields.client, events.fields.user_agent) if name and events.fields.client]
+    return (
+        replace(events, fields=replace(events.fields, visitor=tuple(client))) if needed or events.access_log else events
+    )
 
 
 def frame_events(frame: pd.DataFrame, engine: Engine = EMBEDDED) -> Events:
@@ -122,6 +137,15 @@ def _source(inputs: Inputs, settings: ReadSettings, engine: Engine, progress: Pr
 
 
 def _read_clicks(inputs: Inputs, events: Events, settings: ReadSettings, progress: Progress) -> Events:
+    try:
+        return _click_log(inputs, events, settings, progress)
+    except Empty:  # A day without clicks.
+        keys = {key.split("=")[-1]: pd.Series(dtype=object) for key in settings.key}
+        nothing = frame_events(pd.DataFrame({**keys, " time": pd.Series(dtype="datetime64[s]")}), events.engine)
+        return replace(nothing, fields=Fields(time=" time")).with_notes("It is empty.")
+
+
+def _click_log(inputs: Inputs, events: Events, settings: ReadSettings, progress: Progress) -> Events:
     engine, source = events.engine, settings.clicks
     own = ReadSettings(encoding=settings.encoding, decimal=settings.decimal, day_first=settings.day_first)
     named = [] if isinstance(inputs, pd.DataFrame) else _listed(inputs)
@@ -155,6 +179,12 @@ def _options(inputs: Inputs, settings: ReadSettings) -> dict[str, Any]:
     if not isinstance(inputs, pd.DataFrame):
         options["inputs"] = list(map(without_password, _listed(inputs)))
     return options | ({"engine": without_password(settings.engine)} if settings.engine else {})
+
+
+def _has_many_values(events: Events, name: str, progress: Progress) -> bool:
+    """A column called `visitor` may as well say `new` or `returning`."""
+    values = events.aggregate((), {name: Column(sql.distinct_count(events[name]), "integer")}, progress)
+    return bool(values.iloc[0, 0] >= FEWEST_VISITORS)
 
 
 def _listed(inputs: PathLike | Sequence[PathLike]) -> list[str]:

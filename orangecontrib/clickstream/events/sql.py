@@ -34,7 +34,11 @@ def value(constant: Any) -> Sql:
     """A Python constant as a literal; an expression stays as it is."""
     if isinstance(constant, float):
         return cast(exp.Literal.string(repr(float(constant))), "number")  # Unquoted, some engines read a decimal.
-    return exp.convert(constant.item() if hasattr(constant, "dtype") else constant, copy=True)
+    if hasattr(constant, "dtype"):
+        return value(constant.item())
+    if isinstance(constant, int) and abs(constant) >= 2**31:  # Some engines would take it as unsigned.
+        return cast(exp.Literal.number(constant), "integer")
+    return exp.convert(constant, copy=True)
 
 
 def call(name: str, *arguments: Any) -> Sql:
@@ -141,6 +145,10 @@ def rows() -> Sql:
     return exp.Count(this=exp.Star())
 
 
+def distinct_count(sql: Sql) -> Sql:
+    return exp.Count(this=exp.Distinct(expressions=[sql.copy()]))
+
+
 def total(sql: Sql) -> Sql:
     return exp.Sum(this=sql.copy())
 
@@ -161,7 +169,7 @@ def over(
     if frame is not None:
         (start, start_side), (end, end_side) = (_frame_bound(offset) for offset in frame)
         spec = exp.WindowSpec(kind="ROWS", start=start, start_side=start_side, end=end, end_side=end_side)
-    ordered = [exp.Ordered(this=sql.copy(), nulls_first=False) for sql in order]
+    ordered = [call("ascending", sql) for sql in order]
     return exp.Window(
         this=aggregate.copy(),
         partition_by=[sql.copy() for sql in partition],

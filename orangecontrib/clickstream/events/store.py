@@ -27,7 +27,7 @@ from .formats.evidence import Evidence, examined
 from .formats.streams import HEAD_BYTES, blaming, opened
 from .scratch import cache_folder, writing_to_cache
 
-LAYOUT = 1
+LAYOUT = 2
 """Raise this when a file would be split or stored differently."""
 HOUR = 3600
 KEPT_UNUSED = 7 * 24 * HOUR
@@ -156,7 +156,9 @@ def _run(job: Job, stem: Path, whole: Parsed) -> Parsed:
         arrays, evidence = examined(block, whole.name, whole.access_log)
         rows, part = len(block.lines), f"{stem.name}-{number}.parquet"
         if rows:
-            table = pa.table({"file": np.full(rows, whole.mark), "line": block.lines, **arrays})
+            arrays = {"file": pa.array(np.full(rows, whole.mark)), "line": pa.array(block.lines), **arrays}
+            fields = [pa.field(name, array.type, array.null_count > 0) for name, array in arrays.items()]
+            table = pa.table(arrays, pa.schema(fields))
             repetitive = [name for name in table.column_names if name.startswith(("text", "file", "zoned"))]
             with writing_to_cache():
                 write_table(

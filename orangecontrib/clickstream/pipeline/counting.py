@@ -9,7 +9,7 @@ import pandas as pd
 from ..base.errors import ClickstreamError, listing
 from ..base.progress import SILENT, Progress
 from ..base.text import plural
-from ..counts import VISITOR_BUCKETS, Counts, Roles, count_frame, merged
+from ..counts import VISITOR_BUCKETS, Counts, Roles, count_frame, looks_like_id, merged
 from ..counts.outcome import NO, YES
 from ..events import DROPPED, HIDDEN, Column, Events, sql, with_time, with_visitor
 from ..events.addresses import ADDRESS
@@ -51,6 +51,8 @@ def count_events(events: Events, roles: Roles, progress: Progress = SILENT) -> C
     )
     columns, edges, left_out = narrowed(events, columns, roles, grouped.nominal, rows, progress.part(0.1, 0.3))
     frame, by_visitor = _groups(events, columns | target, roles, rows, progress.part(0.3, 0.9))
+    if not (roles.weight or roles.trials) and (counted := int(frame[_TRIALS].sum())) != rows:
+        notes.append(f"The table changed while it was read: the audit has {rows:,} rows, and the counts {counted:,}.")
     counts = count_frame(frame, grouped, by_visitor=by_visitor, edges=edges)
     # Engines return groups in any order, and the same input should write the same file.
     counts = merged(counts, ranked=True) if len(counts) <= MOST_SORTED_CELLS else counts
@@ -93,6 +95,7 @@ def default_attributes(events: Events, progress: Progress = SILENT) -> tuple[lis
             reasons[name] = "it holds client addresses"
         elif events.column(name).kind == "time":
             reasons[name] = "it holds times"
+    reasons = dict.fromkeys(_mere_keys(events, progress), "it is a key, with few rows a value") | reasons
     notes = [f"Left out {name!r}: {reason}." for name, reason in reasons.items()]
     return [name for name in events.attributes if name not in reasons], notes
 
@@ -165,6 +168,14 @@ def _without_marks(target: pd.Series) -> pd.Series:
         if marks and {value.lower() for value in values - marks} <= YES | NO
         else target
     )
+
+
+def _mere_keys(events: Events, progress: Progress) -> list[str]:
+    """The columns that cleaning matched rows on, unless they have few values, as a banner in a key does."""
+    keys = [key.partition("=")[0] for option in ("unique", "key", "fold") for key in events.preparation.get(option, ())]
+    sizes = {key: Column(sql.distinct_count(events[key]), "integer") for key in keys if key in events.attributes}
+    values = events.aggregate((), sizes, progress).iloc[0] if sizes else {}
+    return [key for key in sizes if looks_like_id(values[key], events.audit["kept"] / 20)]
 
 
 def _holds_addresses(values: pd.Series) -> bool:

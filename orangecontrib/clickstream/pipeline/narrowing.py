@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..base.progress import Progress
-from ..counts import MOST_EXACT_VALUES, Floats, Roles, count_frame, looks_like_id
+from ..counts import MOST_EXACT_VALUES, Floats, Roles, count_frame, looks_like_id, named_like_code
 from ..events import HIDDEN, Column, Events, sql
 from ..events.sql import Sql, exp
 from .outcome import trials_of
@@ -31,9 +31,9 @@ def narrowed(
     trials = {_TRIALS: Column(trials_of(events, roles), "number")}
     for i, name in enumerate(many):
         part, column = progress.part(i / len(many), (i + 1) / len(many)), columns[name]
-        sizes = {"values": Column(exp.Count(this=exp.Distinct(expressions=[column.sql.copy()])), "integer"), **trials}
+        sizes = {"values": Column(sql.distinct_count(column.sql), "integer"), **trials}
         values, total = events.aggregate((), sizes, part.part(0, 0.5)).iloc[0]
-        labels = column.kind == "text" or name in nominal
+        labels = column.kind == "text" or name in nominal or (column.kind == "integer" and named_like_code(name))
         if (
             roles.by is None
             and looks_like_id(values, total)

@@ -12,10 +12,10 @@ from ..base.errors import ClickstreamError
 from ..base.files import PathLike
 from ..base.progress import SILENT, Progress
 from ..context import add_context
-from ..counts import Counts
+from ..counts import Counts, Roles
 from ..events import HIDDEN, Column, Events, Inputs, read_rows, with_time
 from ..events.formats.blocks import Unreadable
-from .counting import as_attribute, with_datetimes
+from .counting import as_attribute, count_events, with_datetimes
 from .preparation import PARTICULAR, WITHHELD
 from .recipe import OPTIONS, Recipe, overridden
 
@@ -24,7 +24,7 @@ _CLEANING = ("visitor", "clicks", "key", "goal", "unique", "fold", "where", "dro
 
 def count_like(
     preparation: Mapping[str, Any],
-    inputs: Inputs | None,
+    inputs: Inputs | Events | None,
     attributes: Sequence[str],
     *,
     recipe: PathLike | None = None,
@@ -32,6 +32,8 @@ def count_like(
     **options: Any,
 ) -> Counts:
     """Count newer input by these attributes, cleaned and derived as before. A recipe and options override that."""
+    if isinstance(inputs, Events):
+        return _count_events_like(inputs, _settings(preparation, None, attributes, recipe, options), progress)
     settings = _settings(preparation, inputs, attributes, recipe, options)
     if settings.get("key") and not settings.get("clicks"):
         if not {"target", "positives"} & {name for name, value in options.items() if value is not None}:
@@ -96,6 +98,20 @@ def stream_rows(
     return events.notes, batches()
 
 
+def _count_events_like(events: Events, settings: Mapping[str, Any], progress: Progress) -> Counts:
+    """These are clean already. What they lack is derived as it was for the model, on the model's clocks."""
+    plan = _recipe({name: value for name, value in settings.items() if name not in _CLEANING})
+    roles, lacking = plan.roles, [name for name in plan.roles.by or () if name not in events]
+    if events.fields.outcome and not all(name in events for name in roles.outcome_columns):
+        roles = Roles(by=roles.by)
+    if events.time_zone == "UTC":
+        events = events.in_zone(plan.reading.time_zone, progress.part(0, 0))
+    if lacking:
+        events = add_context(events, plan.context, lacking, progress.part(0, 0.4, "Adding context"))
+    roles = replace(roles, nominal=tuple(name for name in plan.roles.nominal if name in events))
+    return count_events(events, roles, progress.part(0.4, 1, "Counting"))
+
+
 def _as_written(events: Events, name: str) -> Column:
     column = events.column(name)
     return column if column.spelling is None else Column(column.spelling, "text")
@@ -114,6 +130,10 @@ def _settings(
         settings.pop("weather", None)
     if recipe is not None:
         settings = overridden(settings, Recipe.load(recipe).to_options())
+    # The model remembers all of its nominal attributes, and only some may be asked for now.
+    settings["nominal"] = [
+        name for name in settings.get("nominal", ()) if name in (*attributes, settings.get("target"))
+    ]
     given = None if isinstance(inputs, pd.DataFrame) else inputs or None
     return overridden(settings, {**options, "inputs": given}) | {"by": list(attributes), "ignore": None}
 

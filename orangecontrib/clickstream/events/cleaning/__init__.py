@@ -51,7 +51,8 @@ def _in_sequence(
         signal = events[IS_GOAL].eq(1) & (events[CAUSE] > 1) if settings.goal else None
         events = events.where(sql.any_of([events[CAUSE].eq(0), *([] if signal is None else [signal])]))
     if settings.unique or settings.fold or clicks:
-        events = with_order(events)
+        keys = [set(key) for key in (settings.unique, settings.key) if key]
+        events = with_order(events, set.intersection(*keys) if keys else settings.fold)
     else:
         events = events.with_column(INSTANT, events.exact_time(), "integer")
     events = with_keys(events, "unique", [key_column(events, name) for name in settings.unique])
@@ -71,6 +72,7 @@ def _in_sequence(
     work = (
         replace(work, columns={name: replace(c, spelling=None) for name, c in work.columns.items()}) if narrow else work
     )
+    work = work.nested()  # Or the windows would carry the long texts that these columns are made from.
     if settings.unique:
         work = _without_duplicates(work, progress.part(0.05, 0.4, "Dropping duplicates"))
     if clicks is not None:

@@ -1,6 +1,6 @@
 """Keys and the order of rows, such that no result depends on how the input was sorted or on the engine."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from .. import sql
 from ..formats.evidence import MISSING_NUMBER
@@ -9,6 +9,7 @@ from ..sql import Sql
 
 INSTANT = HIDDEN + "instant"
 """The time in microseconds; without one, the place in the file."""
+_LONGEST_MARK = max(map(len, MISSING_NUMBER))
 
 
 def key_column(events: Events, name: str, as_text: bool = False) -> Column:
@@ -19,7 +20,8 @@ def key_column(events: Events, name: str, as_text: bool = False) -> Column:
     if kind != "text":
         plain = events.with_column(name, events[name], kind)  # 7.0 in one file is 7 in another.
         return Column(plain.text(name), "text") if as_text else Column(events[name], kind)
-    return Column(sql.case((~events[name].isin("", *MISSING_NUMBER), events[name])), "text")
+    is_mark = (sql.length(events[name]) <= _LONGEST_MARK) & events[name].isin("", *MISSING_NUMBER)
+    return Column(sql.case((is_mark, sql.null("text")), otherwise=events[name]), "text")
 
 
 def with_keys(events: Events, purpose: str, keys: Sequence[Column]) -> Events:
@@ -40,11 +42,11 @@ def partition(events: Events, purpose: str) -> list[Sql]:
     return [*(events[name] for name in key_names(events, purpose)), spread]
 
 
-def with_order(events: Events) -> Events:
-    """Add INSTANT, and the columns that break its ties by the rows' content."""
+def with_order(events: Events, alike: Collection[str] = ()) -> Events:
+    """Add INSTANT, and the columns that break its ties by content. Rows that will be compared agree in `alike`."""
     if events.fields.time is None and ROW in events:
         return events.with_column(INSTANT, events[ROW], "integer")
-    names = sorted(name for name in events.names if name != events.fields.time and name not in events.empty)
+    names = sorted(name for name in events.names if name not in (events.fields.time, *events.empty, *alike))
     numbers = [name for name in names if events.column(name).kind == "number"]
     prints = [
         events[name] if events.column(name).kind != "text" else sql.fingerprint(events[name])

@@ -7,7 +7,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 from threading import Event
@@ -18,7 +18,7 @@ import pyarrow as pa
 from ...base.errors import Cancelled, ClickstreamError
 from ...base.progress import Progress
 from ...base.threads import available_threads, thread_map
-from ..sql import PORTABLE, Kind, Sql, exp
+from ..sql import PORTABLE, Kind, Sql, exp, value
 
 Result = TypeVar("Result")
 ARROW_TYPES: Mapping[Kind, pa.DataType] = {
@@ -44,6 +44,8 @@ class Rows:
     table: pa.Table | None = None
     files: Sequence[str] = ()
     """Each may lack some of the schema's columns."""
+    known: dict[str, Any] = field(default_factory=dict)
+    """What the engine has found out about the rows, to save it asking again."""
 
     def __deepcopy__(self, memo: Any) -> Rows:
         return self
@@ -67,6 +69,7 @@ class Engine(ABC):
         "length": "LENGTH({0})",
         "replace": "REPLACE({0}, {1}, {2})",
         "concat": "({0} || {1})",
+        "ascending": "{0}",  # With missing values last.
         "previous": "LAG({0}){1}",
         "following": "LEAD({0}){1}",
     }
@@ -116,7 +119,24 @@ class Engine(ABC):
         return self.text(query)
 
     def function(self, name: str, arguments: Sequence[Sql]) -> str:
-        return self.FUNCTIONS[name].format(*map(self.text, arguments))
+        if name in ("matches", "extract"):
+            # Engines differ on how a group is named, and we only ever take the first.
+            pattern = re.sub(r"\(\?P?<\w+>", "(", arguments[1].name)
+            arguments = [arguments[0], value(pattern), value(self.pattern(pattern))]
+        return self.template(name).format(*map(self.text, arguments))
+
+    def template(self, name: str) -> str:
+        return self.FUNCTIONS[name]
+
+    def pattern(self, pattern: str) -> str:
+        """A regular expression in this engine's own way, which its FUNCTIONS get as a third argument."""
+        return pattern
+
+    def relation_named(self, table: str) -> Sql:
+        """A user's SELECT, or a table's name with its schema perhaps."""
+        parts = [part.strip('"`') for part in re.findall(r'"[^"]+"|`[^`]+`|[^.]+', table.strip())]
+        quoted = ".".join(self.text(exp.to_identifier(part, quoted=True)) for part in parts)
+        return exp.Table(this=exp.Var(this=bracketed(table) if is_query(table) else quoted))
 
     def text(self, sql: Sql) -> str:
         return str(sql.sql(self.DIALECT, comments=False))
@@ -138,7 +158,11 @@ def schema_of(kinds: Sequence[Kind]) -> pa.Schema:
 def typed(table: pa.Table, kinds: Sequence[Kind]) -> pa.Table:
     """Engines differ in what a sum or a comparison returns."""
     schema = schema_of(kinds)
-    return table.rename_columns(schema.names).cast(schema, safe=False)
+    columns = [
+        column if pa.types.is_dictionary(column.type) and kind == "text" else column.cast(ARROW_TYPES[kind], safe=False)
+        for column, kind in zip(table.columns, kinds, strict=True)
+    ]
+    return pa.table(columns, names=schema.names)
 
 
 def on_this_machine(paths: Sequence[Path], work: Callable[..., Result], progress: Progress) -> list[Result]:
@@ -166,17 +190,24 @@ def on_this_machine(paths: Sequence[Path], work: Callable[..., Result], progress
 
 
 def watched(
-    work: Callable[[], Result], stop: Callable[[], object], progress: Progress, share: Callable[[], float] = lambda: 0.0
+    work: Callable[[], Result],
+    stop: Callable[[], object] | None,
+    progress: Progress,
+    share: Callable[[], float] = lambda: 0.0,
 ) -> Result:
-    """Run blocking work while reporting progress. On Cancel or Ctrl-C, `stop` is called until the work has ended."""
-    progress(share())
-    with ThreadPoolExecutor(1) as pool:
-        future = pool.submit(work)
-        try:
-            while wait([future], timeout=0.1).not_done:
-                progress(share())
-        finally:
-            while not future.done():
-                stop()
-                wait([future], timeout=0.1)
-        return future.result()
+    """Run blocking work while reporting progress.
+
+    On Cancel or Ctrl-C, `stop` is called until the work has ended. Work that has no way to stop is left to end alone.
+    """
+    progress(0)
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(work)
+    try:
+        while wait([future], timeout=0.1).not_done:
+            progress(share())
+    finally:
+        while stop is not None and not future.done():
+            stop()
+            wait([future], timeout=0.1)
+        pool.shutdown(wait=False)
+    return future.result()

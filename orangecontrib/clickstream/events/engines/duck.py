@@ -19,9 +19,13 @@ from ...base.threads import available_threads
 from ..scratch import scratch_folder, writing_to_cache
 from ..sql import Sql, value
 from .base import BATCH_ROWS, Engine, Rows, fresh_alias, watched
+from .factoring import factored
 
 MEMORY_PER_THREAD_MB = 250
 LEAST_MEMORY_MB = 1000
+FEWEST_FACTORED_ROWS = 100_000
+MOST_FACTORED_VALUES = 1_000_000
+MOST_ENUM_LABELS = 255
 _ADVICE = {
     "No space left": "Free some space, or set CLICKSTREAM_CACHE to another folder.",
     "Out of Memory": "Count by fewer attributes, or allow more with CLICKSTREAM_MEMORY=4GB.",
@@ -45,7 +49,7 @@ class DuckDB(Engine):
 
     def batches(self, query: Sql, progress: Progress) -> Iterator[pa.Table]:
         with self._cursor() as cursor:
-            text = self._spelt(cursor, query)
+            text = self._spelt(cursor, query, progress)
             reader = _watched(cursor, lambda: cursor.sql(text).to_arrow_reader(BATCH_ROWS), progress)
             while (batch := _watched(cursor, lambda: next(reader, None), progress)) is not None:
                 yield pa.Table.from_batches([batch])
@@ -62,18 +66,40 @@ class DuckDB(Engine):
     def kept(self, query: Sql, schema: pa.Schema, progress: Progress) -> Sql:
         rows = _in_scratch(schema)
         with self._cursor() as cursor:
-            text = f"COPY ({self._spelt(cursor, query)}) TO {self.text(value(rows.files[0]))} (FORMAT parquet)"
+            text = (
+                f"COPY ({self._spelt(cursor, query, progress)}) TO {self.text(value(rows.files[0]))} (FORMAT parquet)"
+            )
             _watched(cursor, lambda: cursor.execute(text), progress)
         return rows.relation()
 
-    def _spelt(self, cursor: Any, query: Sql) -> str:
+    def _spelt(self, cursor: Any, query: Sql, progress: Progress) -> str:
         def relation(rows: Rows) -> str:
             if rows.table is None:
                 files = ", ".join(self.text(value(glob.escape(file))) for file in rows.files)
                 return f"read_parquet([{files}], union_by_name = true, hive_partitioning = false)"
             cursor.register(name := fresh_alias(), rows.table)
-            return name
+            enums = [
+                f"CAST({column} AS ENUM({', '.join(self.text(value(label)) for label in labels)})) AS {column}"
+                for column, labels in _few_labels(rows.table).items()
+            ]
+            return f"(SELECT * REPLACE ({', '.join(enums)}) FROM {name})" if enums else name
 
+        def run(text: str) -> pa.Table:
+            return _watched(cursor, lambda: cursor.sql(text).to_arrow_table(), progress.part(0, 0))
+
+        def distinct(rows: Rows, column: str) -> pa.Table | None:
+            if "" not in rows.known:
+                rows.known[""] = run(f"SELECT COUNT(*) FROM {relation(rows)}")[0][0].as_py()
+            if column not in rows.known and rows.known[""] >= FEWEST_FACTORED_ROWS:
+                whole = f"SELECT {column} FROM {relation(rows)}"
+                first = run(f"SELECT DISTINCT * FROM ({whole} LIMIT {FEWEST_FACTORED_ROWS})")
+                repeats = len(first) < FEWEST_FACTORED_ROWS / 2
+                found = run(f"SELECT DISTINCT * FROM ({whole}) LIMIT {MOST_FACTORED_VALUES}") if repeats else None
+                rows.known[column] = found if found and len(found) < MOST_FACTORED_VALUES else None
+            return rows.known.get(column)
+
+        if not query.args.get("limit"):
+            query = factored(query, distinct, lambda part: run(self.spell(part, relation)))
         return self.spell(query, relation)
 
     @contextmanager
@@ -88,6 +114,19 @@ class DuckDB(Engine):
             cause = str(error).splitlines()[0].rstrip(".")
             advice = next((advice for sign, advice in _ADVICE.items() if sign in cause), "")
             raise ClickstreamError(f"DuckDB stopped: {cause}. {advice}".strip()) from error
+
+
+def _few_labels(table: pa.Table) -> dict[str, list[str]]:
+    """The coded columns that fit an ENUM, which is grouped and returned as a byte rather than as text."""
+    coded = {
+        name: table[name].combine_chunks() for name in table.column_names if pa.types.is_dictionary(table[name].type)
+    }
+    few = {
+        name: column.dictionary.to_pylist()
+        for name, column in coded.items()
+        if 0 < len(column.dictionary) <= MOST_ENUM_LABELS
+    }
+    return {name: sorted(labels) for name, labels in few.items() if not any("\0" in label for label in labels)}
 
 
 def _in_scratch(schema: pa.Schema) -> Rows:

@@ -214,6 +214,11 @@ cdef char* write_utf8(char* out, int point) noexcept nogil:
 cdef inline Verdict store(JsonLines sheet, Py_ssize_t path) noexcept nogil:
     cdef int column = code_of(&sheet.keys, sheet.path, path)
     cdef Verdict verdict = NO_MEMORY if column < 0 else READ if column < sheet.width else sheet.widen(column + 1)
+    while sheet.length and sheet.text[0] == c' ':
+        sheet.text += 1
+        sheet.length -= 1
+    while sheet.length and sheet.text[sheet.length - 1] == c' ':
+        sheet.length -= 1
     if verdict == READ and sheet.length:
         if sheet.pending == sheet.widest:
             return TOO_WIDE

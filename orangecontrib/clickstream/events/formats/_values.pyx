@@ -169,6 +169,7 @@ cdef double number(Text text, char point, char comma, bint* marked) noexcept nog
     if text.at < text.stop:
         skip_currency(&text)
         exponent -= 2 * take(&text, c'%')
+        negative = negative or not whole and take_minus(&text)  # As ledgers write it; a whole `65-` is an age band.
     if bracketed and not take(&text, c')') or text.at < text.stop or whole and size > 15:
         return NAN
     cdef double value = 0

@@ -82,7 +82,7 @@ def _recognised(sample: Chunk) -> str | None:
         return "json"
     if re.match(rb"\s*(\[\s*\{|\{\s*\n)", sample.data):
         raise Unreadable("It is one JSON document, but JSON Lines are needed: one object on each line.")
-    if b"\0" in sample.data[:1000]:
+    if len(re.findall(rb"[\0-\x08\x0e-\x1a]", sample.data[:1000])) > len(sample.data[:1000]) / 25:
         raise Unreadable("It is not text, a workbook or Parquet; files may be packed with gzip, bzip2 or zstd.")
     return logs.recognised_layout(sample)
 

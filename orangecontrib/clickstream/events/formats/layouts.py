@@ -16,9 +16,9 @@ FORMATS = {
     "forwarded-combined": "%{X-Forwarded-For}i " + _COMBINED,
     "vhost-combined": "%v " + _COMBINED,
     "combined": _COMBINED,
-    "common-or-combined": _COMBINED,
     "vhost-common": "%v " + _COMMON,
     "common": _COMMON,
+    "common-or-combined": _COMBINED,
 }
 _MAY_END_AFTER = {"common-or-combined": "bytes"}
 

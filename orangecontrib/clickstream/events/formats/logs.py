@@ -40,6 +40,8 @@ def recognised_layout(sample: Chunk) -> str | None:
     """The first format that fits nearly as many of these lines as any does."""
     fits = {name: sum(_fitting(block) for block in _split_lines(named_layout(name), sample)) for name in FORMATS}
     best = max(fits.values())
+    if fits["combined"]:  # Or the few lines that have a user agent would lose it.
+        fits["common"] = 0
     if best <= sample.data.count(b"\n") // 20:
         return None
     return next(name for name, lines in fits.items() if lines and lines >= best - max(1, best // 10))

@@ -26,7 +26,7 @@ ALIASES = {
     "target": "clicked click is_click converted conversion target label class outcome y",
     "positives": "positives clicks link_clicks",
     "trials": "trials impressions impr views page_views",
-    "visitor": "visitor visitor_id cookie cookie_id user_id client_id user_pseudo_id",
+    "visitor": "visitor visitor_id cookie cookie_id user_pseudo_id user_id",
 }
 
 

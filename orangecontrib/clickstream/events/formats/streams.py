@@ -65,12 +65,14 @@ def encoding_of(sample: bytes) -> str:
 def chunks(stream: io.BufferedReader, encoding: str | None = None) -> Iterator[Chunk]:
     """UTF-16 and a given encoding arrive as UTF-8; other bytes are left as they are. Lines end in a line feed."""
     head = stream.peek(HEAD_BYTES)[:HEAD_BYTES]
-    encoding = encoding or (encoding_of(head) if b"\0" in head else "utf-8")
+    if encoding is None:
+        encoding = encoding_of(head) if b"\0" in head else "utf-8"
+        encoding = encoding if encoding.startswith(("utf-16", "utf-32")) else "utf-8"
     pieces = _pieces(stream) if encoding == "utf-8" else _pieces_of_text(stream, encoding)
     line = 1
     for data in pieces:
         if line == 1:
-            data = data.removeprefix(codecs.BOM_UTF8)
+            data = data.removeprefix(codecs.BOM_UTF8).lstrip(b"\0")  # Rotating a log that is open leaves those.
         if b"\r" in head and b"\n" not in head and head.count(b"\r") > 1:
             data = data.replace(b"\r", b"\n")
         lines, too_long = scan_lines(data, limits.LONGEST_LINE)
@@ -101,9 +103,21 @@ def as_utf8(raw: Iterator[Chunk], notes: list[str]) -> Iterator[Chunk]:
         yield chunk if encoding == "utf-8" else Chunk(text.encode(), chunk.line)
 
 
-def _pieces(stream: BinaryIO) -> Iterator[bytes]:
-    while data := stream.read(CHUNK_BYTES):
-        yield data + stream.readline(limits.LONGEST_LINE + 1)
+def _pieces(stream: io.BufferedReader) -> Iterator[bytes]:
+    def rest_of_line() -> bytes:
+        return stream.readline(limits.LONGEST_LINE + 1)
+
+    while stream.peek(1):
+        if isinstance(stream.raw, io.FileIO) and stream.seekable():
+            # Looking ahead for the line's end saves copying the whole piece.
+            start = stream.tell()
+            stream.seek(start + CHUNK_BYTES)
+            size = CHUNK_BYTES + len(rest_of_line())
+            stream.seek(start)
+            data = stream.read(size)
+            yield data if data.endswith(b"\n") else data + rest_of_line()
+        else:
+            yield stream.read(CHUNK_BYTES) + rest_of_line()
 
 
 def _pieces_of_text(stream: BinaryIO, encoding: str) -> Iterator[bytes]:

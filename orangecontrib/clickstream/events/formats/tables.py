@@ -17,6 +17,7 @@ from .streams import Chunk
 
 SEPARATORS = {"\t": "tsv", ";": "csv", ",": "csv", "|": "csv", " ": "spaces"}
 SAMPLE_ROWS = 300
+SHORTEST_CHUNK = 2**16
 _TOTAL = r"(?i)^(grand |sub ?)?(totals?|totaal|totale|gesamt|summe|sum)\s*(:|$|[-–(] ?[a-z ]+\)?$)"
 _FIGURE = re.compile(r"[-+(]?[$€£]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?[%)]?|\d+[-/.]\d+[-/.]\d+([ T].*)?")
 
@@ -65,7 +66,7 @@ def read_delimited(chunks: Iterator[Chunk], separators: str, surely_a_table: boo
             open_record = waiting.after(whole) if whole < len(waiting.data) else None
             if open_record and len(open_record.data) > limits.LONGEST_LINE:
                 raise limits.refusal("quote", open_record.line)
-            if len(chunk.data) < 2**16:  # It may be no more than the last of the totals.
+            if len(chunk.data) < SHORTEST_CHUNK:  # It may be no more than the last of the totals.
                 waiting = Chunk(waiting.data + chunk.data, waiting.line)
                 continue
             yield partial(job, Chunk(waiting.data[:whole], waiting.line), False)

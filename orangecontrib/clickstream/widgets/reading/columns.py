@@ -18,6 +18,7 @@ class ColumnList(QTreeWidget):
         self.setHeaderLabels(["Attribute", "Role", "Codes", "Examples"])
         self.headerItem().setToolTip(ATTRIBUTE, "Tick the columns that rules may use")
         self.headerItem().setToolTip(NOMINAL, "Tick numbers that are codes, not amounts")
+        self.setStyleSheet("QTreeView::item { padding: 2px 6px 2px 0 }")
         self.setSelectionMode(QTreeWidget.NoSelection)
         for column in range(3):
             self.header().setSectionResizeMode(column, QHeaderView.ResizeToContents)

@@ -73,7 +73,10 @@ def merge(events: Events, options: Mapping[str, Any], progress: Progress) -> Mer
     if choices["positive"] not in values and (options.get("positive", "") is not None or len(values) < 3):
         choices["positive"] = _usual_positive(values)
     glance = events.some(200, progress=progress.part(0.1, 0.1)) if events.names else pd.DataFrame()
-    examples = {name: _examples(glance[name], events.column(name).kind) for name in glance}
+    examples = {
+        name: _examples(glance[name], events.time_zone if events.column(name).kind == "time" else None)
+        for name in glance
+    }
     merged = Merged(events, choices, values, examples)
     outcome = ("positives", "trials") if choices["counted"] else ("target", "positive", "weight")
     if not (choices["positives"] and choices["trials"] if choices["counted"] else choices["target"]):
@@ -140,6 +143,9 @@ def _usual_positive(values: list[str]) -> str | None:
     return values[1] if len(values) == 2 else None
 
 
-def _examples(values: pd.Series, kind: str) -> str:
+def _examples(values: pd.Series, zone: str | None) -> str:
+    """`zone` is given for times."""
     first = values.dropna().unique()[:5]
-    return ", ".join(str(pd.Timestamp(value, unit="s")) if kind == "time" else label(value)[:40] for value in first)
+    return ", ".join(
+        f"{pd.Timestamp(value, unit='s', tz=zone):%Y-%m-%d %H:%M}" if zone else label(value)[:40] for value in first
+    )

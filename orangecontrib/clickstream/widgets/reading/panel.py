@@ -11,7 +11,7 @@ from ..common.forms import Choice, Flag, Flags, Form, wrapped_label
 from .controls import Paths, Text, Typed, labelled
 
 SOURCES = {"files": "Files", "database": "A database"}
-ENGINES = {None: "DuckDB, on this computer", "database": "The database itself", "spark": "Apache Spark"}
+ENGINES = {None: "DuckDB (built in)", "database": "The database itself", "spark": "Apache Spark"}
 OUTCOMES = {None: "A column, chosen later", "clicks": "A separate click log", "goal": "A goal URL"}
 INVERTED = ("keep_bots", "keep_assets")
 _COLUMN_LISTS = ("time", "visitor", "unique", "fold")

@@ -1,0 +1,117 @@
+"""MySQL 8 and later, and MariaDB 10.6 and later."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from typing import Any, ClassVar
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..sql import value
+from .base import Engine, Rows
+from .server import CONNECT_SECONDS, Database, as_json, kind_of
+
+_SORTS = {
+    **dict.fromkeys(("TINY", "SHORT", "INT24", "LONG", "LONGLONG", "YEAR", "BIT"), "integer"),
+    **dict.fromkeys(("FLOAT", "DOUBLE", "DECIMAL", "NEWDECIMAL"), "number"),
+    **{"TIMESTAMP": "instant", "DATETIME": "clock", "DATE": "clock"},
+}
+_LOST = (2006, 2013, 1053, 1927, 4031)
+# By default, only a text's first 1,024 bytes count when rows are sorted or grouped.
+_SESSION = (
+    "SET SESSION sql_mode = '', time_zone = '+00:00', max_sort_length = 16384, sort_buffer_size = 67108864, "
+    "tmp_table_size = 268435456, max_heap_table_size = 268435456"
+)
+_MICROSECONDS = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {0})"
+
+
+class MySQL(Database):
+    TITLE, EXTRA, DIALECT = "MySQL/MariaDB", "mysql", "mysql"
+    FUNCTIONS: ClassVar[Mapping[str, str]] = {
+        **Engine.FUNCTIONS,
+        "integer": "CAST({0} AS SIGNED)",
+        "number": "CAST({0} AS DOUBLE)",
+        "text": "CAST({0} AS CHAR)",
+        "floor_divide": "CAST(FLOOR(CAST({0} AS DOUBLE) / {1}) AS SIGNED)",
+        "length": "CHAR_LENGTH({0})",
+        "concat": "CONCAT({0}, {1})",
+        "ascending": "({0}) IS NULL, {0}",
+        "matches": "({0} REGEXP {1})",
+        "extract": "CASE WHEN {0} REGEXP {1} THEN REGEXP_REPLACE({0}, {2}, <first group>) END",
+        "fingerprint": "CAST(CONV(LEFT(MD5({0}), 15), 16, 10) AS SIGNED)",
+        "read_integer": "CAST({0} AS SIGNED)",
+        "read_number": "CAST(CAST({0} AS CHAR) AS DOUBLE)",
+        "read_text": "NULLIF(CONVERT({0} USING utf8mb4) COLLATE <exact>, '')",
+        "read_instant": _MICROSECONDS,
+        "read_clock": _MICROSECONDS,
+    }
+    is_mariadb = False
+
+    @property
+    def collation(self) -> str:
+        """One in which case, accents and trailing spaces all count."""
+        return "utf8mb4_nopad_bin" if self.is_mariadb else "utf8mb4_0900_bin"
+
+    def template(self, name: str) -> str:
+        group = r"'\\1'" if self.is_mariadb else "'$1'"
+        return self.FUNCTIONS[name].replace("<first group>", group).replace("<exact>", self.collation)
+
+    def pattern(self, pattern: str) -> str:
+        """There is no function for a group, so the whole text is replaced by it."""
+        return f"(?s)^.*?(?:{pattern}).*$"
+
+    def connect(self) -> Any:
+        driver, address = self.driver("pymysql"), self.address
+        options = {
+            name: setting for name, setting in address.options.items() if name.startswith(("ssl", "unix_socket"))
+        }
+        connection = driver.connect(
+            host=address.host or "localhost",
+            port=address.port or 3306,
+            user=address.user or None,
+            password=(address.password or "").encode(),
+            database=address.database or None,
+            charset="utf8mb4",
+            connect_timeout=CONNECT_SECONDS,
+            cursorclass=driver.cursors.SSCursor,
+            **options,
+        )
+        self.is_mariadb = "mariadb" in connection.get_server_info().lower()
+        for command in (f"SET NAMES utf8mb4 COLLATE {self.collation}", _SESSION, "SET SESSION TRANSACTION READ ONLY"):
+            connection.cursor().execute(command)
+        return connection
+
+    def rows(self, connection: Any, text: str) -> Iterator[Sequence[Any]]:
+        cursor = connection.cursor()
+        cursor.execute(text)
+        yield from iter(cursor.fetchone, None)
+
+    def cancel(self, connection: Any) -> None:
+        with suppress(Exception), closing(self.connect()) as other:
+            other.cursor().execute(f"KILL QUERY {connection.thread_id()}")
+
+    def is_lost(self, connection: Any, error: Exception) -> bool:
+        return bool(error.args) and error.args[0] in _LOST
+
+    def sorts(self, connection: Any, text: str) -> dict[str, str]:
+        codes = self.driver("pymysql.constants.FIELD_TYPE")
+        sorts = {getattr(codes, name): sort for name, sort in _SORTS.items()}
+        with connection.cursor() as cursor:
+            cursor.execute(text)
+            return {
+                name: "text" if code == codes.NEWDECIMAL and not scale and digits > 19 else sorts.get(code, "text")
+                for name, code, _, _, digits, scale, _ in cursor.description
+            }
+
+    def inline(self, rows: Rows) -> str:
+        def declared(field: pa.Field) -> str:
+            if kind_of(field.type) != "text":
+                return {"integer": "BIGINT", "number": "DOUBLE"}[kind_of(field.type)]
+            longest = pc.max(pc.utf8_length(rows.table[field.name].cast(pa.string()))).as_py() or 1  # type: ignore[index]
+            size = f"VARCHAR({longest})" if longest < 500 else "LONGTEXT"
+            return f"{size} CHARACTER SET utf8mb4 COLLATE {self.collation}"
+
+        columns = ", ".join(f"{field.name} {declared(field)} PATH '$.{field.name}'" for field in rows.schema)
+        records = self.text(value(as_json(rows.table)))
+        # The limit makes the server build the table once, with an index, instead of parsing it for every row.
+        return f"(SELECT * FROM JSON_TABLE({records}, '$[*]' COLUMNS ({columns})) AS v LIMIT {2**62})"

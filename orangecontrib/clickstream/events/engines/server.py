@@ -1,0 +1,128 @@
+"""What the engines that are not built in share: an address, a driver that may be missing, and plain errors."""
+
+from __future__ import annotations
+
+import json
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from importlib import import_module
+from itertools import islice
+from typing import Any, ClassVar
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...base.errors import Cancelled, ClickstreamError
+from ...base.progress import Progress
+from ..sql import Sql
+from .address import PASSWORD_VARIABLE, Address
+from .base import BATCH_ROWS, Engine, Rows, watched
+
+CONNECT_SECONDS = 10
+
+
+class Server(Engine):
+    TITLE: ClassVar[str]
+    EXTRA: ClassVar[str]
+
+    def __init__(self, address: Address) -> None:
+        self.address = address
+        self.name = f"{self.TITLE} at {address}"
+
+    def driver(self, module: str) -> Any:
+        try:
+            return import_module(module)
+        except ImportError as error:
+            raise ClickstreamError(
+                f'{self.TITLE} needs {module.partition(".")[0]}: pip install "Orange3-Clickstream[{self.EXTRA}]".'
+            ) from error
+
+    def unreachable(self, cause: object) -> ClickstreamError:
+        return ClickstreamError(
+            f"Cannot connect to {self.name}: {self.address.censored(cause)}. Check the address, that the server is "
+            f"running, and the password (in the address, or in {PASSWORD_VARIABLE})."
+        )
+
+    def stopped(self, cause: object, lost: bool) -> ClickstreamError:
+        cause = self.address.censored(cause)
+        if lost:
+            return ClickstreamError(f"Lost the connection to {self.name} ({cause}). Nothing was counted; try again.")
+        return ClickstreamError(f"{self.name} stopped: {cause}.")
+
+    @contextmanager
+    def explaining(self, explain: Callable[[Exception], ClickstreamError]) -> Iterator[None]:
+        """Drivers raise errors of many kinds, and a traceback from one could show the password."""
+        try:
+            yield
+        except (ClickstreamError, Cancelled, MemoryError):
+            raise
+        except Exception as error:
+            raise explain(error) from None
+
+
+class Database(Server):
+    """A server that is spoken to through Python's database API, with a read-only session for each query."""
+
+    @abstractmethod
+    def connect(self) -> Any: ...
+
+    @abstractmethod
+    def rows(self, connection: Any, text: str) -> Iterator[Sequence[Any]]:
+        """The result, as it arrives."""
+
+    @abstractmethod
+    def cancel(self, connection: Any) -> None: ...
+
+    @abstractmethod
+    def is_lost(self, connection: Any, error: Exception) -> bool: ...
+
+    @abstractmethod
+    def sorts(self, connection: Any, text: str) -> dict[str, str]:
+        """The sort of each column of a query that returns no rows."""
+
+    @abstractmethod
+    def inline(self, rows: Rows) -> str:
+        """A read-only user can create no table, so small tables travel inside the query."""
+
+    def source(self, table: str, progress: Progress) -> tuple[Sql, dict[str, str]]:
+        relation = self.relation_named(table)
+        with self._session(progress) as (connection, run):
+            return relation, run(lambda: self.sorts(connection, f"SELECT * FROM {self.text(relation)} AS t LIMIT 0"))
+
+    def batches(self, query: Sql, progress: Progress) -> Iterator[pa.Table]:
+        with self._session(progress) as (connection, run):
+            rows = self.rows(connection, self.spell(query, self.inline))
+            with closing(rows):  # type: ignore[type-var]
+                while batch := run(lambda: list(islice(rows, BATCH_ROWS))):
+                    columns = [_array(values) for values in zip(*batch, strict=True)]
+                    yield pa.table(columns, names=[f"c{i}" for i in range(len(columns))])
+
+    @contextmanager
+    def _session(self, progress: Progress) -> Iterator[tuple[Any, Callable[[Callable[[], Any]], Any]]]:
+        with self.explaining(self.unreachable):
+            connection = watched(self.connect, None, progress)
+        with closing(connection), self.explaining(lambda error: self.stopped(error, self.is_lost(connection, error))):
+            yield connection, lambda work: watched(work, lambda: self.cancel(connection), progress)
+
+
+def as_json(table: pa.Table) -> str:
+    """A list of records. JSON has no infinity."""
+    columns = [
+        pc.min_element_wise(pc.max_element_wise(column, -1e308, skip_nulls=False), 1e308, skip_nulls=False)
+        if pa.types.is_floating(column.type)
+        else column
+        for column in table.columns
+    ]
+    return json.dumps(
+        pa.table(columns, names=table.column_names).to_pylist(), ensure_ascii=False, separators=(",", ":")
+    )
+
+
+def kind_of(type: pa.DataType) -> str:
+    return "integer" if pa.types.is_integer(type) else "number" if pa.types.is_floating(type) else "text"
+
+
+def _array(values: Sequence[Any]) -> pa.Array:
+    array = pa.array(values)
+    return array.cast(pa.string()).cast(pa.float64()) if pa.types.is_decimal(array.type) else array

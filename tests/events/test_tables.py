@@ -1,0 +1,161 @@
+import datetime
+import gzip
+import sqlite3
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from orangecontrib.clickstream.base.errors import ClickstreamError
+from orangecontrib.clickstream.events import read_table
+from tests.support.reading import read, values
+
+CLEAN = "city,views,clicks\nZürich,100,30\nSão Paulo,2500,10\n"
+ROWS = [("Zürich", 100, 30), ("São Paulo", 2500, 10)]
+HEADER, BODY = CLEAN.split("\n", 1)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.rstrip(),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        b"\xfe\xff" + CLEAN.replace(",", "\t").encode("utf-16-be"),
+        gzip.compress(CLEAN.encode()),
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "|"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace("\n", "\n\n,,\n"),
+        CLEAN.replace("2500", '"2,500"'),
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        f'Campaign report\n"March 1, 2024 - March 31, 2024"\n{CLEAN}Total: Account,2600,40\nTotal: Search,--,--\n',
+        f"Campaign report,,\nAccount,Acme,\n,,\n{CLEAN}Total,2600,40\n\nMade on Monday,,\n",
+        f"# ----\n# Start date: 20240301, or so, roughly\n# ----\n\n{CLEAN}",
+        f"{HEADER}\n{BODY.replace(chr(10), chr(10) + HEADER + chr(10), 1)}",
+    ],
+)
+def test_a_table_as_people_save_it(write, content):
+    events = read(write(content))
+    assert events.names == ["city", "views", "clicks"] and values(events) == ROWS and not events.audit["rejected"]
+
+
+def test_totals_are_counted_as_such_and_a_brand_called_total_is_data(write):
+    events = read(write(["day,brand,n", "1,Total,5", "1,Shell,6", "2,Total,7", " --,Total: all,18"]))
+    assert values(events, "n") == [5, 6, 7] and events.audit["totals"] == 1
+
+
+def test_ids_and_codes_stay_as_they_are_spelt(write, small_chunks):
+    rows = [f"7000000000000000000{i % 3},7,1" for i in range(200)] + ["1,007,7.6", "1,07,2"]
+    events = read(write(["id,code,size", *rows]))
+    assert set(values(events, "id")) == {"70000000000000000000", "70000000000000000001", "70000000000000000002", "1"}
+    assert values(events, "code")[-3:] == ["7", "007", "07"] and values(events, "size")[-2] == 7.6
+
+
+@pytest.mark.parametrize(
+    ("separator", "late", "number"),
+    [
+        (";", "-3,5", -3.5),
+        (";", "1.234,5", 1234.5),
+        (",", '"25,881"', 25881),
+        (",", "1.42%", 0.0142),
+        (";", "1,42 %", 0.0142),
+        (",", " --", None),
+        (",", "NA", None),
+        (",", '"$1,200.50"', 1200.5),
+        (",", "(12)", -12),
+        (";", "7,50-", -7.5),
+        (";", "1\u00a0200", 1200),
+        (",", "1e-7", 1e-7),
+        (",", "0.1234567890123456789", 0.1234567890123456789),
+    ],
+)
+def test_numbers_however_late_they_come(write, small_chunks, separator, late, number):
+    events = read(write([f"a{separator}n", *[f"x{separator}5"] * 500, f"x{separator}{late}"]))
+    assert values(events, "n")[-2:] == [5, number]
+
+
+def test_a_number_that_could_be_either_is_settled_by_its_neighbours_or_asked_about(write):
+    assert values(read(write("a;b\n1.234;2,5\n"))) == [(1234, 2.5)]
+    assert values(read(write("a;b\n1.234;2.5\n"))) == [(1.234, 2.5)]
+    with pytest.raises(ClickstreamError, match=r"'1\.234' \(data.csv, line 2\).*--decimal"):
+        read(path := write("a;b\n1.234;2\n"))
+    assert values(read(path, decimal=",")) == [(1234, 2)]
+
+
+def test_marks_for_missing_and_text_among_numbers(write):
+    events = read(write(["country,n", "NA,1", "?,2", "None,3", *(f"x,{i}" for i in range(20)), "x,12 pcs"]))
+    assert values(events, "country")[:3] == ["NA", None, "None"]
+    assert "'12 pcs' (data.csv, line 25)" in events.notes[0]
+
+
+def test_quotes_line_breaks_and_ragged_rows(write):
+    events = read(write('a,b\n"x,""y""\r\nz",1\n5" screen,2\nshort\n1,2,3\n"open,4\n"\'=1+1",5\n'))
+    assert values(events) == [('x,"y"\r\nz', 1), ('5" screen', 2), ("=1+1", 5)]
+    assert [each["line"] for each in events.audit["first_rejected"]] == [5, 6, 7]
+
+
+def test_headers_that_are_empty_repeated_or_absent(write):
+    assert read(write(",a,a,A,select\n0,x,y,z,w\n")).names == ["column 1", "a", "a (2)", "A", "select"]
+    assert values(read(write("x,1\ny,2\n"))) == [("x", 1), ("y", 2)]
+    assert values(read(write("word\none two\nthree\n"))) == [("one two",), ("three",)]
+    with pytest.raises(ClickstreamError, match="no rows"):
+        read(write("a,b\n"))
+
+
+def test_an_encoding_shows_late_or_is_named(write, small_chunks):
+    assert values(read(write(("a,b\n" + "x,1\n" * 900 + "Genève,2\n").encode("cp1252"))), "a")[-1] == "Genève"
+    assert values(read(write("a,b\nŁódź,2\n".encode("cp1250")), encoding="cp1250"), "a") == ["Łódź"]
+    with pytest.raises(ClickstreamError, match="Line 903 is not utf-8"):
+        read(write(("a,b\nü,1\n" + "x,1\n" * 900).encode() + b"\xfc,2\n"))
+
+
+def test_a_folder_of_tables_is_matched_by_name(write):
+    write("a,b\nx,1\n", "days/1.csv")
+    assert values(read(write("b,a,c\n2.5,y,z\n", "days/2.csv").parent)) == [("x", 1, None), ("y", 2.5, "z")]
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["About"])
+    sheet = book.create_sheet("Data")
+    day = datetime.datetime(2024, 3, 4, 9, 30)
+    for row in (["Report"], [], ["when", "code", "n"], [day, "007", 1.0], [day.date(), "7", 2.5], ["Total", None, 3.5]):
+        sheet.append([None, *row])
+    book.save(tmp_path / "a.xlsx")
+    assert values(read(tmp_path / "a.xlsx")) == [("2024-03-04 09:30:00", "007", 1), ("2024-03-04 00:00:00", "7", 2.5)]
+    with pytest.raises(ClickstreamError, match="did you mean 'Data'"):
+        read(tmp_path / "a.xlsx", sheet="data")
+
+
+def test_parquet_keeps_its_types(tmp_path):
+    when = pd.to_datetime(["2024-03-04 09:30+01:00", None], utc=True)
+    frame = pd.DataFrame({"time": when, "code": ["1", "NULL"], "n": [0.1, None], "page": [{"id": 1}, {"id": 2}]})
+    frame.set_axis([5, 9]).to_parquet(tmp_path / "a.parquet")
+    events = read(tmp_path / "a.parquet")
+    assert events.names == ["time", "code", "n", "page.id"]
+    assert values(events) == [("2024-03-04 08:30:00", "1", 0.1, 1), (None, "NULL", None, 2)]
+
+
+def test_sqlite_is_only_read(tmp_path):
+    with sqlite3.connect(path := tmp_path / "site.db") as database:
+        database.executescript(
+            """CREATE TABLE "page views" (id, n); INSERT INTO "page views" VALUES ('a', 1), ('b', '2.5');
+            CREATE TABLE clicks (id); INSERT INTO clicks VALUES ('b')"""
+        )
+    assert values(read(path, table="page views", clicks="clicks", key="id")) == [("a", 1, 0), ("b", 2.5, 1)]
+    assert values(read(f"sqlite:///{path}", table="SELECT id FROM clicks;")) == [("b",)]
+    with pytest.raises(ClickstreamError, match="'page views', 'clicks'"):
+        read(path)
+    with pytest.raises(ClickstreamError, match="SQLite stopped"):
+        read(path, table="SELECT 1); DELETE FROM clicks; --")
+
+
+def test_a_small_table_must_be_whole(write):
+    assert read_table(write("k,n\n1.50,2\n"), text=["k"]).to_dict("list") == {"k": ["1.50"], "n": [2]}
+    with pytest.raises(ClickstreamError, match="line 3 has fewer fields"):
+        read_table(write("k,n\n1,2\n3\n"))

@@ -1,0 +1,1 @@
+from tests.events.conftest import small_chunks, write  # noqa: F401
