@@ -54,7 +54,7 @@ def test_figures_agree_with_the_model_and_the_frame(explorers):
 
 def test_the_sentence(explorers):
     model = explorers["significant"].model
-    assert sentence(model, model.rules[0]).startswith(
+    assert sentence(model, next(rule for rule in model if rule.text == "device=tablet")).startswith(
         "Where device is tablet, the rate of clicks is 1.14 % against 0.550 %"
     )
 

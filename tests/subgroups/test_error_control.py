@@ -56,8 +56,8 @@ def test_a_scorecard_pools_a_long_tail_only_if_it_is_real(varies):
 
 
 def test_swings_between_days_make_no_rules():
-    sites = [Site(seed=seed, null=True, swing=0.2) for seed in range(20)]
-    assert sum(bool(by_day(site, by=FEW).rules) for site in sites) <= 1
+    sites = [Site(seed=seed, null=True, swing=0.2, views=2_000_000) for seed in range(60)]
+    assert sum(bool(by_day(site, by=FEW).rules) for site in sites) <= 3
     assert sum(bool(by_day(site, by=FEW, clustered=False).rules) for site in sites[:6]) >= 3
 
 

@@ -1,5 +1,6 @@
 """Turning a column of a data frame into an attribute and its codes."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from .table import MISSING, Attribute, Codes, Floats, sums_by
 
 # Natural order costs a regex a label, and nobody reads through more labels than this.
 MOST_NATURALLY_SORTED = 20_000
+_DIGIT = re.compile("[0-9]")
 
 
 def label(value: Any) -> str:
@@ -39,8 +41,8 @@ def code_nominal(name: str, column: pd.Series) -> tuple[Attribute, Codes]:
     if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
         attribute = Attribute(name, "ordered", tuple(distinct))
     else:
-        order = natural_order if len(distinct) <= MOST_NATURALLY_SORTED else None
-        attribute = Attribute(name, "nominal", tuple(sorted(distinct, key=order)))
+        numbered = len(distinct) <= MOST_NATURALLY_SORTED and _DIGIT.search("".join(distinct))
+        attribute = Attribute(name, "nominal", tuple(sorted(distinct, key=natural_order if numbered else None)))
     if list(attribute.values) != labels:
         position = {text: code for code, text in enumerate(attribute.values)}
         codes = recoded(codes, np.array([position[text] for text in labels]))
@@ -58,10 +60,10 @@ def code_numeric(name: str, column: pd.Series, trials: Floats, edges: Floats | N
     return Attribute(name, "numeric", np.asarray(edges, float), True), narrowest(recoded(codes, bins), len(edges))
 
 
-def recoded(codes: Codes, new_codes: Codes) -> Codes:
-    """Codes translated by a table that is no wider than they are. Missing stays missing."""
+def recoded(codes: Codes, new_codes: Codes, missing: int = MISSING) -> Codes:
+    """Codes translated by a table that is no wider than they are."""
     result = np.empty_like(codes)
-    recode(codes, np.concatenate([[MISSING], new_codes]).astype(np.int32), result)
+    recode(codes, np.concatenate([[missing], new_codes]).astype(np.int32), result)
     return result
 
 

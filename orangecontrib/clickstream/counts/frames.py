@@ -38,15 +38,20 @@ def count_frame(
         frame = pd.concat([frame, by_visitor], ignore_index=True)
     names = roles.attributes(list(frame.columns))
     outcome = read_outcome(frame, roles)
-    # The rows of `by_visitor` repeat the others, so they count in their side table alone.
-    once = 1.0 if by_visitor is None else np.arange(len(frame)) < rows
-    trials = outcome.trials * once
+
+    def once(weights: Floats) -> Floats:
+        # The rows of `by_visitor` repeat the others, so they count in their side table alone.
+        return weights if by_visitor is None else weights * (np.arange(len(frame)) < rows)
+
+    trials = once(outcome.trials)
     notes = list(outcome.notes)
 
-    def code(name: str) -> tuple[Attribute, Codes] | str:
-        return _code_column(name, frame[name], roles, trials, (edges or {}).get(name))
+    columns = {name: frame[name] for name in names}
 
-    slow_columns = sum(not isinstance(frame.dtypes[name], pd.CategoricalDtype) for name in names)
+    def code(name: str) -> tuple[Attribute, Codes] | str:
+        return _code_column(name, columns[name], roles, trials, (edges or {}).get(name))
+
+    slow_columns = sum(not isinstance(column.dtype, pd.CategoricalDtype) for column in columns.values())
     results = thread_map(code, names, worth_threads(len(frame) * slow_columns))
     notes += [result for result in results if isinstance(result, str)]
     coded = [result for result in results if not isinstance(result, str)]
@@ -59,9 +64,9 @@ def count_frame(
         attributes=tuple(attribute for attribute, _ in coded),
         codes=tuple(codes for _, codes in coded),
         trials=trials,
-        positives=outcome.positives * once,
+        positives=once(outcome.positives),
         target=outcome.target,
-        squares=None if outcome.squares is None else outcome.squares * once,
+        squares=None if outcome.squares is None else once(outcome.squares),
         outcomes=outcome.codes,
         days=None if roles.time is None else side_table(days_of(roles.time, frame[roles.time])),
         visitors=None if roles.visitor is None else side_table(buckets_of(frame[roles.visitor])),
@@ -103,7 +108,8 @@ def _code_column(
 def _is_id(column: pd.Series, trials: Floats) -> bool:
     """Asked before coding, which for an id would label millions of values in vain."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        possible = looks_like_id(len(column.dtype.categories), int(np.count_nonzero(column.array.codes >= 0)))
+        values = len(column.dtype.categories)
+        possible = looks_like_id(values, 0) and looks_like_id(values, int(np.count_nonzero(column.array.codes >= 0)))
     else:
         head = column.iloc[:ID_SAMPLE].dropna()
         possible = head.nunique() >= len(head) / 2

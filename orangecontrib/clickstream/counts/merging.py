@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ._cells import append_digit
-from .table import Codes, Counts, Floats, Strata, sums_by
+from .table import Codes, Counts, Floats, Margins, Strata, sums_by
 
 Indices = NDArray[np.intp]
 
@@ -63,9 +63,9 @@ def merged(counts: Counts, ranked: bool = False) -> Counts:
         side and strata(side.labels, groups[side.cell], side.group, side.trials, side.positives)
         for side in (counts.days, counts.visitors)
     )
-    return replace(
+    result = replace(
         counts,
-        codes=tuple(codes[rows] for codes in counts.codes),
+        codes=tuple(codes.take(rows) for codes in counts.codes),
         trials=summed(counts.trials),
         positives=summed(counts.positives),
         squares=None if counts.squares is None else summed(counts.squares),
@@ -73,6 +73,11 @@ def merged(counts: Counts, ranked: bool = False) -> Counts:
         days=days,
         visitors=visitors,
     )
+    known = counts.known_margins
+    # Merging changes no margin; and the old arrays must not be kept alive.
+    valid = known is not None and known.are_of(counts)
+    margins = Margins(result.codes, result.trials, result.positives, counts.margins) if valid else None
+    return replace(result, known_margins=margins)
 
 
 def taken(counts: Counts, wanted: NDArray[np.bool_]) -> Counts:
@@ -92,6 +97,7 @@ def taken(counts: Counts, wanted: NDArray[np.bool_]) -> Counts:
         outcomes=None if counts.outcomes is None else counts.outcomes[wanted],
         days=counts.days and part(counts.days),
         visitors=counts.visitors and part(counts.visitors),
+        known_margins=None,
     )
 
 

@@ -39,10 +39,11 @@ def screened(counts: Counts, chosen: bool) -> tuple[list[str], list[str]]:
 def _gives_away(margin: Floats, starts_at_zero: bool) -> str | None:
     """Columns such as the time of the click or the money spent exist only once there is a positive."""
     trials, positives = margin.T
-    rate = positives.sum() / max(trials.sum(), 1e-300)
     for blank, word in [(0, "missing"), (1, "zero")][: 1 + starts_at_zero]:
+        if not trials[blank] or positives[: blank + 1].any():
+            continue
         filled = (trials > 0) & (np.arange(len(trials)) > blank)
-        if positives[: blank + 1].any() or trials[blank] * rate < FEWEST_TELLING_POSITIVES or not filled.any():
+        if trials[blank] * positives.sum() / trials.sum() < FEWEST_TELLING_POSITIVES or not filled.any():
             continue
         only_positives = (positives[filled] == trials[filled]).all()
         if (only_positives and blank == 0) or (filled.sum() >= FEWEST_ID_VALUES and positives[filled].all()):
@@ -52,6 +53,7 @@ def _gives_away(margin: Floats, starts_at_zero: bool) -> str | None:
 
 def _separates(margin: Floats) -> bool:
     trials, positives = margin.T
+    if (positives * (trials - positives)).any():
+        return False
     fewest = min(positives.sum(), (trials - positives).sum())
-    pure = ((positives == 0) | (positives == trials)).all()
-    return bool(pure and fewest >= max(FEWEST_TELLING_POSITIVES, np.count_nonzero(trials)))
+    return bool(fewest >= max(FEWEST_TELLING_POSITIVES, np.count_nonzero(trials)))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -73,6 +73,18 @@ class Strata:
     positives: Floats
 
 
+class Margins(NamedTuple):
+    """Remembered with the arrays that they sum, so that they outlive a change of notes but not one of cells."""
+
+    codes: tuple[Codes, ...]
+    trials: Floats
+    positives: Floats
+    sums: list[Floats]
+
+    def are_of(self, counts: "Counts") -> bool:
+        return self.codes is counts.codes and self.trials is counts.trials and self.positives is counts.positives
+
+
 @dataclass(frozen=True, eq=False)
 class Counts:
     """With a nominal or numeric target, a combination has a cell for each value (or fine bin) of the target."""
@@ -98,6 +110,7 @@ class Counts:
     """What became of each line of the input, if it was read from files or a database."""
     preparation: Mapping[str, Any] = field(default_factory=dict)
     """How the attributes were derived from raw input, as JSON values. It travels with every model."""
+    known_margins: Margins | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.trials)
@@ -110,14 +123,18 @@ class Counts:
     def rate(self) -> float:
         return float(self.positives.sum() / self.trials.sum()) if len(self) else float("nan")
 
-    @cached_property
+    @property
     def margins(self) -> list[Floats]:
         """For each attribute, trials and positives by code: shaped (values + 1, 2), with missing first."""
-        return thread_map(
+        if (known := self.known_margins) is not None and known.are_of(self):
+            return known.sums
+        sums = thread_map(
             lambda i: totals(self.codes[i], len(self.attributes[i].values), self.trials, self.positives),
             range(len(self.codes)),
             worth_threads(len(self) * len(self.codes)),
         )
+        object.__setattr__(self, "known_margins", Margins(self.codes, self.trials, self.positives, sums))
+        return sums
 
     def index(self, name: str) -> int:
         require_choice("attribute", name, self.names)

@@ -1,11 +1,16 @@
 """A model as a Python or JavaScript file: the rules as data, under a small fixed interpreter."""
 
+import re
 from importlib.resources import files
 from typing import Any
 
 from ..subgroups import Condition, Decision, RuleModel
 from .header import header, quoted
 
+# Anything that could end a string, a line or a script element, or hide or reorder what a reader sees.
+_UNSAFE = re.compile(
+    '["\\\\<\\x00-\\x1f\\x7f-\\xa0\\xad\\u200b-\\u200f\\u2028-\\u202e\\u2060-\\u206f\\ud800-\\udfff\\ufeff]'
+)
 USAGE = "predict(row) returns the segment (high, low or default), the rate and the rule for {}."
 
 
@@ -66,9 +71,5 @@ def _literal(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_literal, value))}]"
     if isinstance(value, str):
-        return (
-            '"'
-            + "".join(c if (ord(c) > 127 and c.isprintable()) or ord(c) > 0xFFFF else quoted(c)[1:-1] for c in value)
-            + '"'
-        )
-    return quoted(value)
+        return _UNSAFE.sub(lambda match: quoted(match[0])[1:-1], value).join('""')
+    return repr(value)

@@ -1,15 +1,15 @@
-"""A model as one SELECT. SQLGlot quotes every name and value for the dialect."""
+"""A model as one SELECT. Every name, value and test is written by SQLGlot; around them is only standard CASE."""
 
-from collections.abc import Sequence
-from functools import reduce
+from collections.abc import Iterable, Sequence
 
 from sqlglot import Dialects, exp
 
 from ..base.errors import require_choice
 from ..subgroups import Condition, Decision, Rule, RuleModel
+from ..subgroups.spellings import in_any_spelling
 from .header import header
 
-Sql = exp.Expression
+USAGE = "Adds segment (high, low or default) and rate to each row of the table events."
 # Engines limit how deep an expression may nest, and a long sum nests as deep as it is long.
 LONGEST_CHAIN = 100
 
@@ -17,122 +17,110 @@ LONGEST_CHAIN = 100
 def to_sql(model: RuleModel, dialect: str = "duckdb") -> str:
     dialect = {"postgresql": "postgres", "mariadb": "mysql"}.get(dialect.lower(), dialect.lower())
     require_choice("dialect", dialect, [each.value for each in Dialects if each.value])
-    outcomes = [_Writer(model, decision, dialect).outcome() for decision in model.decisions()]
-    everything = exp.Column(this=exp.Star(), table=exp.to_identifier("events"))
-    if model.target.values:
-        query = _likeliest(everything, model.target.values, outcomes)
-    else:
-        query = exp.select(everything, *map(_named, ("segment", "rate"), outcomes[0]), copy=False).from_("events")
-    usage = "Adds segment (high, low or default) and rate to each row of the table events."
-    return header(model, "--", usage) + query.sql(dialect, pretty=True, copy=False) + "\n"
-
-
-def _likeliest(everything: Sql, values: Sequence[str], outcomes: list[tuple[Sql, Sql]]) -> exp.Select:
-    """Each value's segment and rate, then those of the value whose rate is highest."""
-    named = [
-        _named(f"{name}:{value}", part)
-        for value, outcome in zip(values, outcomes, strict=True)
-        for name, part in zip(("segment", "rate"), outcome, strict=True)
-    ]
-    inner = exp.select(everything, *named, copy=False).from_("events")
-
-    def chosen(name: str) -> Sql:
-        def result(value: str) -> Sql:
-            return exp.Literal.string(value) if name == "value" else _column(f"{name}:{value}")
-
-        cases = [
-            (_all([_column(f"rate:{value}") >= _column(f"rate:{other}") for other in values[at + 1 :]]), result(value))
-            for at, value in enumerate(values[:-1])
-        ]
-        return _named(name, _first(cases, result(values[-1])))
-
-    return exp.select(everything.copy(), *map(chosen, ("segment", "rate", "value"))).from_(inner.subquery("events"))
+    writer = _Writer(model, dialect)
+    outcomes = [writer.outcome(decision) for decision in model.decisions()]
+    query = writer.likeliest(outcomes) if model.target.values else writer.select(outcomes[0], "events")
+    return f"{header(model, '--', USAGE)}{query}\n"
 
 
 class _Writer:
-    def __init__(self, model: RuleModel, decision: Decision, dialect: str) -> None:
-        self.kinds, self.decision, self.dialect = model.attributes, decision, dialect
+    def __init__(self, model: RuleModel, dialect: str) -> None:
+        self.model, self.dialect = model, dialect
+        self._written: dict[Condition, str] = {}
 
-    def outcome(self) -> tuple[Sql, Sql]:
-        """The segment and the rate."""
-        decision = self.decision
-        if decision.mode == "first":
-            segments = [(self._matches(rule), exp.Literal.string(rule.direction)) for rule in decision.rules]
-            return _first(segments, exp.Literal.string("default")), self._rate_of(decision.rules)
-        segment = self._by_sign(*map(exp.Literal.string, ("high", "low", "default")))
-        if decision.mode == "vote":
-            high, low = (self._rate_of([r for r in decision.rules if r.direction == way]) for way in ("high", "low"))
-            return segment, self._by_sign(high, low, _number(decision.default_rate))
-        if decision.mode == "mean":
-            return segment, self._total()
-        odds_against = exp.Exp(this=exp.Neg(this=self._total()))
-        return segment, exp.Div(this=_number(1), expression=exp.paren(_number(1) + odds_against), typed=True)
+    def select(self, columns: dict[str, str], source: str) -> str:
+        names = (exp.to_identifier(name, quoted=True).sql(self.dialect) for name in columns)
+        added = "".join(f",\n  {value} AS {name}" for name, value in zip(names, columns.values(), strict=True))
+        return f"SELECT\n  events.*{added}\nFROM {source}"
 
-    def _rate_of(self, rules: Sequence[Rule]) -> Sql:
-        return _first(
-            [(self._matches(rule), _number(rule.rate)) for rule in rules], _number(self.decision.default_rate)
+    def likeliest(self, outcomes: list[dict[str, str]]) -> str:
+        """Each value's segment and rate, then those of the value whose rate is highest."""
+        values = self.model.target.values
+        own = {
+            f"{name}:{value}": sql for value, each in zip(values, outcomes, strict=True) for name, sql in each.items()
+        }
+        segments, rates = (
+            [_column(f"{name}:{value}").sql(self.dialect) for value in values] for name in ("segment", "rate")
         )
+        highest = [
+            " AND ".join(f"{rate} >= {other}" for other in rates[at + 1 :]) for at, rate in enumerate(rates[:-1])
+        ]
+        results = {
+            "segment": segments,
+            "rate": rates,
+            "value": [exp.Literal.string(v).sql(self.dialect) for v in values],
+        }
+        chosen = {name: _first(zip(highest, each, strict=False), each[-1]) for name, each in results.items()}
+        return self.select(chosen, f"(\n{self.select(own, 'events')}\n) AS events")
 
-    def _total(self) -> Sql:
-        pairs = zip(self.decision.rules, self.decision.weights, strict=True)
-        terms = [_first([(self._matches(rule), _number(weight))], exp.Literal.number(0)) for rule, weight in pairs]
-        return _sum([_number(self.decision.start), *terms])
+    def outcome(self, decision: Decision) -> dict[str, str]:
+        default = _number(decision.default_rate)
 
-    def _by_sign(self, high: Sql, low: Sql, neither: Sql) -> Sql:
-        sign = exp.Sign(this=exp.Sub(this=self._total(), expression=exp.paren(_number(self.decision.threshold))))
-        cases = [exp.If(this=exp.Literal.number(value), true=result) for value, result in ((1, high), (-1, low))]
-        return exp.Case(this=sign, ifs=cases, default=neither)
+        def rate_of(rules: Iterable[Rule]) -> str:
+            return _first(((self._matches(rule), _number(rule.rate)) for rule in rules), default)
 
-    def _matches(self, rule: Rule) -> Sql:
-        return _all([test for condition in self.decision.tests(rule) for test in self._tests(condition)])
+        if decision.mode == "first":
+            segments = ((self._matches(rule), f"'{rule.direction}'") for rule in decision.rules)
+            return {"segment": _first(segments, "'default'"), "rate": rate_of(decision.rules)}
+        pairs = zip(decision.rules, decision.weights, strict=True)
+        terms = [f"CASE WHEN {self._matches(rule)} THEN {_number(weight)} ELSE 0 END" for rule, weight in pairs]
+        total = _sum([_number(decision.start), *terms])
 
-    def _tests(self, condition: Condition) -> list[Sql]:
+        def by_sign(high: str, low: str, neither: str) -> str:
+            return _first([("1", high), ("-1", low)], neither, f" SIGN({total} - ({_number(decision.threshold)}))")
+
+        if decision.mode == "vote":
+            high, low = (rate_of(rule for rule in decision.rules if rule.direction == way) for way in ("high", "low"))
+            rate = by_sign(high, low, default)
+        else:
+            rate = total if decision.mode == "mean" else f"1e0 / (1e0 + EXP(-{total}))"
+        return {"segment": by_sign("'high'", "'low'", "'default'"), "rate": rate}
+
+    def _matches(self, rule: Rule) -> str:
+        for condition in rule.conditions:
+            if condition not in self._written:
+                tests = self._tests(in_any_spelling(condition, self.model.spellings))
+                self._written[condition] = " AND ".join(test.sql(self.dialect) for test in tests)
+        return " AND ".join([self._written[condition] for condition in rule.conditions])
+
+    def _tests(self, condition: Condition) -> list[exp.Expression]:
         column = _column(condition.attribute)
-        numeric = self.kinds[condition.attribute] == "numeric"
+        numeric = self.model.attributes[condition.attribute] == "numeric"
         # Some engines store NaN, and rank it above every number.
         is_nan = exp.Lower(this=exp.cast(column, "text")).eq(exp.Literal.string("nan"))
         if condition.kind == "missing":
             return [exp.paren(exp.or_(column.is_(exp.null()), is_nan)) if numeric else column.is_(exp.null())]
-        value: Sql = exp.cast(column, "double" if numeric else "text")
+        value: exp.Expression = exp.cast(column, "double" if numeric else "text")
         if self.dialect == "mysql" and not numeric:
             value = exp.cast(value, "binary")  # Its usual collations ignore case and accents.
-        tests: list[Sql] = [exp.not_(is_nan)] * (
-            numeric and condition.high is None and condition.kind in ("interval", "not")
-        )
+        open_above = numeric and condition.high is None and condition.kind in ("interval", "not")
+        tests: list[exp.Expression] = [exp.not_(is_nan)] if open_above else []
         if condition.values:
-            listed = [exp.Literal.string(v) if isinstance(v, str) else _number(v) for v in condition.values]
+            listed = [
+                exp.Literal.string(v) if isinstance(v, str) else exp.Var(this=_number(v)) for v in condition.values
+            ]
             among = value.eq(listed[0]) if len(listed) == 1 else exp.In(this=value, expressions=listed)
             return [*tests, exp.not_(among) if condition.kind == "not" else among]
-        tests += [value >= _number(condition.low)] if condition.low is not None else []
-        return tests + ([value < _number(condition.high)] if condition.high is not None else [])
+        bounds = (exp.GTE, condition.low), (exp.LT, condition.high)
+        return tests + [test(this=value, expression=exp.Var(this=_number(at))) for test, at in bounds if at is not None]
 
 
 def _column(name: str) -> exp.Column:
     return exp.Column(this=exp.to_identifier(name, quoted=True), table=exp.to_identifier("events"))
 
 
-def _named(name: str, value: Sql) -> Sql:
-    return exp.Alias(this=value, alias=exp.to_identifier(name, quoted=True))
-
-
-def _number(value: float) -> Sql:
+def _number(value: float) -> str:
     """With an exponent, so that engines read a double and not a decimal."""
-    text = repr(abs(float(value)))
-    literal = exp.Literal(this=text if "e" in text else f"{text.removesuffix('.0')}e0", is_string=False)
-    return exp.Neg(this=literal) if value < 0 else literal
+    text = repr(float(value))
+    return text if "e" in text else f"{text.removesuffix('.0')}e0"
 
 
-def _all(tests: list[Sql]) -> Sql:
-    return reduce(lambda left, right: exp.And(this=left, expression=right), tests)
+def _first(cases: Iterable[tuple[str, str]], otherwise: str, subject: str = "") -> str:
+    lines = "".join(f"\n    WHEN {when} THEN {then}" for when, then in cases)
+    return f"CASE{subject}{lines}\n    ELSE {otherwise}\n  END" if lines else otherwise
 
 
-def _first(cases: Sequence[tuple[Sql, Sql]], otherwise: Sql) -> Sql:
-    return (
-        exp.Case(ifs=[exp.If(this=when, true=then) for when, then in cases], default=otherwise) if cases else otherwise
-    )
-
-
-def _sum(terms: list[Sql]) -> Sql:
+def _sum(terms: Sequence[str]) -> str:
     if len(terms) > LONGEST_CHAIN:
         return _sum([_sum(terms[at : at + LONGEST_CHAIN]) for at in range(0, len(terms), LONGEST_CHAIN)])
-    return exp.Paren(this=reduce(lambda left, right: exp.Add(this=left, expression=right), terms))
+    return "(" + "\n    + ".join(terms) + ")"

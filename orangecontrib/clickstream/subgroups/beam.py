@@ -1,10 +1,16 @@
 """A diverse beam search, for spaces too large to search exhaustively."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ..base.progress import SILENT, Progress
+from ..base.threads import thread_map
 from ..counts import Floats
+from .covers import Bits
+from .exhaustive import single_conditions
 from .found import Found
+from .layouts import Suffixes
 from .measures import RESIDUAL, Scoring, best_first
 from .space import Space
 
@@ -37,12 +43,12 @@ class BeamSearch:
         weights = self.space.covers.weights if weights is None else weights
         item_scores = self.space.scores(scoring.measure)
         kept: set[Path] = set()
-        beam: list[Path] = [()]
+        beam: list[Path] = [()] if self.space.items else []
 
         def steps(length: int) -> Progress:
             return progress.part((length - 1) / self.depth, length / self.depth)
 
-        for length in range(1, self.depth + 1):
+        for length in range(1, self.depth * len(beam) + 1):
             paths, sums = self._refinements(beam, scoring, weights, steps(length))
             if not len(paths):
                 break
@@ -57,40 +63,52 @@ class BeamSearch:
             most = len(paths) if length <= self.space.required else max(KEPT_PER_PLACE * self.width, keep)
             best = [[tuple(path) for path in paths[ranking[:most]].tolist()] for ranking in rankings]
             kept.update(*best)
-            beam = best[0] if length <= self.space.required else [p for side in best for p in self._diverse(side)]
+            if self.space.required < length < self.depth:
+                best = [
+                    self._diverse(side, sums[ranking[:most], 0]) for side, ranking in zip(best, rankings, strict=True)
+                ]
+            beam = sorted({path for side in best for path in side})
         return self._tree(kept, scoring, weights)
 
     def _refinements(
         self, beam: list[Path], scoring: Scoring, weights: Floats, progress: Progress
     ) -> tuple[np.ndarray, Floats]:
         space = self.space
-        items = np.arange(len(space.items), dtype=np.int32)
-        rows = space.covers.item_rows(space.items, items[:, None])
-        paths, sums = [], []
-        for done, path in enumerate(beam):
+        suffixes = self._suffixes
+
+        def refine(task: tuple[int, Bits]) -> tuple[np.ndarray, Floats]:
+            """A search of depth 1 on the rule's own cells."""
+            done, cover = task
             progress(done / len(beam))
-            allowed = ~np.isin(space.dimension_of, space.dimension_of[list(path)])
+            path, cells = beam[done], np.flatnonzero(space.covers.unpacked(cover))
+            items, sums = single_conditions(suffixes.walk(weights.take(cells, axis=0), cells), space, scoring)
+            allowed = ~np.isin(space.dimension_of[items], space.dimension_of[list(path)])
             if len(path) < space.required:
-                allowed &= space.dimension_of == len(path)
-            own = space.covers.tally(rows[allowed], space.covers.bits_of_rows(rows[list(path), 0]), weights)
-            enough = own[:, 0] >= scoring.least_trials
-            added = items[allowed][enough]
-            paths.append(np.column_stack([np.tile(np.array(path, np.int32), (len(added), 1)), added]))
-            sums.append(own[enough])
+                allowed &= space.dimension_of[items] == len(path)
+            return np.column_stack([np.tile(np.array(path, np.int32), (allowed.sum(), 1)), items[allowed]]), sums[
+                allowed
+            ]
+
+        covers = [space.covers.bits([space.items[item] for item in path]) for path in beam]
+        paths, sums = zip(*thread_map(refine, enumerate(covers), space.threads), strict=True)
         distinct, first = np.unique(np.sort(np.concatenate(paths)), axis=0, return_index=True)
         return distinct, np.concatenate(sums)[first]
 
-    def _diverse(self, ranked: list[Path]) -> list[Path]:
+    @cached_property
+    def _suffixes(self) -> Suffixes:
+        return Suffixes(self.space)
+
+    def _diverse(self, ranked: list[Path], trials: Floats) -> list[Path]:
         covers = self.space.covers
         chosen: list[Path] = []
         rows = covers.item_rows(self.space.items, np.array(ranked, np.int32))
-        trials = covers.tally(rows)[:, 0]
         free = np.ones(len(ranked), bool)
         while free.any() and len(chosen) < self.width:
             best = int(free.argmax())
             chosen.append(ranked[best])
-            shared = covers.tally(rows[free], covers.bits_of_rows(rows[best]))[:, 0]
-            free[free] = shared < MOST_OVERLAP * (trials[free] + trials[best] - shared)
+            alike = free & (np.minimum(trials, trials[best]) >= MOST_OVERLAP * np.maximum(trials, trials[best]))
+            shared = covers.tally(rows[alike], covers.bits_of_rows(rows[best]))[:, 0]
+            free[alike] = shared < MOST_OVERLAP * (trials[alike] + trials[best] - shared)
         return chosen
 
     def _tree(self, rules: set[Path], scoring: Scoring, weights: Floats) -> Found:

@@ -1,6 +1,7 @@
 """How large a search would be, known before it starts. Sizes count work, not time, so every machine agrees."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -22,11 +23,10 @@ class Size(NamedTuple):
 
 def subset_products(factors: Sequence[float], required: int, longest: int) -> Floats:
     """For each size up to `longest`, the sum over subsets that hold the first `required` of their factors' product."""
-    sums = np.zeros(longest + 1)
-    sums[0] = 1
+    sums = [1.0] + [0.0] * longest
     for at, factor in enumerate(factors):
-        sums = np.append(0, sums[:-1] * factor) + (sums if at >= required else 0)
-    return sums
+        sums = [own * (at >= required) + fewer * factor for own, fewer in zip(sums, [0.0, *sums], strict=False)]
+    return np.array(sums)
 
 
 def most_rules(space: Space, scoring: Scoring, longest: int) -> Floats:
@@ -71,18 +71,28 @@ def _probe(space: Space, scoring: Scoring, longest: int) -> tuple[Floats, Floats
     odds = np.array([each.overlap for each in space.dimensions])
     passing, shares = np.zeros(longest + 1), np.zeros(longest + 1)
     passing[0] = PROBES
-    for trial in rng.integers(SAMPLE, size=PROBES):
-        chosen = np.argsort(np.where(np.arange(len(odds)) < space.required, 0, rng.exponential(1 / odds)))
-        rows = np.arange(SAMPLE)
+
+    @cache
+    def holding(j: int, level: int) -> list[int]:
+        ranges = space.dimensions[j].ranges
+        return [at for at, runs in enumerate(ranges) for low, end in runs if low <= level < end]
+
+    @cache
+    def rows_of(j: int, condition: int) -> int:
+        """The sampled trials that meet a condition, as the bits of one number."""
+        return int.from_bytes(np.packbits(space.dimensions[j].members(condition)[levels[j]]).tobytes())
+
+    waits = rng.exponential(1 / odds, (PROBES, len(odds))) * (np.arange(len(odds)) >= space.required)
+    picks, least = rng.random((PROBES, longest)).tolist(), scoring.least_trials / scoring.trials
+    for trial, chosen, pick in zip(rng.integers(SAMPLE, size=PROBES), waits.argsort().tolist(), picks, strict=True):
+        rows = -1
         for length, j in enumerate(chosen[:longest], 1):
-            holding = space.dimensions[j].holding(int(levels[j][trial]))
-            if not holding:
+            if not (conditions := holding(j, int(levels[j][trial]))):
                 break
-            own = levels[j][rows]
-            rows = rows[sum((own >= low) & (own < end) for low, end in holding[rng.integers(len(holding))]) > 0]
+            rows &= rows_of(j, conditions[int(pick[length - 1] * len(conditions))])
             # The trial itself is no evidence of others like it; a share that the sample cannot see is taken as small.
-            share = max(len(rows) - 1, 0.5) / SAMPLE
-            if share * scoring.trials < scoring.least_trials:
+            share = max(rows.bit_count() - 1, 0.5) / SAMPLE
+            if share < least:
                 break
             passing[length] += 1
             shares[length] += 1 / share

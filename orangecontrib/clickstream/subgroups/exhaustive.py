@@ -4,6 +4,7 @@ import math
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..base.errors import ClickstreamError
 from ..base.progress import SILENT, Progress
@@ -61,7 +62,7 @@ class ExhaustiveSearch:
             walk, total = bitset_walk(space, self.kernel), np.array([scoring.trials, scoring.positives, 0])
         else:
             weights = space.covers.weights if weights is None else weights
-            walk, total = self._suffixes.walk(weights), np.ones(len(weights)) @ weights
+            walk, total = self._suffixes.walk(weights), np.einsum("ij->j", weights)
         scores = space.scores(scoring.measure), np.zeros(self.depth + 1) if length_scores is None else length_scores
         floor = np.array([-math.inf])
         # Short rules are quick to find, and set a bar that prunes the long ones from the start.
@@ -91,6 +92,15 @@ class ExhaustiveSearch:
         return collectors
 
 
+def single_conditions(walk: Walk, space: Space, scoring: Scoring) -> tuple[NDArray[np.int32], Floats]:
+    """The items that have enough trials among the walk's cells, and their sums."""
+    crew, no_bar = _Crew(space, 1, SILENT), np.array([-math.inf])
+    collector = _collector.Collector(scoring.for_kernel(), 1, 0, space.costs, np.zeros(2), 0, MOST_RULES, no_bar, crew)
+    crew.run(walk, [collector])
+    _, items, _, sums = _collector.gather([collector], np.zeros(3))
+    return items[1:], sums[1:]
+
+
 class _Crew:
     """What the threads share: who has which first item, and whether to go on. Its methods run under the GIL."""
 
@@ -103,9 +113,8 @@ class _Crew:
         self.work = 0
         self.error: BaseException | None = None
         # Rules that start with an early attribute have more attributes left to combine.
-        later = [len(space.dimensions) - 1 - j for j in space.dimension_of.tolist()]
-        sizes = np.diff(space.item_starts)[space.dimension_of]
-        shares = np.array([(n + 1.0) ** min(depth - 1, 5) for n in later]) / sizes
+        left = float(len(space.dimensions)) - space.dimension_of
+        shares = left ** min(depth - 1, 5) / np.diff(space.item_starts)[space.dimension_of]
         self.done_before = (np.cumsum(shares) - shares) / shares.sum()
 
     def run(self, walk: Walk, collectors: list) -> None:

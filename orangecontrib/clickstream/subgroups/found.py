@@ -37,17 +37,17 @@ class Found:
     def directions(self) -> Directions:
         """0 for a node that is no wanted rule."""
         directions = self.scoring.directions(self.sums)
-        directions[self.lengths < max(self.space.required, 1)] = 0
+        directions[self.lengths < self.space.required if self.space.required else 0] = 0
         return directions
 
     @cached_property
     def wanted(self) -> Nodes:
-        return np.flatnonzero(self.directions).astype(np.int32)
+        return np.flatnonzero(self.directions != 0).astype(np.int32)
 
     @cached_property
     def by_length(self) -> Floats:
         """How many rules there are of each length, from 1."""
-        return np.bincount(self.lengths)[1:].astype(float)
+        return np.array([np.count_nonzero(self.lengths == n + 1) for n in range(self.lengths.max())], float)
 
     def paths(self, nodes: Nodes) -> NDArray[np.int32]:
         """Each node's items, padded with -1."""

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, pairwise
+from itertools import accumulate, combinations, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,7 @@ class Dimension:
     attribute: int
     level_of_code: NDArray[np.int32]
     """With missing first."""
+    levels: int
     conditions: list[Condition]
     ranges: list[Ranges]
     """The levels that each condition covers."""
@@ -38,17 +39,16 @@ class Dimension:
     """How many of the conditions a trial meets, on average."""
 
     @property
-    def levels(self) -> int:
-        return int(self.level_of_code.max()) + 1
-
-    @property
     def disjoint(self) -> bool:
         runs = sorted(run for ranges in self.ranges for run in ranges)
         return all(end <= low for (_, end), (low, _) in pairwise(runs))
 
-    def holding(self, level: int) -> list[Ranges]:
-        """The ranges of the conditions that a level meets."""
-        return [ranges for ranges in self.ranges if any(low <= level < end for low, end in ranges)]
+    def members(self, condition: int) -> NDArray[np.bool_]:
+        """Which levels meet one of the conditions."""
+        levels = np.zeros(self.levels, bool)
+        for low, end in self.ranges[condition]:
+            levels[low:end] = True
+        return levels
 
 
 def dimension(
@@ -62,21 +62,30 @@ def dimension(
         order, items = _values(attribute, margin[1:], kinds, scoring)
     if "missing" in kinds:
         items.append((Condition(attribute.name, "missing"), ((len(order), len(order) + 1),)))
-    codes = np.append(order + 1, 0)
-    before = [0.0, *np.cumsum(margin[codes, 0]).tolist()]
-    sized = [(item, sum(before[end] - before[low] for low, end in item[1])) for item in items]
+    positions = len(order) + 1
+    before = list(accumulate(margin[order + 1, 0].tolist(), initial=0.0))
+    before.append(before[-1] + float(margin[0, 0]))
     # A little under the minimum, which the search applies to its own sums.
-    sized = [(item, trials) for item, trials in sized if trials >= scoring.least_trials * (1 - 1e-9)]
-    bounds = sorted({0, *(bound for (_, ranges), _ in sized for run in ranges for bound in run)})
+    least, overlap, kept = scoring.least_trials * (1 - 1e-9), 0.0, []
+    for condition, ranges in items:
+        trials = 0.0
+        for low, end in ranges:
+            trials += before[end] - before[low]
+        if trials >= least:
+            kept.append((condition, ranges))
+            overlap += trials / scoring.trials
+    bounds = sorted({bound for _, ranges in kept for run in ranges for bound in run} | {0})
     level = {bound: at for at, bound in enumerate(bounds)}
-    level_of_code = np.empty(len(codes), np.int32)
-    level_of_code[codes] = np.searchsorted(bounds, np.arange(len(codes)), "right") - 1
+    level_of_position = np.searchsorted(bounds, np.arange(positions), "right") - 1
+    level_of_code = np.empty(positions, np.int32)
+    level_of_code[order + 1], level_of_code[0] = level_of_position[:-1], level_of_position[-1]
     return Dimension(
         index,
         level_of_code,
-        [condition for (condition, _), _ in sized],
-        [tuple((level[low], level[end]) for low, end in ranges) for (_, ranges), _ in sized],
-        sum(trials for _, trials in sized) / scoring.trials,
+        int(level_of_position[-1]) + 1,
+        [condition for condition, _ in kept],
+        [tuple([(level[low], level[end]) for low, end in ranges]) for _, ranges in kept],
+        overlap,
     )
 
 
@@ -107,8 +116,7 @@ def _values(
 ) -> tuple[NDArray[np.intp], list[Item]]:
     """Conditions on single values, and the order of codes that their ranges refer to."""
     name, trials = attribute.name, margin[:, 0]
-    present = np.flatnonzero(trials > 0)
-    frequent = np.flatnonzero(trials >= scoring.least_trials * (1 - 1e-9))
+    present, frequent = trials.nonzero()[0], trials >= scoring.least_trials * (1 - 1e-9)
     has_order = attribute.kind != "nominal" and "interval" in kinds
     has_sets = "set" in kinds and not has_order and len(present) > 2
     sets: list[tuple[Sequence[int], float]] = []
@@ -117,18 +125,19 @@ def _values(
     elif has_sets and len(present) > MOST_FOR_ALL_SETS:
         order, sets = telling_sets(margin, scoring)
     else:
-        order = np.argsort(trials < scoring.least_trials * (1 - 1e-9), kind="stable")
+        order = (~frequent).argsort(kind="stable")
         sizes = range(2, len(present) - ("not" in kinds)) if has_sets else ()
         sets = [(codes, 0.0) for size in sizes for codes in combinations(present, size)]
-    position = np.argsort(order).tolist()
+    position = order.argsort().tolist()
+    labels: Sequence[Value] = attribute.values if isinstance(attribute.values, tuple) else attribute.values.tolist()
 
     def values(codes: Sequence[int]) -> tuple[Value, ...]:
-        return tuple((float if attribute.kind == "numeric" else str)(attribute.values[code]) for code in sorted(codes))
+        return tuple([labels[code] for code in sorted(codes)])
 
-    def equal(code: int) -> Item:
-        return Condition(name, "equal", values([code])), ((position[code], position[code] + 1),)
-
-    items = [equal(code) for code in frequent.tolist()] if "equal" in kinds else []
+    items: list[Item] = [
+        (Condition(name, "equal", (labels[code],)), ((position[code], position[code] + 1),))
+        for code in (frequent.nonzero()[0].tolist() if "equal" in kinds else ())
+    ]
     if has_order:
         items += _runs(attribute, present, trials, singles="equal" not in kinds)
     items += [(Condition(name, "set", values(codes), cost=cost), _merged(position, codes)) for codes, cost in sets]

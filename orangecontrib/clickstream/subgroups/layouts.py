@@ -48,10 +48,12 @@ class Suffixes:
         self.range_starts = np.cumsum([0, *map(len, ranges)], dtype=np.int32)
         self.ranges = np.array([run for runs in ranges for run in runs], np.int32)
 
-    def walk(self, weights: Floats) -> Walk:
+    def walk(self, weights: Floats, cells: NDArray[np.intp] | None = None) -> Walk:
+        """Over some cells, whose weights are given, or over all."""
+        ids = self.ids if cells is None else self.ids[cells]
         levels = [each.levels for each in self.space.dimensions]
         arrays = self.heads, self.tails, levels, self.space.item_starts, self.range_starts, self.ranges
-        return lambda collector: _weighted.WeightedSearch(collector, *arrays).run(self.ids, weights)
+        return lambda collector: _weighted.WeightedSearch(collector, *arrays).run(ids, weights)
 
 
 def suits_bitsets(space: Space) -> bool:

@@ -112,7 +112,7 @@ class RuleModel:
         """
         index = data.index if isinstance(data, pd.DataFrame) else pd.RangeIndex(len(data))
         decisions = self.decisions()
-        return predict_values(decisions, self._predictions(decisions, data), self.target.values).set_axis(index)
+        return predict_values(decisions, self._predictions(decisions, data), self.target.values, index)
 
     def predictions(self, data: pd.DataFrame | Counts) -> list[Predictions]:
         """As arrays, for each of `per_value`."""

@@ -22,14 +22,14 @@ from .spellings import in_any_spelling
 SEGMENTS = ("low", "default", "high")
 Columns = Mapping[str, tuple[Attribute, Codes]]
 # A block's matches stay in the processor's cache while each attribute narrows them.
-BLOCK = 1 << 16
+BLOCK = 1 << 15
 
 
 class Predictions(NamedTuple):
     segment: NDArray[np.int8]
     """-1 for low, 0 for default, 1 for high."""
     rate: Floats
-    rule: NDArray[np.int32]
+    rule: Codes
     """An index into the decision's rules, or -1."""
 
 
@@ -74,7 +74,9 @@ class Decision:
         return tuple(in_any_spelling(condition, self.spellings) for condition in rule.conditions)
 
     def predict(self, columns: Columns, rows: int) -> Predictions:
-        result = Predictions(np.empty(rows, np.int8), np.empty(rows), np.empty(rows, np.int32))
+        result = Predictions(
+            np.empty(rows, np.int8), np.empty(rows), narrowest(np.empty(rows, np.int8), len(self.rules))
+        )
         signs = np.array([*map(_sign, self.rules), 0], np.int8)
         rates = np.array([*(rule.rate for rule in self.rules), self.default_rate])
         weights = np.array(self.weights)
@@ -82,9 +84,10 @@ class Decision:
 
         def predict_block(start: int) -> None:
             block = slice(start, min(start + BLOCK, rows))
-            segment, rate, first = result.segment[block], result.rate[block], result.rule[block]
-            first[:] = -1
-            total, first_low = np.full(len(first) * (self.mode != "first"), self.start), first.copy()
+            segment, rate = result.segment[block], result.rate[block]
+            first = np.full(len(rate), -1, np.int32)
+            total = np.full(len(rate) * (self.mode != "first"), self.start)
+            first_low = np.full(len(rate) * (self.mode == "vote"), -1, np.int32)
             for at, bits in groups:
                 matches = bits.matches(block)
                 if self.mode != "first":
@@ -95,6 +98,7 @@ class Decision:
                 _covers.first_matches(matches, at, first)
             if self.mode == "vote":
                 first[:] = np.where(total > 0, first, np.where(total < 0, first_low, -1))
+            result.rule[block] = first
             if self.mode in ("first", "vote"):
                 _covers.look_up(first, signs, rates, segment, rate)
             else:
@@ -170,7 +174,9 @@ def _require_numbers(attribute: Attribute, codes: Codes) -> None:
         )
 
 
-def predict_values(decisions: list[Decision], predictions: list[Predictions], values: Sequence[str]) -> pd.DataFrame:
+def predict_values(
+    decisions: list[Decision], predictions: list[Predictions], values: Sequence[str], index: pd.Index
+) -> pd.DataFrame:
     """The predictions as a frame. With a nominal target's `values`, each row shows those of its likeliest value."""
     segment, rate, rule = predictions[0]
     extra = {}
@@ -180,7 +186,7 @@ def predict_values(decisions: list[Decision], predictions: list[Predictions], va
         offsets = np.cumsum([0, *(len(decision.rules) for decision in decisions)])
         segment, rate = np.stack([each.segment for each in predictions])[likeliest, rows], rates[likeliest, rows]
         rule = np.stack([each.rule for each in predictions])[likeliest, rows]
-        rule = np.where(rule < 0, -1, rule + offsets[likeliest])
+        rule = np.where(rule < 0, -1, offsets[likeliest] + rule)
         extra = {"value": pd.Categorical.from_codes(likeliest, list(values))}
         extra |= {f"rate:{value}": each for value, each in zip(values, rates, strict=True)}
     numbers, texts = pd.factorize(np.array([r.text for decision in decisions for r in decision.rules], dtype=object))
@@ -191,4 +197,4 @@ def predict_values(decisions: list[Decision], predictions: list[Predictions], va
         "rate": rate,
         "rule": pd.Categorical.from_codes(rule, texts, validate=False),
     }
-    return pd.DataFrame(columns | extra, copy=False)
+    return pd.DataFrame(columns | extra, index, copy=False)

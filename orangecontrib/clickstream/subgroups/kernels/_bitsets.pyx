@@ -112,7 +112,7 @@ cdef class BitsetSearch:
         cdef const uint64_t* cover = &self.covers[length, 0]
         cdef const uint64_t* bits
         cdef Py_ssize_t i, found = 0, words = 0
-        cdef double rare, common
+        cdef double rare, common, hopeless = -1
         cdef int32_t item
         cdef bint wanted, extends
         cdef Sums sums
@@ -124,7 +124,10 @@ cdef class BitsetSearch:
             bits = &self.bits[item, 0]
             rare = self.count(cover, bits, self.rare_words)
             words += self.rare_words + 32
-            if not self.collector.promising(self.sums(rare, min(own.common, siblings[i].common)), length + 1):
+            if rare <= hopeless:
+                continue
+            if not self.collector.promising(self.sums(rare, own.common), length + 1):
+                hopeless = rare  # Bounds only fall with the counts, so any smaller count is hopeless too.
                 continue
             common = self.count(cover + self.rare_words, bits + self.rare_words, self.words - self.rare_words)
             words += self.words - self.rare_words

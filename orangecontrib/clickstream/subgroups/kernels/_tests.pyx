@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from libc.math cimport INFINITY, M_PI, erfc, lgamma, log, sqrt
+from libc.math cimport INFINITY, M_PI, erfc, fabs, lgamma, log, sqrt
 
 from ._measures cimport Sums, surprise
 
@@ -17,8 +17,14 @@ cdef double log_p(Sums part, Sums whole, bint numeric, double give_up) noexcept 
 
 cdef bint passes(Sums part, Sums whole, bint numeric, double critical) noexcept nogil:
     cdef double expected = part.trials * whole.positives / whole.trials
-    if not numeric:
-        # Hoeffding's bound on the tail settles clear cases without summing it.
+    cdef double gap = fabs(part.positives - expected), spread = expected * (1 - expected / part.trials)
+    if not numeric and spread > 0:
+        # Most cases are clear without summing the tail. Bernstein's bound, then Hoeffding's, can only overstate it;
+        # and even an empty cell, the most extreme case, has a log p above minus Pearson's χ².
+        if log(2) - gap * gap / (2 * (spread + gap / 3)) <= critical:
+            return True
+        if gap * gap < (-0.8 * critical - 1) * spread * (1 - part.trials / whole.trials):
+            return False
         if log(2) - surprise(part.positives, expected) - surprise(part.trials - part.positives,
                                                                   part.trials - expected) <= critical:
             return True

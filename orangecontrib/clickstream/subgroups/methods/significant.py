@@ -35,7 +35,7 @@ def select(task: Task, progress: Progress) -> Selection:
         sides = [nodes[found.directions[nodes] == direction] for direction in (1, -1)]
         covering = progress.part(0.8, 1, "Covering")
         covered = (
-            cover(found, side, settings.bias_check, covering, vetting.accept, guard_clearest=True) for side in sides
+            cover(found, side, settings.bias_check, covering, vetting.accept, guard_sharp=True) for side in sides
         )
         chosen = [node for side in covered for node in side]
     else:
