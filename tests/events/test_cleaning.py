@@ -109,6 +109,11 @@ def test_bots_by_agent_and_by_address(write):
         read(path, bot_addresses=write("1.2.3.4\nnonsense\n", "bots.txt"))
 
 
+def test_a_browsers_mere_name_is_no_script(write):
+    assert read(write("ua,y\nchrome,1\nsafari,0\n")).audit["kept"] == 2
+    assert read(write(f'ua,y\ncurl/8,1\n"{TABLET}",0\n')).audit["kept"] == 1
+
+
 def test_assets_are_no_page_views(write):
     urls = ["/a.png", "/s.CSS?v=2", "/app.js", "/f.woff2", "/news.html", "/search?q=a.png", "/node.js/"]
     path = write([line(url) for url in urls], "a.log")

@@ -132,6 +132,15 @@ def test_a_workbook(tmp_path):
         read(tmp_path / "a.xlsx", sheet="data")
 
 
+def test_a_label_merged_over_rows_holds_for_each(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["campaign", "n"], ["spring", 1], [None, 2]):
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
+    book.save(tmp_path / "a.xlsx")
+    assert values(read(tmp_path / "a.xlsx")) == [("spring", 1), ("spring", 2)]
+
+
 def test_parquet_keeps_its_types(tmp_path):
     when = pd.to_datetime(["2024-03-04 09:30+01:00", None], utc=True)
     frame = pd.DataFrame({"time": when, "code": ["1", "NULL"], "n": [0.1, None], "page": [{"id": 1}, {"id": 2}]})

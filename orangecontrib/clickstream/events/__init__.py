@@ -2,10 +2,9 @@
 
 from . import sql
 from .audit import DROPPED
-from .cleaning.filters import checked_regex
 from .finding import find_files
 from .formats.streams import read_text
-from .options import parse_duration
+from .options import checked_regex, parse_duration
 from .query import HIDDEN, ROW, Column, Events, Fields
 from .reading import Inputs, cleaned, read_events, read_rows, read_table, with_visitor
 from .settings import ReadSettings

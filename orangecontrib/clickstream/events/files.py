@@ -24,15 +24,12 @@ from .formats.blocks import Unreadable
 from .formats.detect import FileOptions
 from .formats.evidence import MISSING_TEXT, READINGS, Evidence, stored_name
 from .formats.limits import MOST_COLUMNS
-from .query import HIDDEN, ROW, Column, Events
+from .query import HIDDEN, LINES_PER_FILE, ROW, Column, Events
 from .scratch import cache_folder
 from .settings import ReadSettings
 from .sql import Sql
 from .store import Parsed, parse_file, tidy_cache
 from .times import date_order, time_columns
-
-LINES_PER_FILE = 2**40
-"""ROW is the file's place in the input times this, plus the line."""
 
 
 def read_files(inputs: Sequence[PathLike], settings: ReadSettings, engine: Engine, progress: Progress) -> Events:
@@ -45,7 +42,7 @@ def read_files(inputs: Sequence[PathLike], settings: ReadSettings, engine: Engin
 
 
 def stored_events(files: Sequence[Parsed], settings: ReadSettings, engine: Engine) -> Events:
-    whole = Parsed(access_log=files[0].access_log, utc=files[0].utc)
+    whole = Parsed(access_log=files[0].access_log, utc=any(file.utc for file in files))
     for file in files:
         whole.add(file)
     if len(whole.columns) > MOST_COLUMNS:

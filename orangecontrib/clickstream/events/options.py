@@ -6,6 +6,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import fields
 from typing import Any, TypeVar
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from ..base.errors import ClickstreamError
 
 Settings = TypeVar("Settings")
@@ -37,6 +40,16 @@ def parse_duration(text: str) -> int:
     if not parts or None in units or any(stray for _, _, stray in parts):
         raise ClickstreamError(f"Cannot read the duration {text!r}; write it like 90s, 30m, 2h or 1d.")
     return round(sum(float(amount) * (unit or 0) for (amount, _, _), unit in zip(parts, units, strict=True)))
+
+
+def checked_regex(pattern: str) -> str:
+    """A user's regular expression, if it keeps to what every engine runs."""
+    try:
+        pc.match_substring_regex(pa.array([""]), pattern)
+        return re.compile(pattern).pattern
+    except (re.error, pa.ArrowInvalid) as error:
+        reason = str(error).removeprefix("Invalid regular expression: ")
+        raise ClickstreamError(f"Cannot use the regular expression '{pattern}': {reason}.") from None
 
 
 def _as_type(name: str, value: Any, annotation: str, split: bool) -> Any:

@@ -23,6 +23,8 @@ HIDDEN = "\0"
 """Starts the name of a column that users never see."""
 ROW = HIDDEN + "row"
 """A number that rises through the input. Database tables have none."""
+LINES_PER_FILE = 2**40
+"""In files, ROW is the file's place in the input times this, plus the line."""
 MICROSECOND = HIDDEN + "microsecond of "
 """Before a time column's name: how far into its second each time is."""
 WALL_CLOCK = HIDDEN + "wall clock of "
@@ -176,8 +178,7 @@ class Events:
         step = self.audit.get("kept", 0) // most
         if step < 2 or self.fields.time is None:
             return self
-        step = next(n for n in count(step) if all(n % prime for prime in (2, 3, 5)))  # No rhythm of the clock's.
-        return self.where((self.time() % step).eq(0))
+        return self.where((self.time() % odd_step(step)).eq(0))
 
     def with_notes(self, *notes: str) -> Events:
         return replace(self, notes=(*self.notes, *notes))
@@ -381,6 +382,11 @@ class Events:
                 instants = pd.Series(pa.array(frame[name], pa.int64()).cast(pa.timestamp("s", "UTC")).to_pandas())
                 frame[name] = instants.dt.tz_convert(self.time_zone) if name == self.fields.time else instants
         return frame
+
+
+def odd_step(least: int) -> int:
+    """A step for taking every so many values, which shares no rhythm with clocks or round numbers."""
+    return next(step for step in count(least) if all(step % prime for prime in (2, 3, 5)))
 
 
 def _visible(names: Iterable[str]) -> list[str]:

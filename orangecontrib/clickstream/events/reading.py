@@ -1,8 +1,12 @@
-"""The one way in: from files, a database or a data frame to clean events."""
+"""The one way in: from files, a database or a data frame to clean events.
+
+The readers and the cleaning are imported on use, because Orange imports this module at start-up.
+"""
 
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
@@ -15,12 +19,9 @@ from ..base.progress import SILENT, Progress
 from ..counts import Roles
 from ..counts.frames import with_text_names
 from . import sql
-from .cleaning import clean
-from .databases import is_database, read_database, read_table_in
 from .engines import EMBEDDED, Engine, engine_at
 from .engines.address import without_password
 from .engines.base import is_query
-from .files import read_files
 from .formats.blocks import Empty
 from .formats.names import column_for
 from .options import to_options
@@ -30,6 +31,7 @@ from .times import with_time, with_time_found
 
 Inputs: TypeAlias = PathLike | Sequence[PathLike] | pd.DataFrame
 FEWEST_VISITORS = 50
+_FILE_NAME = re.compile(r"(?i)\.(csv|tsv|jsonl?|xlsx|parquet|gz|bz2|zst)$")
 ROW_SETTINGS = ("format", "encoding", "sheet", "decimal", "table", "engine", "time", "time_zone", "day_first")
 """The settings that `read_rows` depends on; the others are for `cleaned`."""
 
@@ -47,6 +49,8 @@ def cleaned(
     rows: Events, inputs: Inputs, settings: ReadSettings, progress: Progress = SILENT, roles: Roles | None = None
 ) -> Events:
     """The second half of `read_events`, for trying other cleaning on rows that have been read."""
+    from .cleaning import clean
+
     if settings.visitor:
         events = with_visitor(rows, settings.visitor)
     else:
@@ -74,11 +78,13 @@ def read_rows(inputs: Inputs, settings: ReadSettings | None = None, progress: Pr
         events = with_time(events, settings.time, settings.day_first, last)
     else:
         events = with_time_found(events, settings.day_first, last)
-    return _with_fields(events)
+    return _with_fields(events, last)
 
 
 def read_table(path: PathLike, text: Collection[str] = (), day_first: bool | None = None) -> pd.DataFrame:
     """A small table, whole. Numbers are numbers; times, and the `text` columns, are spelt as in the file."""
+    from .files import read_files
+
     events = read_files([path], ReadSettings(day_first=day_first), EMBEDDED, SILENT)
     if rejects := events.audit["first_rejected"]:
         raise ClickstreamError(f"{path}: line {rejects[0]['line']:,} {rejects[0]['reason']}.")
@@ -120,12 +126,19 @@ def frame_events(frame: pd.DataFrame, engine: Engine = EMBEDDED) -> Events:
 
 
 def _source(inputs: Inputs, settings: ReadSettings, engine: Engine, progress: Progress) -> Events:
+    from .databases import is_database, read_database, read_table_in
+    from .files import read_files
+
     if isinstance(inputs, pd.DataFrame):
         return frame_events(inputs, engine)
     named = _listed(inputs)
+    if named[1:] and any("://" in name for name in named):
+        raise ClickstreamError("A database is read on its own: give its address as the only input, and use --table.")
     if len(named) == 1 and is_database(named[0]):
         return read_database(named[0], settings, engine, progress)
-    if engine is not EMBEDDED and (settings.table or (len(named) == 1 and engine.has_tables and _is_table(named[0]))):
+    if engine is not EMBEDDED and (
+        settings.table or (len(named) == 1 and engine.has_tables and _is_table(named[0], engine))
+    ):
         return read_table_in(engine, settings.table or named[0], progress)
     if not named:
         raise ClickstreamError("There is nothing to read: name a file, a folder, a database or a recipe.")
@@ -146,12 +159,15 @@ def _read_clicks(inputs: Inputs, events: Events, settings: ReadSettings, progres
 
 
 def _click_log(inputs: Inputs, events: Events, settings: ReadSettings, progress: Progress) -> Events:
+    from .databases import is_database, read_database
+    from .files import read_files
+
     engine, source = events.engine, settings.clicks
     own = ReadSettings(encoding=settings.encoding, decimal=settings.decimal, day_first=settings.day_first)
     named = [] if isinstance(inputs, pd.DataFrame) else _listed(inputs)
-    if len(named) == 1 and is_database(named[0]) and _is_table(source[0]):
+    if len(named) == 1 and is_database(named[0]) and _is_table(source[0], engine):
         clicks = read_database(named[0], replace(own, table=source[0]), engine, progress)
-    elif engine.reads_files or _is_table(source[0]):
+    elif engine.reads_files or _is_table(source[0], engine):
         clicks = _source(
             source, replace(own, format=settings.format if "%" in (settings.format or "") else None), engine, progress
         )
@@ -166,10 +182,14 @@ def _click_log(inputs: Inputs, events: Events, settings: ReadSettings, progress:
     return clicks if clicks.engine is engine else clicks.moved_to(engine, progress.part(1, 1))
 
 
-def _with_fields(events: Events) -> Events:
+def _with_fields(events: Events, progress: Progress) -> Events:
     usable = [name for name in events.names if name not in events.empty and events.column(name).kind != "time"]
     texts = [name for name in usable if events.column(name).kind == "text"]
     found = {role: column_for(role, texts) for role in ("url", "referrer", "user_agent")}
+    if (agent := found["user_agent"]) and not events.access_log:
+        # A table's `ua` may hold the browser's mere name, which would pass for a script's.
+        agents = events.where(sql.not_null(events[agent])).some(1000, [agent], progress)[agent].cat.categories
+        found["user_agent"] = agent if agents.empty or any(re.search(r"/\d", text) for text in agents) else None
     return replace(events, fields=Fields(events.fields.time, client=column_for("client", usable), **found))  # type: ignore[arg-type]
 
 
@@ -191,6 +211,7 @@ def _listed(inputs: PathLike | Sequence[PathLike]) -> list[str]:
     return [os.fspath(each) for each in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
 
 
-def _is_table(name: str) -> bool:
-    """Whether a name is meant as a table or a query rather than a file."""
-    return is_query(name) or not (os.path.exists(name) or any(mark in name for mark in "/\\*"))
+def _is_table(name: str, engine: Engine) -> bool:
+    """Whether a name is meant as a table or a query. A folder of that name counts only if the engine could read it."""
+    on_disk = os.path.exists(name) if engine.reads_files else os.path.isfile(name)
+    return is_query(name) or not (on_disk or any(mark in name for mark in "/\\*") or _FILE_NAME.search(name))

@@ -133,12 +133,12 @@ def path(url: Sql) -> Sql:
 
 
 def fingerprint(text: Sql) -> Sql:
-    """60 bits of the text's MD5."""
+    """60 bits of the text's SHA-256. MySQL no longer has MD5."""
     return call("fingerprint", text)
 
 
 def fingerprint_of(text: str) -> int:
-    return int(hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()[:15], 16)
+    return int(hashlib.sha256(text.encode()).hexdigest()[:15], 16)
 
 
 def rows() -> Sql:

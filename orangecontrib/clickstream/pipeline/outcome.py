@@ -9,7 +9,7 @@ from ..base.progress import Progress
 from ..counts import Roles
 from ..counts.coding import label
 from ..events import HIDDEN, ROW, Column, Events, sql
-from ..events.files import LINES_PER_FILE
+from ..events.query import LINES_PER_FILE
 from ..events.sql import Sql
 
 _LARGEST = 1e300

@@ -6,24 +6,12 @@ import pandas as pd
 
 from ...base.errors import ClickstreamError
 from .. import sql, zones
+from ..options import checked_regex
 from ..query import Events
 from ..sql import Sql, exp
 from ..times import parse_times
 
 _FORMS = "=, !=, <, <=, >, >=, IN, BETWEEN, LIKE, ~ (a regular expression), IS NULL, AND, OR and NOT"
-
-
-def checked_regex(pattern: str) -> str:
-    """A user's regular expression, if it keeps to what every engine runs."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    try:
-        pc.match_substring_regex(pa.array([""]), pattern)
-        return re.compile(pattern).pattern
-    except (re.error, pa.ArrowInvalid) as error:
-        reason = str(error).removeprefix("Invalid regular expression: ")
-        raise ClickstreamError(f"Cannot use the regular expression '{pattern}': {reason}.") from None
 
 
 def condition(events: Events, text: str) -> Sql:

@@ -10,7 +10,7 @@ from ...base.progress import Progress
 from ...counts import Roles
 from ...counts.outcome import NO, YES
 from .. import sql
-from ..query import HIDDEN, Column, Events
+from ..query import HIDDEN, Column, Events, odd_step
 from .clicks import OUTCOME
 from .ordering import key_names, lacks_key, order, partition
 
@@ -18,6 +18,7 @@ SURVEYED_ROWS = 50_000
 # A few page views share a key by accident, as when two tabs open in one second.
 MOSTLY_CONSTANT = 0.1
 FOLDED = HIDDEN + "folded "
+_PRIME = 2**31 - 1
 _RANK = HIDDEN + "rank"
 _YES_FOR = {"no": "yes", "n": "y", "false": "true", "f": "t", "0": "1"}
 
@@ -43,8 +44,9 @@ def plan_folding(events: Events, rows: int, roles: Roles | None, progress: Progr
     if roles is not None and (roles.weight or roles.trials):
         raise ClickstreamError("Rows that are folded must be single impressions, not weights or counts.")
     keys = key_names(events, "fold")
-    lot = sql.fingerprint(sql.concat(*(events.text(key) for key in keys)))
-    drawn = events.where((lot % max(math.ceil(rows / SURVEYED_ROWS), 1)).eq(0))
+    lots = [events[key] if events.column(key).kind == "integer" else sql.fingerprint(events.text(key)) for key in keys]
+    lot = sum((each % _PRIME for each in lots[1:]), lots[0] % _PRIME)
+    drawn = events.where((lot % odd_step(math.ceil(rows / SURVEYED_ROWS))).eq(0))
     sample = drawn.some(10 * SURVEYED_ROWS, [*keys, *events.names], progress)
     views = sample[sample.duplicated(keys, keep=False)].groupby(keys, observed=True)
     target = roles and roles.target

@@ -2,12 +2,11 @@
 
 from ...base.errors import ClickstreamError
 from .. import sql
-from ..options import parse_duration
+from ..options import checked_regex, parse_duration
 from ..query import HIDDEN, Column, Events
 from ..sessions import VISIT, visitor_keys, with_visits
 from ..settings import ReadSettings
 from .clicks import OUTCOME
-from .filters import checked_regex
 from .ordering import INSTANT, key_names, with_keys
 
 IS_GOAL = HIDDEN + "is the goal"

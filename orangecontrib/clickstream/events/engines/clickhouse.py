@@ -33,7 +33,8 @@ class ClickHouse(Server):
         "replace": "replaceAll({0}, {1}, {2})",
         "matches": "match({0}, {1})",
         "extract": "extract({0}, {1})",
-        "fingerprint": "toInt64(bitShiftRight(halfMD5({0}), 4))",
+        "fingerprint": "toInt64(bitShiftRight("
+        "reinterpretAsUInt64(reverse(toFixedString(substring(SHA256({0}), 1, 8), 8))), 4))",
         "read_integer": "toNullable(toInt64({0}))",
         "read_number": "if(isNaN(toFloat64({0})), NULL, toFloat64(toString({0})))",
         "read_text": "nullIf(toValidUTF8(CAST(toString({0}) AS Nullable(String))), '')",

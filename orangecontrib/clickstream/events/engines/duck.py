@@ -40,7 +40,7 @@ class DuckDB(Engine):
         **Engine.FUNCTIONS,
         "matches": "REGEXP_MATCHES({0}, {1})",
         "extract": "REGEXP_EXTRACT({0}, {1}, 1)",
-        "fingerprint": "TRY_CAST('0x' || LEFT(MD5({0}), 15) AS BIGINT)",
+        "fingerprint": "TRY_CAST('0x' || LEFT(SHA256({0}), 15) AS BIGINT)",
     }
     joins_on_fingerprints = False
     reads_files = True

@@ -38,7 +38,7 @@ class MySQL(Database):
         "ascending": "({0}) IS NULL, {0}",
         "matches": "({0} REGEXP {1})",
         "extract": "CASE WHEN {0} REGEXP {1} THEN REGEXP_REPLACE({0}, {2}, <first group>) END",
-        "fingerprint": "CAST(CONV(LEFT(MD5({0}), 15), 16, 10) AS SIGNED)",
+        "fingerprint": "CAST(CONV(LEFT(SHA2({0}, 256), 15), 16, 10) AS SIGNED)",
         "read_integer": "CAST({0} AS SIGNED)",
         "read_number": "CAST(CAST({0} AS CHAR) AS DOUBLE)",
         "read_text": "NULLIF(CONVERT({0} USING utf8mb4) COLLATE <exact>, '')",

@@ -28,7 +28,8 @@ class PostgreSQL(Database):
         **Engine.FUNCTIONS,
         "matches": "({0} ~ {2})",
         "extract": "SUBSTRING({0} FROM {2})",
-        "fingerprint": "CAST(CAST('x' || LEFT(MD5({0}), 15) AS BIT(60)) AS BIGINT)",
+        "fingerprint": "CAST(CAST('x' || LEFT(ENCODE(SHA256(CONVERT_TO({0}, 'UTF8')), 'hex'), 15) "
+        "AS BIT(60)) AS BIGINT)",
         "read_integer": "CAST({0} AS BIGINT)",
         "read_number": "NULLIF(CAST(CAST({0} AS TEXT) AS DOUBLE PRECISION), 'NaN')",
         "read_text": "NULLIF(CAST({0} AS TEXT) COLLATE \"C\", '')",

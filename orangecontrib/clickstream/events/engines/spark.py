@@ -44,7 +44,7 @@ class Spark(Server):
         "ascending": "{0} NULLS LAST",
         "matches": "({0} RLIKE {1})",
         "extract": "REGEXP_EXTRACT({0}, {1}, 1)",
-        "fingerprint": "CAST(CONV(LEFT(MD5({0}), 15), 16, 10) AS BIGINT)",
+        "fingerprint": "CAST(CONV(LEFT(SHA2({0}, 256), 15), 16, 10) AS BIGINT)",
         "read_integer": "CAST({0} AS BIGINT)",
         "read_number": "NANVL(CAST(CAST({0} AS STRING) AS DOUBLE), CAST(NULL AS DOUBLE))",
         "read_text": "NULLIF(CAST({0} AS STRING), '')",

@@ -9,10 +9,10 @@ from itertools import chain
 from ...base.errors import ClickstreamError, require_choice
 from . import layouts, logs, streams, tables, typed
 from .blocks import Empty, Reading, Unreadable
+from .layouts import FORMAT_NAMES
 from .streams import Chunk
 
 _SEPARATORS = {"csv": "\t;,|", "tsv": "\t", "spaces": " "}
-FORMAT_NAMES = (*sorted(layouts.FORMATS), "w3c", "cloudfront", "json", *_SEPARATORS, "xlsx", "parquet")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 SAMPLE_LINES = 200
 

@@ -20,6 +20,7 @@ FORMATS = {
     "common": _COMMON,
     "common-or-combined": _COMBINED,
 }
+FORMAT_NAMES = (*sorted(FORMATS), "w3c", "cloudfront", "json", "csv", "tsv", "spaces", "xlsx", "parquet")
 _MAY_END_AFTER = {"common-or-combined": "bytes"}
 
 APACHE_DIRECTIVES = {

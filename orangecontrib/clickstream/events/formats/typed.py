@@ -31,7 +31,9 @@ def read_workbook(file: BinaryIO, sheet: str | None) -> Reading:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content.getvalue()))
         if sheet is not None:
             require_choice("sheet", sheet, book.sheet_names)
-        sheets = {name: book.get_sheet_by_name(name) for name in ([sheet] if sheet else book.sheet_names)}
+        merged = b"opendocument" not in content.getvalue()[:100]  # Not to be had for those.
+        names = [sheet] if sheet else book.sheet_names
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=merged) for name in names}
     except (CalamineError, zipfile.BadZipFile) as error:
         raise Unreadable(
             f"It is not a workbook that can be read ({error}); unpack it if it is a zip archive."
@@ -41,6 +43,9 @@ def read_workbook(file: BinaryIO, sheet: str | None) -> Reading:
         raise Empty("It is empty.")
     text = io.StringIO()
     rows = sheets[filled[0]].to_python(skip_empty_area=False)
+    for (top, column), (bottom, _) in (sheets[filled[0]].merged_cell_ranges or ()) if merged else ():
+        for row in rows[top + 1 : bottom + 1] if column < len(rows[0]) else ():
+            row[column] = rows[top][column]  # A label merged over several rows is meant for each.
     left = sheets[filled[0]].start[1]  # type: ignore[index]
     csv.writer(text, lineterminator="\n").writerows([cell_text(cell) for cell in row[left:]] for row in rows)
     reading = read_delimited(iter([Chunk(text.getvalue().encode(), 1)]), ",", surely_a_table=True)

@@ -6,7 +6,7 @@ from zoneinfo import available_timezones
 
 from AnyQt.QtWidgets import QTabWidget, QVBoxLayout, QWidget
 
-from ...events.formats.detect import FORMAT_NAMES
+from ...events.formats.layouts import FORMAT_NAMES
 from ..common.forms import Choice, Flag, Flags, Form, wrapped_label
 from .controls import Paths, Text, Typed, labelled
 
