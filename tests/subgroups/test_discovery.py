@@ -68,7 +68,7 @@ def test_a_broad_weak_rule_does_not_cut_the_main_finding_to_pieces():
         [["tablet", "other"], ["front", "news", "sport"]], names=["device", "page"]
     ).to_frame()
     frame["n"] = np.where(frame["device"] == "tablet", 10_000, 90_000)
-    frame["p"] = frame["n"] * 0.02 * np.repeat([2, 1], 3) * np.tile([1.3, 1, 1 / 3], 2)
+    frame["p"] = frame["n"] * 0.02 * np.repeat([2.2, 1], 3) * np.tile([1.2, 1, 1 / 3], 2)
     assert "device=tablet" in texts(discover(frame, **COUNTS))
 
 

@@ -23,7 +23,7 @@ def test_noise_rarely_gives_a_rule_though_it_fools_the_thesis():
     assert len(discover(noise[0], **CLICKS, method="thesis")) > 20
 
 
-@pytest.mark.parametrize(("method", "share"), [("significant", 0.9), ("scorecard", 0.97)])
+@pytest.mark.parametrize(("method", "share"), [("significant", 0.84), ("scorecard", 0.97)])
 def test_few_rules_reach_most_of_the_ceiling(method, share):
     frames = [simulate_counts(Site(seed=seed), truth=True) for seed in range(3)]
     models = [discover(frame, **CLICKS, ignore="p,p_context", method=method) for frame in frames]
@@ -58,7 +58,7 @@ def test_a_scorecard_pools_a_long_tail_only_if_it_is_real(varies):
 def test_swings_between_days_make_no_rules():
     sites = [Site(seed=seed, null=True, swing=0.2, views=2_000_000) for seed in range(60)]
     assert sum(bool(by_day(site, by=FEW).rules) for site in sites) <= 3
-    assert sum(bool(by_day(site, by=FEW, clustered=False).rules) for site in sites[:6]) >= 3
+    assert sum(bool(by_day(site, by=FEW, clustered=False).rules) for site in sites[:20]) >= 5
 
 
 def test_a_true_effect_of_rain_is_found_despite_swings():

@@ -26,7 +26,9 @@ POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 
 def to_html(model: RuleModel) -> str:
-    title = escape(f"When is {model.target.name} unusual?")
+    title = escape(
+        f"Where the {'mean' if model.target.kind == 'numeric' else 'rate'} of {model.target.name} is unusual"
+    )
     period = " from {} to {}".format(*model.period) if model.period else ""
     style = (files(__package__) / "templates" / "report.css").read_text(encoding="utf-8")
     parts = [
