@@ -31,7 +31,10 @@ def check_widgets() -> None:
     for widget in (found.category("Clickstream"), *widgets):
         require(icon_loader.from_description(widget).find(widget.icon), f"{widget.name} has no icon")
     for widget in widgets:
-        page = Path(help_pages.search({"id": widget.qualified_name}).toLocalFile())
+        try:
+            page = Path(help_pages.search({"id": widget.qualified_name}).toLocalFile())
+        except KeyError:
+            sys.exit(f"F1 finds no page for {widget.name}.")
         require(page.is_file() and "<img" in page.read_text("utf-8"), f"{widget.name} has no help page with a picture")
 
 

@@ -71,6 +71,7 @@ def test_counts_survive_a_file(rows, tmp_path):
     table = counts_table(counted(rows))
     assert table.domain.class_var is None
     table.save(str(tmp_path / "counts.tab"))
+    assert b"orangecontrib" not in (tmp_path / "counts.tab.metadata").read_bytes()
     found = counts_from_table(Table(str(tmp_path / "counts.tab")))
     assert (found.trials.sum(), found.positives.sum(), len(found)) == (len(rows), rows.click.sum(), len(table))
     unpickled = counts_from_table(pickle.loads(pickle.dumps(table)))

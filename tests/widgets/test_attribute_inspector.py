@@ -44,7 +44,7 @@ def test_contexts_from_the_map_and_by_hand(bench, shop):
         widget.map.viewport(), Qt.LeftButton, pos=widget.map.mapFromScene(widget.map.plotItem.vb.mapViewToScene(cell))
     )
     assert bench.settle(widget).within.title.text().startswith("device, within section=")
-    assert "Corrected for the search" in widget.within.test.text()
+    assert "search's own test" in widget.within.test.text()
     bench.choose(widget.editor.adder, "browser")
     assert widget.within.title.text().endswith("AND browser=Chrome") and "by hand" in widget.within.test.text()
     widget.best_button.click()

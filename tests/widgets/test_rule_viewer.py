@@ -81,7 +81,10 @@ def test_filters_and_copying(bench, viewer):
     QTest.keyClicks(filters.text, "FRONT mob")
     bench.wait_until(lambda: shown(viewer.table) == [PHONES])
     assert viewer.tally.text() == "1 of 3 rules"
-    viewer.copy_button.click()
+    viewer.activateWindow()
+    viewer.table.setFocus()
+    bench.wait_until(viewer.table.hasFocus)
+    QTest.keyClick(viewer.table, Qt.Key_C, Qt.ControlModifier)
     _, line = QApplication.clipboard().text().split("\n")
     assert line.startswith(f"▲\t{PHONES}\t1.") and " % to " in line
 
@@ -205,7 +208,7 @@ def test_other_kinds_of_target_and_model(bench, name, method):
     assert len(bench.output(viewer.Outputs.covered)) == rule.trials
     for tab in range(viewer.tabs.count()):
         viewer.tabs.setCurrentIndex(tab)
-        assert "<img" in bench.report(viewer)
+        assert ("<img" in bench.report(viewer)) == (name == "iris" or viewer.shown_plot is not viewer.roc)
 
 
 def test_other_wordings(bench):
@@ -229,3 +232,7 @@ def test_a_hundred_thousand_rules(bench, shop_model):
     bench.click_row(viewer.table, 0)
     assert bench.output(viewer.Outputs.model).rules.rules[0].rate == max(rule.rate for rule in rules)
     assert sum(len(item.data) for item in viewer.funnel.plotItem.items if hasattr(item, "points")) < 10_000
+    viewer.table.select(np.arange(0, 3000, 2))
+    viewer.copy_button.click()
+    bench.settle(viewer)
+    assert QApplication.clipboard().text().count("\n") == 1500

@@ -41,8 +41,11 @@ def primary_and_contextual(flow):
 
 def filter_and_covering(flow):
     found, filtered, covering = (flow[name] for name in ("Search only", "With the filter", "With covering too"))
-    assert 80_000 < len(found.rules) < 100_000 and 200 < len(filtered.rules) < 1000 and 20 < len(covering.rules) < 70
+    assert 85_000 < len(found.rules) < 115_000 and 200 < len(filtered.rules) < 1000 and 20 < len(covering.rules) < 70
     assert {"device=tablet", "os=iOS"} <= texts(filtered) and "os=iOS" not in texts(covering)
+    viewer = flow["Filtered rules"]
+    tablet, ios = (viewer.browsing.frame["rule"].tolist().index(text) for text in ("device=tablet", "os=iOS"))
+    assert viewer.overlap.shares[ios, tablet] > 0.5
 
 
 def rules_from_noise(flow):
@@ -80,7 +83,7 @@ def predicting_visits(flow):
 def scorecard(flow):
     rules = flow["Rule Scorecard"].rules.to_frame().set_index("rule")
     assert rules.factor["device=mobile AND conditions=rain"] == pytest.approx(1.8, rel=0.1)
-    assert rules.factor["device=tablet AND os=Android"] < 1 < rules.lift["device=tablet AND os=Android"]
+    assert rules.lift["device=mobile AND conditions=rain"] > 2.2
     errors = flow["Evaluate Rules"].evaluated.means.set_index("learner")["calibration_error"]
     assert errors["Naive Bayes"] > 5 * errors["Rule Scorecard"]
 

@@ -23,6 +23,7 @@ from .frames import frame_from_table, table_from_frame, weight_name
 
 KEY = "clickstream"
 """In `Table.attributes`, holds the `Origin`; in a meta's `Variable.attributes`, says which figure it is."""
+GROUPS_LOST = "The merged rows were changed or saved on the way, so their days and visitors are no longer known."
 Rows = NDArray[np.intp]
 
 
@@ -37,6 +38,11 @@ class Origin:
 
     def __deepcopy__(self, memo: object) -> "Origin":
         return self  # Orange deep-copies `Table.attributes` on every slice.
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Save Data pickles `Table.attributes`. Rows get new ids on loading, and the audit may quote the log."""
+        grouped = bool(self.counts.days or self.counts.visitors)
+        return dict, ({"preparation": dict(self.counts.preparation), "grouped": grouped},)
 
     def __repr__(self) -> str:
         return f"{self.counts.rows:,} rows merged into {len(self.counts):,}"
@@ -148,6 +154,8 @@ def counts_from_table(
     else:
         counts = _counted(table, replace(_roles(table, positive), time=time), needed or {})
         counts = replace(counts, preparation=origin.counts.preparation) if origin else counts
+    if isinstance(saved := table.attributes.get(KEY), dict):
+        counts = replace(counts, preparation=saved["preparation"]).with_notes(*[GROUPS_LOST] * saved["grouped"])
     if positive is not None and counts.target.kind == "nominal":
         return merged(counts.for_value(positive))
     return counts
@@ -266,9 +274,7 @@ def _with_side_tables(counts: Counts, source: Counts, cells: Rows | None) -> Cou
         np.allclose(np.bincount(cells, ours)[cells], theirs[cells])
         for ours, theirs in [(counts.trials, source.trials), (counts.positives, source.positives)]
     ):
-        lost = source.days or source.visitors
-        note = "The merged rows were changed or saved on the way, so their days and visitors are no longer known."
-        return counts.with_notes(note) if lost else counts
+        return counts.with_notes(GROUPS_LOST) if source.days or source.visitors else counts
     row_of, present = representatives(cells, len(source)), np.bincount(cells, minlength=len(source)) > 0
 
     def moved(side: Strata) -> Strata:

@@ -282,8 +282,8 @@ class OWAttributeInspector(ClickstreamWidget):
         searched = [each for (own, _), each in inspected.inspection.within.items() if own == name]
         found = next((each for each in (finding.context, *searched) if each and each.conditions == context), None)
         if found:
-            doubt = ": it may be chance" if found.log10_p > math.log10(inspected.alpha) else ""
-            remark = f"Corrected for the search, p = {p_value(min(found.log10_p, 0))}{doubt}."
+            doubt = ": perhaps chance" if found.log10_p > math.log10(inspected.alpha) else ""
+            remark = f"By the search's own test, corrected, p = {p_value(min(found.log10_p, 0))}{doubt}."
         else:
             remark = "Picked by hand, and tested as it stands."
         self.within.show_tested(f"{name}, within {wording(context)}", within, target, remark)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from AnyQt.QtCore import QLocale, QSignalBlocker, QSize, Qt, Signal
+from AnyQt.QtGui import QWheelEvent
 from AnyQt.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -42,13 +43,23 @@ def wrapped_label(text: str = "", muted: bool = False) -> QLabel:
     return label
 
 
-class Choice(QComboBox):
+class _Steady:
+    """Scrolling a panel must not change the control that passes under the mouse."""
+
+    def wheelEvent(self: Any, event: QWheelEvent) -> None:
+        if self.hasFocus():
+            super().wheelEvent(event)  # type: ignore[misc]
+        else:
+            event.ignore()
+
+
+class Choice(_Steady, QComboBox):
     """Each control here has `value`, `set_value` and `edited`, which only the user's own changes emit."""
 
     edited = Signal()
 
     def __init__(self, choices: Mapping[Any, str] | None = None, width: int = 12) -> None:
-        super().__init__(minimumContentsLength=width, maxVisibleItems=20)
+        super().__init__(minimumContentsLength=width, maxVisibleItems=20, focusPolicy=Qt.StrongFocus)
         self.setSizeAdjustPolicy(QComboBox.AdjustToMinimumContentsLengthWithIcon)
         self.set_choices(choices or {})
         self.activated.connect(self.edited)
@@ -120,7 +131,7 @@ class Flags(QPushButton):
         self.edited.emit()
 
 
-class Number(QDoubleSpinBox):
+class Number(_Steady, QDoubleSpinBox):
     """With `blank`, the step below `least` shows that text and stands for `None`. It shows `scale` times its value."""
 
     edited = Signal()
@@ -128,6 +139,7 @@ class Number(QDoubleSpinBox):
     def __init__(self, least: float, most: float, step: float = 1, blank: str = "", whole: bool = True) -> None:
         super().__init__(keyboardTracking=False, alignment=Qt.AlignRight, specialValueText=blank)
         self.scale = 1.0
+        self.setFocusPolicy(Qt.StrongFocus)
         self.setLocale(QLocale(QLocale.English))
         self.setDecimals(0 if whole else 10)
         self.setSingleStep(step)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from AnyQt.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel, QModelIndex, Qt, Signal
+from AnyQt.QtCore import QAbstractTableModel, QEvent, QItemSelection, QItemSelectionModel, QModelIndex, Qt, Signal
 from AnyQt.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent, QResizeEvent
 from AnyQt.QtWidgets import QApplication, QTableView, QWidget
 from numpy.typing import ArrayLike, NDArray
@@ -21,6 +21,7 @@ _ROOT = QModelIndex()
 _WIDEST_COLUMN = 360
 # Qt's work on a selection grows with the square of its runs of rows.
 _MOST_RUNS = 100
+_MOST_COPIED_AT_ONCE = 200
 _NARROWEST_STRETCHED = 130
 
 
@@ -181,15 +182,26 @@ class FrameView(QTableView):
         self.horizontalHeader().setSortIndicator(column, order)
         self.table.sort(column, order)
 
-    def as_text(self) -> str:
-        """The selected rows, or all if none is, separated by tabs."""
-        rows = self._selected_rows() if len(self.selected) else range(self.table.rowCount())
-        return "\n".join(
-            "\t".join(str(as_text(" ".join(cell.split()))) for cell in row) for row in self.table.texts(rows)
-        )
-
     def copy(self) -> None:
-        QApplication.clipboard().setText(self.as_text())
+        """The selected rows, or all if none is, separated by tabs."""
+        rows = self._selected_rows() if len(self.selected) else np.arange(self.table.rowCount())
+        frozen = FrameModel()  # The view's own model may change while a thread is writing.
+        frozen.set_frame(self.table.frame.iloc[self.table.rows[rows]], self.table.columns)
+
+        def write(progress: object = None) -> str:
+            lines = frozen.texts(range(len(rows)))
+            return "\n".join("\t".join(str(as_text(" ".join(cell.split()))) for cell in line) for line in lines)
+
+        if len(rows) <= _MOST_COPIED_AT_ONCE:
+            QApplication.clipboard().setText(write())
+        else:
+            self.window().run(write, QApplication.clipboard().setText, "copying")
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.ShortcutOverride and event.matches(QKeySequence.Copy):
+            event.accept()  # Orange would copy the widget's plot instead.
+            return True
+        return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.Copy):

@@ -27,7 +27,7 @@ class ValuePane(QWidget):
         font.setBold(True)
         self.title.setFont(font)
         self.title.setWordWrap(False)
-        self.test.setFixedHeight(2 * self.fontMetrics().lineSpacing())  # So that two panes' plots line up.
+        self.test.setFixedHeight(3 * self.fontMetrics().lineSpacing())  # So that two panes' plots line up.
         self.test.setAlignment(Qt.AlignTop)
         self.plot = RatePlot(placeholder=placeholder)
         self.table = FrameView()
@@ -53,12 +53,12 @@ class ValuePane(QWidget):
         self.title.setText(title)
         self.test.setText(f"{tested.test}\n{remark}")
         self.test.setToolTip(self.test.text())
-        bars = frame.nlargest(MOST_BARS, "trials").sort_index()
+        bars = frame.loc[frame["residual"].abs().nlargest(MOST_BARS).index].sort_index()
         tips = [
             f"{row.value}\n{rate(row.rate)} ({rate(row.rate_low)} to {rate(row.rate_high)})"
             for row in bars.itertuples()
         ]
-        which = f", of the {MOST_BARS} commonest values" if len(frame) > MOST_BARS else ""
+        which = f", of the {MOST_BARS} most unusual values" if len(frame) > MOST_BARS else ""
         self.plot.set_rates(
             list(bars["value"]),
             bars["rate"],

@@ -60,12 +60,15 @@ class Inspected:
 
     def tested(self, name: str, context: Conjunction, value: str | None) -> Tested:
         table = self.inspection.table(name, context)
+        frame = table.to_frame(value)
+        if self.offers[name].kind == "numeric":  # The attribute's name would crowd the bounds out.
+            frame["value"] = frame["value"].str.removeprefix(f"{name} ").str.replace(f" ≤ {name} < ", " to < ")
         if not table.dof:
-            return Tested(table.to_frame(value), "Nothing to test: the attribute or the target does not vary.")
+            return Tested(frame, "Nothing to test: the attribute or the target does not vary.")
         test = f"χ² = {significant(table.chi2, 4)}, df = {table.dof}, p = {p_value(table.log10_p)}"
         if table.sparse:
-            test += f"; with expected counts under 5, trust p = {p_value(table.safe_log10_p)}"
-        return Tested(table.to_frame(value), test)
+            test += f"\nSome expected counts are under 5, so trust p = {p_value(table.safe_log10_p)}"
+        return Tested(frame, test)
 
     def map_cells(self) -> dict[tuple[int, int], Cell]:
         """A row for each attribute; the first column is the whole data, and the others are the contexts' attributes."""

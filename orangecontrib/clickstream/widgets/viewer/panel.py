@@ -38,7 +38,7 @@ class RulePanel(QWidget):
         self.sentence.setTextInteractionFlags(Qt.TextSelectableByMouse)
         self.verdict.setTextFormat(Qt.RichText)
         self.parents = FrameView()
-        self.refinements = FrameView(placeholder="No condition splits it further.")
+        self.refinements = FrameView()
         self.trend = TrendPlot(placeholder="To see this, give a column the role of time in Roles and Weights.")
         self.wordings = FrameView(placeholder="No other conditions were found that select the same rows.")
         self._lay_out()
@@ -95,6 +95,7 @@ class RulePanel(QWidget):
         self.keep.setText("Remove from the table" if listed and rule and rule.user_made else "Add to the table")
         self.keep.setEnabled(bool(rule and rule.user_made and rule.trials))
         self._show_relatives(explanation.parents if explanation else (), explanation.refinements if explanation else ())
+        self.refinements.placeholder = "No condition splits it further." if self.editor.isEnabled() else ""
         others = rule.wordings if rule else ()
         frame = pd.DataFrame(
             {"text": [wording(each) for each in others], "conditions": pd.Series(others, dtype=object)}
