@@ -114,6 +114,20 @@ def test_top_is_exact_despite_pruning(measure, weights):
     assert [abs(rule.quality) for rule in model] == pytest.approx([abs(merits[rule]) for rule in rule_sets(model)])
 
 
+@pytest.mark.parametrize("measure", ["wracc", "significance", "bias", "support", "coverage", "length"])
+@pytest.mark.parametrize("direction", ["high", "low"])
+def test_both_kernels_find_the_same_top_among_many_trials(measure, direction):
+    frame = random_table(4, attributes=7, rows=8000)
+    frame["p"] = np.minimum(frame["p"], 1) if direction == "high" else np.maximum(frame["p"], frame["n"] - 1)
+    task, _ = set_up(frame, method="top", measure=measure, direction=direction, min_coverage=50, depth=4)
+    tops = []
+    for kernel in KERNELS:
+        found = ExhaustiveSearch(task.space, 4, kernel).run(task.scoring, 30)
+        nodes = found.ranked(found.wanted)[:30]
+        tops.append((found.paths(nodes).tolist(), found.sums[nodes].tolist()))
+    assert tops == [tops[0]] * len(KERNELS)
+
+
 @pytest.mark.parametrize("prediction", [*PREDICTIONS, "scorecard"])
 def test_prediction(prediction):
     frame, fresh = (random_table(seed, numeric=2, values=4 + seed, rows=200) for seed in (1, 2))

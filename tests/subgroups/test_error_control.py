@@ -56,9 +56,11 @@ def test_a_scorecard_pools_a_long_tail_only_if_it_is_real(varies):
 
 
 def test_swings_between_days_make_no_rules():
-    sites = [Site(seed=seed, null=True, swing=0.2, views=2_000_000) for seed in range(60)]
-    assert sum(bool(by_day(site, by=FEW).rules) for site in sites) <= 3
-    assert sum(bool(by_day(site, by=FEW, clustered=False).rules) for site in sites[:20]) >= 5
+    sites = [Site(seed=seed, null=True, swing=0.2, views=2_000_000) for seed in range(40)]
+    assert sum(bool(by_day(site, by=FEW).rules) for site in sites) <= 2
+    larger = [Site(seed=seed, null=True, swing=0.2) for seed in range(10)]
+    fooled = [site for site in larger if by_day(site, by=FEW, clustered=False).rules]
+    assert len(fooled) >= 3 and sum(bool(by_day(site, by=FEW).rules) for site in fooled) <= 1
 
 
 def test_a_true_effect_of_rain_is_found_despite_swings():

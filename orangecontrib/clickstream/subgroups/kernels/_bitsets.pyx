@@ -6,7 +6,7 @@ cimport cython
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint64_t
 
 from ._collector cimport Collector, Rank
-from ._measures cimport Sums
+from ._measures cimport COVERAGE, Sums
 from ._popcount cimport CountCommon, counter
 
 ctypedef fused code_t:
@@ -40,7 +40,7 @@ cdef class BitsetSearch:
     cdef uint64_t[:, ::1] covers
     cdef const int32_t[::1] dimension_of
     cdef Candidate* candidates
-    cdef Py_ssize_t items, words, rare_words
+    cdef Py_ssize_t items, words, rare_words, block
     cdef bint positives_are_rare
     cdef object memory
 
@@ -53,6 +53,10 @@ cdef class BitsetSearch:
         self.rare_words = rare_words
         self.positives_are_rare = positives_are_rare
         self.dimension_of = dimension_of
+        # When only rules of the rare class are wanted, the common class is counted in blocks, and may be given up on.
+        wants_common = collector.scoring.low if positives_are_rare else collector.scoring.high
+        gives_up = collector.keep and not wants_common and collector.scoring.measure != COVERAGE
+        self.block = 192 if gives_up else self.words
         self.covers = np.empty((collector.depth, self.words), np.uint64)
         cdef int8_t[::1] memory = np.empty((collector.depth + 1) * self.items * sizeof(Candidate), np.int8)
         self.memory = memory
@@ -111,8 +115,8 @@ cdef class BitsetSearch:
                                    double score, Candidate* children) noexcept nogil:
         cdef const uint64_t* cover = &self.covers[length, 0]
         cdef const uint64_t* bits
-        cdef Py_ssize_t i, found = 0, words = 0
-        cdef double rare, common, hopeless = -1
+        cdef Py_ssize_t i, start, found = 0, words = 0
+        cdef double rare, common, child_score, hopeless = -1
         cdef int32_t item
         cdef bint wanted, extends
         cdef Sums sums
@@ -129,14 +133,24 @@ cdef class BitsetSearch:
             if not self.collector.promising(self.sums(rare, own.common), length + 1):
                 hopeless = rare  # Bounds only fall with the counts, so any smaller count is hopeless too.
                 continue
-            common = self.count(cover + self.rare_words, bits + self.rare_words, self.words - self.rare_words)
-            words += self.words - self.rare_words
+            child_score = score + self.collector.item_scores[item]
+            common, start = 0, self.rare_words
+            while start < self.words:
+                common += self.count(cover + start, bits + start, min(self.block, self.words - start))
+                start += self.block
+                if start < self.words and not self.collector.reaches(
+                    self.collector.rank(self.sums(rare, common), length + 1, child_score)
+                ):
+                    # The rest could only make it worse. An upper bound serves a rule that may just lead to others.
+                    common = min(own.common, siblings[i].common)
+                    break
+            words += start - self.rare_words
             sums = self.sums(rare, common)
             if sums.trials < self.collector.scoring.min_coverage:
                 continue
             wanted = True
             if self.collector.keep:
-                rank = self.collector.rank(sums, length + 1, score + self.collector.item_scores[item])
+                rank = self.collector.rank(sums, length + 1, child_score)
                 wanted = self.collector.reaches(rank)
                 # Past the required attributes only: before them, a counted rule need not be one that is allowed.
                 if wanted and (length >= self.collector.required or self.dimension_of[item] == length):
