@@ -2,10 +2,13 @@ import threading
 
 import numpy as np
 import pandas as pd
+import pytest
 from AnyQt.QtCore import Qt
 from AnyQt.QtTest import QTest
 from AnyQt.QtWidgets import QApplication
 from Orange.widgets.widget import Output
+from orangewidget.io import PdfFormat, PngFormat, SvgFormat
+from orangewidget.utils import filedialogs
 
 from orangecontrib.clickstream.base.errors import Cancelled, ClickstreamError
 from orangecontrib.clickstream.widgets.common.plots import RatePlot
@@ -15,6 +18,7 @@ from orangecontrib.clickstream.widgets.common.widget import ClickstreamWidget
 
 class Probe(ClickstreamWidget):
     name = "Probe"
+    graph_name = "plot.plotItem"
 
     class Outputs:
         number = Output("Number", int, auto_summary=False)
@@ -96,3 +100,13 @@ def test_a_scattered_selection_is_whole_wherever_the_view_scrolls(bench):
     assert sorted(view.selected) == [*range(0, 10_000, 2), 9999]
     bench.click_row(view, 9997)
     assert view.selected.tolist() == [9997]
+
+
+@pytest.mark.parametrize("writer, mark", [(SvgFormat, b">tablet<"), (PngFormat, b"IDAT"), (PdfFormat, b"%PDF")])
+def test_plots_can_be_saved(bench, monkeypatch, tmp_path, writer, mark):
+    widget, path = bench.create(Probe), tmp_path / f"plot{writer.EXTENSIONS[0]}"
+    widget.plot.set_rates(["phone", "tablet"], [0.1, 0.3], 0.2)
+    bench.picture(widget)
+    monkeypatch.setattr(filedialogs, "open_filename_dialog_save", lambda *args: (str(path), writer, ""))
+    widget.save_graph()
+    assert mark in path.read_bytes()

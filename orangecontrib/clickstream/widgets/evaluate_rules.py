@@ -99,7 +99,7 @@ class OWEvaluateRules(ClickstreamWidget):
         self.handleNewSignals()
 
     def _add_controls(self) -> None:
-        self.controlArea.layout().addStrut(250)
+        self.controlArea.layout().addStrut(276)
         self.positive_box = PositiveBox(self.controlArea, self._on_positive)
         self.form = Form(self._on_option)
         self.form.add("kind", "", Choice(SCHEMES))

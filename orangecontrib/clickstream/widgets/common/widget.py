@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from AnyQt.QtCore import QSize, QTimer
 from Orange.widgets.widget import Msg, OWWidget
-from orangewidget.utils import getdeepattr
+from orangewidget.utils import getdeepattr, saveplot
 from orangewidget.utils.signals import getsignals
 from pyqtgraph import PlotItem
 
@@ -127,6 +127,11 @@ class ClickstreamWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
                 return
             view.prepare_for_export()
         super().report_plot(escape(name), plot)
+
+    def save_graph(self) -> None:
+        """Saves the view, not its item, for which Orange calls an SVG exporter of pyqtgraph's that fails on Qt 6."""
+        plot = getdeepattr(self, self.graph_name)
+        saveplot.save_plot(plot.getViewWidget() if isinstance(plot, PlotItem) else plot, self.graph_writers)
 
     def report_frame(self, name: str, model: FrameModel) -> None:
         """The table as it is shown. Orange's own `report_table` would read users' text as HTML."""
