@@ -63,16 +63,8 @@ def _in_sequence(
     events = with_fold_inputs(events, plan) if plan else events
 
     narrow = ROW in events and events.engine.keeps_results
-    needed = [ROW, *(name for name in events.columns if name not in own or name == CAUSE)]
-    work = (
-        events.only([*needed, *([events.fields.time] if settings.goal and events.fields.time else [])])
-        if narrow
-        else events
-    )
-    work = (
-        replace(work, columns={name: replace(c, spelling=None) for name, c in work.columns.items()}) if narrow else work
-    )
-    work = work.nested()  # Or the windows would carry the long texts that these columns are made from.
+    # Nested, or the windows would carry the long texts that the hidden columns are made from.
+    work = (_hidden_only(events, own) if narrow else events).nested()
     if settings.unique:
         work = _without_duplicates(work, progress.part(0.05, 0.4, "Dropping duplicates"))
     if clicks is not None:
@@ -93,6 +85,13 @@ def _in_sequence(
         attributes = tuple(other for other in events.attributes if other != name)
         events = replace(events, fields=replace(events.fields, outcome=name), attributes=attributes)
     return events.without(*results)
+
+
+def _hidden_only(events: Events, own: list[str]) -> Events:
+    """The row's number, the columns that cleaning has added, and the time where visits need it."""
+    names = [name for name in events.columns if name not in own or name in (ROW, CAUSE)]
+    names += [events.fields.time] if IS_GOAL in events and events.fields.time else []
+    return replace(events, columns={name: replace(events.column(name), spelling=None) for name in names})
 
 
 def _without_duplicates(events: Events, progress: Progress) -> Events:

@@ -223,7 +223,9 @@ class Spark(Server):
         lost = re.search(
             "UNAVAILABLE|RETRIES_EXCEEDED|Connection refused|SparkContext was shut down|stopped SparkContext", text
         )
-        return self.stopped(re.sub(r"^An error occurred while calling.*\n: ", "", text), lost is not None)
+        if lost:
+            return self.stopped("it does not answer", lost=True)
+        return self.stopped(re.sub(r"^An error occurred while calling.*\n: ", "", text), lost=False)
 
 
 _unwanted: list[str] = []
