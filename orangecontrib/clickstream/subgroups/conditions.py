@@ -53,6 +53,9 @@ class Condition:
     def __str__(self) -> str:
         return self.text
 
+    def __hash__(self) -> int:
+        return hash(self.text)  # Cached, which matters to a model of 100,000 rules.
+
     def members(self, attribute: Attribute) -> NDArray[np.bool_]:
         """Which of the attribute's codes meet this condition, with missing first."""
         result = np.zeros(len(attribute.values) + 1, bool)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,9 +51,9 @@ class Covers:
         return row
 
     def rows(self, rules: Sequence[Sequence[Condition]]) -> RuleRows:
-        table = np.full((len(rules), max(map(len, rules), default=0) or 1), -1, np.int32)
-        for at, conditions in enumerate(rules):
-            table[at, : len(conditions)] = [self.row(condition) for condition in conditions]
+        lengths = np.fromiter(map(len, rules), int, len(rules))
+        table = np.full((len(rules), lengths.max(initial=1)), -1, np.int32)
+        table[np.arange(table.shape[1]) < lengths[:, None]] = list(map(self.row, chain.from_iterable(rules)))
         return table
 
     def item_rows(self, items: Sequence[Condition], paths: NDArray[np.int32]) -> RuleRows:

@@ -1,7 +1,9 @@
 """Applying rules to rows."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -80,7 +82,15 @@ class Decision:
         signs = np.array([*map(_sign, self.rules), 0], np.int8)
         rates = np.array([*(rule.rate for rule in self.rules), self.default_rate])
         weights = np.array(self.weights)
-        groups = [(at, _RuleBits(self, at, columns)) for at in range(0, len(self.rules), 64)]
+
+        @cache
+        def fails(condition: Condition) -> NDArray[np.uint64]:
+            """Ones for the codes that do not meet it."""
+            return (~in_any_spelling(condition, self.spellings).members(columns[condition.attribute][0])).astype(
+                np.uint64
+            )
+
+        groups = [(at, _RuleBits(self.rules[at : at + 64], columns, fails)) for at in range(0, len(self.rules), 64)]
 
         def predict_block(start: int) -> None:
             block = slice(start, min(start + BLOCK, rows))
@@ -116,20 +126,20 @@ def _sign(rule: Rule) -> int:
 class _RuleBits:
     """Up to 64 rules, as a table for each attribute of the rules that each of its values allows."""
 
-    def __init__(self, decision: Decision, first: int, columns: Columns) -> None:
-        rules = decision.rules[first : first + 64]
+    def __init__(
+        self, rules: Sequence[Rule], columns: Columns, fails: Callable[[Condition], NDArray[np.uint64]]
+    ) -> None:
         self.columns = columns
         self.every = np.uint64(2 ** len(rules) - 1)
         self.high = np.uint64(sum(1 << bit for bit, rule in enumerate(rules) if rule.direction == "high"))
-        users: dict[Condition, int] = {}
+        users: dict[Condition, int] = defaultdict(int)
         for bit, rule in enumerate(rules):
             for condition in rule.conditions:
-                users[condition] = users.get(condition, 0) | 1 << bit
+                users[condition] |= 1 << bit
         self.tables: dict[str, NDArray[np.uint64]] = {}
         for condition, bits in users.items():
-            members = in_any_spelling(condition, decision.spellings).members(columns[condition.attribute][0])
-            table = self.tables.setdefault(condition.attribute, np.full(len(members), self.every))
-            table[~members] &= ~np.uint64(bits)
+            allowed = self.tables.get(condition.attribute, self.every)
+            self.tables[condition.attribute] = allowed & ~(fails(condition) * np.uint64(bits))
 
     def matches(self, block: slice) -> NDArray[np.uint64]:
         matches = np.full(block.stop - block.start, self.every)

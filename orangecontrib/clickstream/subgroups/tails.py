@@ -12,6 +12,7 @@ from .conditions import Condition
 FEWEST_VALUES = 15
 SHAPES = np.geomspace(0.05, 200, 40)
 TIER_BOUNDS = np.log([1 / 4, 1 / 1.5, 1.5, 4])
+TIERS = len(TIER_BOUNDS)
 
 
 class Tail(NamedTuple):

@@ -56,7 +56,7 @@ cdef class BitsetSearch:
         # When only rules of the rare class are wanted, the common class is counted in blocks, and may be given up on.
         wants_common = collector.scoring.low if positives_are_rare else collector.scoring.high
         gives_up = collector.keep and not wants_common and collector.scoring.measure != COVERAGE
-        self.block = 192 if gives_up else self.words
+        self.block = 384 if gives_up else self.words
         self.covers = np.empty((collector.depth, self.words), np.uint64)
         cdef int8_t[::1] memory = np.empty((collector.depth + 1) * self.items * sizeof(Candidate), np.int8)
         self.memory = memory

@@ -17,14 +17,15 @@ from ..model import Step, Withheld
 from ..rules import Rule
 from ..significance import log_p_values
 from ..steps import FACTORS
-from ..tails import long_tails
+from ..tails import TIERS, Tail, long_tails
 from ..task import Selection, Task, make_rules
 
 POOL = 150
 """How many subgroups one search hands on. They are ranked afresh after each factor, which is cheaper than searching."""
 MOST_REFUSALS = 12
 LENIENT = math.log(0.16)
-"""The level at which a term starts to improve predictions (Akaike), for tiers of a tail that is known to be real."""
+"""The level at which a term starts to improve predictions (Akaike), for terms of a tail that is known to be real."""
+VALUE_PRIOR = 2.0
 
 
 def select(task: Task, progress: Progress) -> Selection:
@@ -75,24 +76,43 @@ class _Card:
                 return
 
     def add_tails(self) -> None:
-        """Tiers of the values of each attribute that, as a whole, still differs from what the model expects."""
+        """For attributes that as a whole still differ from the model: their clearest values, then tiers of the rest."""
+        real = {tail.tiers[0].attribute: log_p for tail, log_p in self._real_tails()}
+        pool: list[Conjunction] = [(c,) for c in self.task.space.items if c.kind == "equal" and c.attribute in real]
+        pool = [rule for rule in pool if rule not in self.terms]
+        while pool and len(self.terms) < self.most - TIERS * len(real):
+            self._paused()(0)
+            rule = pool.pop(int((self._promise(pool) + self._costs(pool)).round(6).argmax()))
+            if not self._add_leniently(rule, VALUE_PRIOR, real[rule[0].attribute]):
+                break
         done: set[str] = set()
-        while tails := [t for t in long_tails(self.fit.counts, self.fit.rates) if t.tiers]:
-            cost = math.log(len(tails) * self.correction.families)
-            tail = max((t for t in tails if t.tiers[0].attribute not in done), key=lambda t: t.gain, default=None)
-            if tail is None or (log_p := float(_log_p(tail.gain))) + cost > self.correction.critical:
-                return
+        while tails := [each for each in self._real_tails() if each[0].tiers[0].attribute not in done]:
+            tail, log_p = min(tails, key=lambda each: each[1])
             done.add(tail.tiers[0].attribute)
             for tier in tail.tiers:
-                rule, cells = (tier,), self.covers.bits([tier])
-                enough = self.covers.sums([rule])[0, 0] >= self.scoring.least_trials
-                if len(self.terms) >= self.most or rule in self.terms or not enough:
-                    continue
                 # Each value in the tier answers to the prior, which undoes most of the luck of being picked.
-                fit = self.fit.with_term(self.covers.unpacked(cells), tail.variance / len(tier.values))
-                own = float(_log_p(fit.log_likelihood - self.fit.log_likelihood))
-                if own <= LENIENT and not self._failure(cells, own, LENIENT):
-                    self.fit, self.terms[rule], self.tail_log_p[rule] = fit, cost, log_p
+                self._add_leniently((tier,), tail.variance / len(tier.values), log_p)
+
+    def _real_tails(self) -> list[tuple[Tail, float]]:
+        """Each with its corrected log p-value."""
+        tails = [tail for tail in long_tails(self.fit.counts, self.fit.rates) if tail.tiers]
+        tested = [(tail, float(_log_p(tail.gain)) + math.log(len(tails) * self.correction.families)) for tail in tails]
+        return [(tail, log_p) for tail, log_p in tested if log_p <= self.correction.critical]
+
+    def _add_leniently(self, rule: Conjunction, prior: float, tail_log_p: float) -> bool:
+        """Whether it improves predictions. It is added if it also holds across days and visitors."""
+        if (
+            len(self.terms) >= self.most
+            or rule in self.terms
+            or self.covers.sums([rule])[0, 0] < self.scoring.least_trials
+        ):
+            return False
+        cells = self.covers.bits(rule)
+        fit = self.fit.with_term(self.covers.unpacked(cells), prior)
+        log_p = float(_log_p(fit.log_likelihood - self.fit.log_likelihood))
+        if log_p <= LENIENT and not self._failure(cells, log_p, LENIENT):
+            self.fit, self.terms[rule], self.tail_log_p[rule] = fit, 0.0, tail_log_p
+        return log_p <= LENIENT
 
     def _search(self, stage: Task) -> list[Conjunction]:
         """The subgroups whose positives differ most from those that the model expects."""
