@@ -68,3 +68,7 @@ def test_the_interval_holds_the_true_gain_despite_swings(model):
 def test_a_scorecard_is_placed_by_bands_of_rate():
     placement = place(discover(SITE, **COUNTS, method="scorecard"), FRESH, BANNERS)
     assert placement.shares["clicks"].tolist() == [1, 1, 0]
+
+
+def test_a_new_mix_of_traffic_is_no_gain_of_context(model):
+    assert place(model, FRESH[:1], BANNERS).gain == pytest.approx(0)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 
 import pandas as pd
 
@@ -38,6 +39,8 @@ class Banner:
         if not pay:
             raise ClickstreamError(f"Banner {self.name!r} is paid by {self.pay!r}; write 'click' or 'thousand'.")
         object.__setattr__(self, "pay", pay[0])
+        if not all(isinstance(number, Real) for number in (self.price, self.least, self.most)):
+            raise ClickstreamError(f"Banner {self.name!r} needs numbers for its price and its impressions.")
         if not (0 <= self.price < math.inf and 0 <= self.least < math.inf):
             raise ClickstreamError(f"Banner {self.name!r} needs a price and least impressions of 0 or more.")
         if not self.least <= self.most:

@@ -67,7 +67,7 @@ class Contingency:
     def variance(self) -> float:
         trials, total, squares = self.sums[0].sum(axis=0)
         variance = squares / trials - (total / trials) ** 2 if trials else 0.0
-        return variance if variance * trials > 1e-12 * squares else 0.0
+        return variance if variance * trials > 1e-14 * squares else 0.0
 
     @property
     def dof(self) -> int:

@@ -23,6 +23,7 @@ from .scores import segment_totals, weighted_bias
 
 PERIODS = {"day": 1, "week": 7, "month": 30}
 HOLDS, FADED, REVERSED, SHIFT, NEW = "holds", "faded", "reversed", "site shift", "new subgroup"
+WHOLE = "all"
 MOST_RULES = 500
 NEW_RATIO = 1.5
 # How alpha is shared among the kinds of alarm.
@@ -136,8 +137,8 @@ class _Watch:
             first, kind = int(raised.argmax()), REVERSED if (status == REVERSED).any() else FADED
             own, site = (self._rate_from(series, first) for series in (inside, self.all))
             text = (
-                f"{rule.text} has {kind}: {self.show(own)} against {self.show(site)} overall from "
-                f"{self.side.labels[first]} on; learned as {self.show(rule.rate)} against {self.show(self.whole.rate)}."
+                f"{rule.text} has {kind}: {self.show(own)} against {self.show(site)} overall"
+                f"{self._since(first)}; learned as {self.show(rule.rate)} against {self.show(self.whole.rate)}."
             )
             self.alarms.append(Alarm(kind, rule.text, str(self.side.labels[first]), text, float(log10_p.min())))
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -160,7 +161,7 @@ class _Watch:
             first = int(raised.argmax())
             text = (
                 f"The whole site has shifted {'up' if change.rose[first] else 'down'}: "
-                f"{self.show(self._rate_from(self.all, first))} from {self.side.labels[first]} on; "
+                f"{self.show(self._rate_from(self.all, first))}{self._since(first)}; "
                 f"learned as {self.show(self.whole.rate)}."
             )
             self.alarms.append(Alarm(SHIFT, "", str(self.side.labels[first]), text, float(log10_p.min())))
@@ -246,6 +247,9 @@ class _Watch:
         log10_p = np.minimum(change.log_p + math.log(self.tests * families), 0) / LOG_10
         return log10_p, log10_p <= math.log10(self.settings.alpha)
 
+    def _since(self, first: int) -> str:
+        return "" if self.side.labels[first] == WHOLE else f" from {self.side.labels[first]} on"
+
     @staticmethod
     def _rate_from(series: Series, first: int) -> float:
         trials = series.trials[first:].sum()
@@ -257,7 +261,7 @@ def _by_period(counts: Counts, period: str) -> Strata:
     days = counts.days
     if days is None or not len(days.cell):
         cells = np.arange(len(counts), dtype=np.int32)
-        return Strata(np.array(["all"]), cells, np.zeros_like(cells), counts.trials, counts.positives)
+        return Strata(np.array([WHOLE]), cells, np.zeros_like(cells), counts.trials, counts.positives)
     mondays = days.labels - (days.labels.astype(int) + 3) % 7
     starts = {"day": days.labels, "week": mondays, "month": days.labels.astype("datetime64[M]")}[period]
     labels = np.unique(starts[np.unique(days.group)])

@@ -138,7 +138,8 @@ class _Plan:
         self.per_view = np.array([banner.price / 1000 * (banner.pay != CLICK) for banner in banners])
         bounds = _bounds(banners, views)
         self.shares = allocate(self.volumes, np.outer(self.rates, self.per_click) + self.per_view, bounds)
-        blind = allocate(np.ones(1), (model.baselines[0].rate * self.per_click + self.per_view)[None], bounds)
+        # Only the blind placement is told the traffic's own overall rate, so that a new mix is no gain of context.
+        blind = allocate(np.ones(1), (traffic.rate * self.per_click + self.per_view)[None], bounds)
         self.blind = np.tile(blind, (len(self.volumes), 1))
 
     def moments(self, shares: Floats) -> tuple[float, float]:

@@ -2,19 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from ..base.files import replacing
 from .inputs import input_options
 from .output import json_option, note, print_json, progress_bar, refuse_overwriting
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from ..subgroups import RuleModel
 
 
 @click.command("predict")
@@ -28,14 +22,13 @@ def command(rules: str, inputs: tuple[str, ...] | None, out: str | None, as_json
     Attributes that were derived when the rules were learned are derived again.
     """
     from ..base.spreadsheets import csv_text
-    from ..pipeline import stream_rows
     from ..subgroups import load_rules
+    from ..subgroups.applying import scored_rows
 
     refuse_overwriting(out, rules, *(inputs or ()))
     model = load_rules(rules)
     with progress_bar() as progress:
-        notes, batches = stream_rows(model.preparation, inputs, model.used_attributes, progress=progress, **options)
-        scored = _scored(model, batches)
+        notes, scored = scored_rows(model, inputs, progress=progress, **options)
         if as_json and out is None:
             print_json(
                 [row for frame in scored for row in frame.astype(object).where(frame.notna(), None).to_dict("records")]
@@ -47,11 +40,3 @@ def command(rules: str, inputs: tuple[str, ...] | None, out: str | None, as_json
             with replacing(out) as draft, draft.open("w", encoding="utf-8", newline="") as file:
                 file.writelines(csv_text(frame, header=not at) for at, frame in enumerate(scored))
     note(*notes)
-
-
-def _scored(model: RuleModel, batches: Iterable[tuple[pd.DataFrame, pd.DataFrame]]) -> Iterator[pd.DataFrame]:
-    for rows, attributes in batches:
-        predicted = model.predict(attributes)
-        # An input column such as `rate` is kept, under another name.
-        rows = rows.rename(columns={name: f"{name} (input)" for name in predicted.columns})
-        yield rows.assign(**{name: predicted[name].array for name in predicted.columns})

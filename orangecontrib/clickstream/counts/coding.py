@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from ..base.errors import ClickstreamError
 from ..base.text import exact, natural_order
 from ._cells import recode
 from .binning import MOST_EXACT_VALUES, fine_edges
@@ -30,7 +31,13 @@ def distinct_values(column: pd.Series) -> tuple[Codes, list[Any]]:
     """Each row's index into the column's distinct values, in no particular order."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return np.ascontiguousarray(column.array.codes), column.dtype.categories.tolist()
-    codes, values = pd.factorize(column)
+    if _is_single_precision(column):
+        codes, numbers = distinct_numbers(column)
+        return codes, numbers.tolist()
+    try:
+        codes, values = pd.factorize(column)
+    except TypeError as error:
+        raise ClickstreamError(f"Column {column.name!r} holds lists or the like; give one value a row.") from error
     return narrowest(codes, len(values)), values.tolist()
 
 
@@ -49,15 +56,42 @@ def code_nominal(name: str, column: pd.Series) -> tuple[Attribute, Codes]:
     return attribute, codes
 
 
+def distinct_numbers(column: pd.Series) -> tuple[Codes, Floats]:
+    """Each row's index into the column's ascending distinct numbers."""
+    # Adding 0 makes one value of -0.0 and 0.0.
+    codes, values = pd.factorize(column.to_numpy(dtype=float, na_value=np.nan) + 0.0, sort=True)
+    if _is_single_precision(column):
+        values = values.astype(np.float32).astype(str).astype(float)  # 0.1 as it was typed, not 0.10000000149.
+    return narrowest(codes, len(values)), values
+
+
 def code_numeric(name: str, column: pd.Series, trials: Floats, edges: Floats | None = None) -> tuple[Attribute, Codes]:
-    numbers = column.to_numpy(dtype=float, na_value=np.nan)
-    codes, values = pd.factorize(numbers + 0.0, sort=True)  # Adding 0 makes one value of -0.0 and 0.0.
-    if edges is None and len(values) <= MOST_EXACT_VALUES:
-        return Attribute(name, "numeric", values), narrowest(codes, len(values))
+    codes, values = distinct_numbers(column)
+    if edges is None and len(values) <= MOST_EXACT_VALUES and np.isfinite(values).all():
+        return Attribute(name, "numeric", values), codes
     if edges is None:
-        edges = fine_edges(values, sums_by(codes + 1, trials)[1:])
+        finite = _with_finite_ends(values)
+        edges = finite if len(values) <= MOST_EXACT_VALUES else fine_edges(finite, sums_by(codes + 1, trials)[1:])
     bins = np.maximum(np.searchsorted(edges, values, "right") - 1, 0)
-    return Attribute(name, "numeric", np.asarray(edges, float), True), narrowest(recoded(codes, bins), len(edges))
+    codes = recoded(codes.astype(np.int32, copy=False), bins)
+    return Attribute(name, "numeric", np.asarray(edges, float), True), narrowest(codes, len(edges))
+
+
+def _with_finite_ends(values: Floats) -> Floats:
+    """No rule can name infinity, so it is binned beyond a round number past the others."""
+    beyond = 10 ** np.floor(np.log10(np.abs(values[np.isfinite(values)]).max(initial=1)) + 1).clip(max=308)
+    return np.nan_to_num(values, posinf=beyond, neginf=-beyond)
+
+
+def _is_single_precision(column: pd.Series) -> bool:
+    return types.is_float_dtype(column) and column.dtype.itemsize < 8
+
+
+def exceeds_floats(column: pd.Series) -> bool:
+    """Whether it has integers too long to tell apart as floats, which can only be codes."""
+    return (
+        types.is_integer_dtype(column) and column.notna().any() and max(int(column.max()), -int(column.min())) > 2**53
+    )
 
 
 def recoded(codes: Codes, new_codes: Codes, missing: int = MISSING) -> Codes:

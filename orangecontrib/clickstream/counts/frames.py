@@ -9,12 +9,12 @@ from pandas.api import types
 from ..base.errors import ClickstreamError
 from ..base.text import plural
 from ..base.threads import thread_map, worth_threads
-from .coding import code_nominal, code_numeric, is_numeric
+from .coding import code_nominal, code_numeric, distinct_values, exceeds_floats, is_numeric
 from .grouping import Groups, buckets_of, days_of
 from .merging import merged, taken
 from .outcome import read_outcome
 from .roles import Roles
-from .screening import looks_like_id, named_like_code, screened
+from .screening import holds_addresses, looks_like_id, named_like_code, screened
 from .table import Attribute, Codes, Counts, Floats, Strata
 
 ID_SAMPLE = 10_000
@@ -98,8 +98,10 @@ def _code_column(
     """The coded column, or why it is left out."""
     if types.is_datetime64_any_dtype(column) and roles.by is None and name not in roles.nominal:
         return f"Left out {name!r}: it holds times, which are better given the role of time."
+    if roles.by is None and name not in roles.nominal and holds_addresses(name, column):
+        return f"Left out {name!r}: it holds client addresses."
     is_code = edges is None and is_numeric(column) and named_like_code(name) and (column.dropna() % 1 == 0).all()
-    nominal = name in roles.nominal or is_code or not is_numeric(column)
+    nominal = name in roles.nominal or is_code or not is_numeric(column) or exceeds_floats(column)
     if roles.by is None and (_is_id(column, trials) if nominal else _is_serial_number(column, trials)):
         return f"Left out {name!r}: it looks like an id, with about one trial a value."
     return code_nominal(name, column) if nominal else code_numeric(name, column, trials, edges)
@@ -112,11 +114,11 @@ def _is_id(column: pd.Series, trials: Floats) -> bool:
         possible = looks_like_id(values, 0) and looks_like_id(values, int(np.count_nonzero(column.array.codes >= 0)))
     else:
         head = column.iloc[:ID_SAMPLE].dropna()
-        possible = head.nunique() >= len(head) / 2
+        possible = len(distinct_values(head)[1]) >= len(head) / 2
     if not possible:
         return False
     known = column.notna().to_numpy() & (trials > 0)
-    return looks_like_id(column[known].nunique(), trials[known].sum())
+    return looks_like_id(len(np.unique(distinct_values(column[known])[0])), trials[known].sum())
 
 
 def _is_serial_number(column: pd.Series, trials: Floats) -> bool:

@@ -26,10 +26,14 @@ def days_of(name: str, column: pd.Series) -> Groups:
 def _as_days(name: str, values: pd.Series) -> NDArray[np.datetime64]:
     if is_numeric(values):
         largest = values.abs().max()
-        # Day numbers, then epoch seconds, milliseconds and microseconds; 20240131 is a date.
         if values.between(19000101, 21001231).all():
             return _as_days(name, values.astype("int64").astype(str))
-        per_day = 1 if largest < 1e6 else 86_400 if largest < 1e11 else 86_400e3 if largest < 1e14 else 86_400e6
+        # Day numbers, or else epoch seconds, milliseconds, microseconds or nanoseconds.
+        per_day = (
+            1 if largest < 1e6 else next((86_400 * unit for unit in (1, 1e3, 1e6, 1e9) if largest < 1e11 * unit), 0)
+        )
+        if not per_day or values.min() / per_day < -700_000:
+            raise ClickstreamError(f"Column {name!r} has {largest:.3g}, which is no day number or epoch time.")
         return (values // per_day).to_numpy(dtype="int64").astype("datetime64[D]")
     dates = values.astype(str).str.extract(r"^\s*(\d{4})[-/]?(\d\d?)[-/]?(\d\d?)(?!\d)")
     days = pd.to_datetime(dates[0] + "-" + dates[1] + "-" + dates[2], format="%Y-%m-%d", errors="coerce")

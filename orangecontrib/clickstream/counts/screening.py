@@ -1,14 +1,17 @@
-"""Spotting columns that would only mislead: ids, and columns that give the target away."""
+"""Spotting columns that would only mislead: ids, client addresses, and columns that give the target away."""
 
 import re
+from ipaddress import ip_address
 
 import numpy as np
+import pandas as pd
 
 from .table import Counts, Floats
 
 FEWEST_ID_VALUES = 20
 # Fewer positives than this can all land in one value by chance.
 FEWEST_TELLING_POSITIVES = 10
+_ADDRESS_NAME = re.compile(r"(?i)((client|remote|user|visitor|c)[-_ ]?)?ip([-_ ]?addr(ess)?)?|remote_addr")
 _CODE_NAME = re.compile(r"(?:^|[\W_])(?i:id)$|[a-z]I[dD]$")
 
 
@@ -20,6 +23,25 @@ def looks_like_id(distinct: float, trials: float) -> bool:
 def named_like_code(name: str) -> bool:
     """Whether a column's name says that its integers are codes, not amounts: `banner_id`, `zoneId`."""
     return bool(_CODE_NAME.search(name))
+
+
+def holds_addresses(name: str, column: pd.Series) -> bool:
+    """By its name or its first values. Client addresses reach no rule unless the user chooses them."""
+    if _ADDRESS_NAME.fullmatch(name):
+        return True
+    first = column.dtype.categories if isinstance(column.dtype, pd.CategoricalDtype) else column.array
+    texts = [value for value in first[:20] if isinstance(value, str)]
+    return 2 * sum(map(_is_address, texts)) > len(texts)
+
+
+def _is_address(text: str) -> bool:
+    if text.count(".") != 3 and text.count(":") < 2:
+        return False
+    try:
+        # Browser versions such as 120.0.0.0 look like addresses, but no client has one that ends in zeros.
+        return not ip_address(text).is_unspecified and not text.endswith(".0.0")
+    except ValueError:
+        return False
 
 
 def screened(counts: Counts, chosen: bool) -> tuple[list[str], list[str]]:

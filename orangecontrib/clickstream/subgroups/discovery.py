@@ -81,7 +81,8 @@ def require_variation(counts: Counts) -> None:
         what = "There are no positives" if baseline.positives == 0 else "Every trial is a positive"
         raise ClickstreamError(" ".join([f"{what} in {target.name!r}, so no subgroup can stand out.", *counts.notes]))
     if (target.kind == "numeric" and not baseline.variance) or (target.kind == "nominal" and len(target.values) < 2):
-        raise ClickstreamError(f"Target {target.name!r} is constant, so no subgroup can stand out.")
+        nearly = " to seven digits (subtract its usual value if it is not)" * (target.kind == "numeric")
+        raise ClickstreamError(f"Target {target.name!r} is constant{nearly}, so no subgroup can stand out.")
 
 
 def _select(counts: Counts, settings: Settings, families: int, progress: Progress) -> tuple[Task, Selection]:
@@ -125,7 +126,10 @@ def _notes(model: RuleModel, task: Task, asked: Settings) -> list[str]:
         first = model.withheld[0]
         others = f" and {plural(len(model.withheld) - 1, 'other rule')}" if len(model.withheld) > 1 else ""
         notes.append(f"Withheld {first.rule.text}{others}: {first.reason}.")
-    if not model.rules and not model.withheld:
+    kinds = set(model.settings.conditions or ())
+    if not space.items and "equal" not in kinds:
+        notes.append(f"No subgroup can be made of {' and '.join(sorted(kinds))} conditions alone; add 'equal'.")
+    elif not model.rules and not model.withheld:
         emptied = next((step.name for step in model.steps if not step.rules), "")
         figures = {
             "min_coverage": amount(task.scoring.min_coverage),

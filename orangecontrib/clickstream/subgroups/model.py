@@ -1,14 +1,14 @@
 """The result of discovery: rules, what they were learned from, and how."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..base.files import PathLike
-from ..counts import Counts, Target
+from ..counts import Counts, Roles, Target
 from .conditions import wording
 from .prediction import Decision, Predictions, frame_columns, predict_values
 from .rules import Baseline, Rule, rate_intervals
@@ -105,14 +105,27 @@ class RuleModel:
         decisions = [Decision.of(part.rules, part.baselines[0], part.settings, numeric) for part in self.per_value()]
         return [replace(decision, spellings=self.spellings) for decision in decisions]
 
-    def predict(self, data: pd.DataFrame | Counts) -> pd.DataFrame:
+    def predict(self, data: Any, **options: Any) -> pd.DataFrame:
         """`segment` (high, low or default), `rate` and `rule` for each row of a frame or cell of counts.
 
-        For a nominal target these describe the likeliest `value`, and `rate:V` is the rate of each value V.
+        For a nominal target these describe the likeliest `value`, and `rate:V` is the rate of each value V. Files, and
+        frames that lack derived attributes, are prepared as the rules' own data were; they come back with their rows.
         """
+        if options or not self._has_attributes(data):
+            from .applying import scored_rows
+
+            rows = pd.concat(scored_rows(self, data, **options)[1], ignore_index=True)
+            return rows.set_axis(data.index) if isinstance(data, pd.DataFrame) else rows
         index = data.index if isinstance(data, pd.DataFrame) else pd.RangeIndex(len(data))
         decisions = self.decisions()
         return predict_values(decisions, self._predictions(decisions, data), self.target.values, index)
+
+    def _has_attributes(self, data: Any) -> bool:
+        """Or lacks some that cannot be derived, which is an error of its own."""
+        if not isinstance(data, pd.DataFrame):
+            return isinstance(data, Counts)
+        derives = self.preparation.keys() - {role.name for role in fields(Roles)}
+        return not derives or {*self.used_attributes} <= {*map(str, data.columns)}
 
     def predictions(self, data: pd.DataFrame | Counts) -> list[Predictions]:
         """As arrays, for each of `per_value`."""
@@ -124,22 +137,22 @@ class RuleModel:
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each rule. `p` is corrected for the search; `log10_p` holds it even when it is tiny."""
-        fields = dict(zip(Rule._fields, zip(*self.rules, strict=True), strict=False))
+        parts = dict(zip(Rule._fields, zip(*self.rules, strict=True), strict=False))
 
         def numbers(name: str) -> np.ndarray:
-            return np.array(fields.get(name, ()), dtype=float)
+            return np.array(parts.get(name, ()), dtype=float)
 
         trials, positives = numbers("trials"), numbers("positives")
         rates = {baseline.value: baseline.rate for baseline in self.baselines}
-        overall = np.array([rates.get(value, self.baselines[0].rate) for value in fields.get("value", ())])
+        overall = np.array([rates.get(value, self.baselines[0].rate) for value in parts.get("value", ())])
         low, high = rate_intervals(trials, positives, numbers("squares") if self.target.kind == "numeric" else None)
         with np.errstate(divide="ignore", invalid="ignore"):
             rate = positives / trials
             lift = np.where(overall != 0, rate / overall, np.nan)
         columns: dict[str, Any] = {
-            "rule": pd.array([wording(each) for each in fields.get("conditions", ())], dtype=object),
-            "direction": pd.array(fields.get("direction", []), dtype=object),
-            "length": np.array([len(each) for each in fields.get("conditions", ())], dtype=int),
+            "rule": pd.array([wording(each) for each in parts.get("conditions", ())], dtype=object),
+            "direction": pd.array(parts.get("direction", []), dtype=object),
+            "length": np.array([len(each) for each in parts.get("conditions", ())], dtype=int),
             "trials": trials,
             "positives": positives,
             "rate": rate,
@@ -153,10 +166,10 @@ class RuleModel:
             "coverage": trials / self.baselines[0].trials,
             "bias": rate - overall,
             "excess": positives - trials * overall,
-            "wordings": pd.array([" | ".join(map(wording, each)) for each in fields.get("wordings", ())], dtype=object),
+            "wordings": pd.array([" | ".join(map(wording, each)) for each in parts.get("wordings", ())], dtype=object),
         }
         if self.target.kind == "nominal":
-            columns["value"] = fields.get("value", ())
+            columns["value"] = parts.get("value", ())
         if self.is_scorecard and self.target.kind == "numeric":
             columns["effect"] = numbers("effect")
         elif self.is_scorecard:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ..base.errors import ClickstreamError, listing
 from ..base.threads import thread_map, worth_threads
 from ..counts import Attribute, Codes, Counts, Floats
-from ..counts.coding import code_nominal, is_numeric, narrowest
+from ..counts.coding import code_nominal, distinct_numbers, is_numeric, narrowest
 from ..counts.frames import with_text_names
 from .conditions import Condition, Conjunction
 from .kernels import _covers
@@ -171,8 +171,8 @@ def frame_columns(data: pd.DataFrame | Counts, kinds: Mapping[str, str]) -> Colu
 def _coded(name: str, column: pd.Series, kind: str) -> tuple[Attribute, Codes]:
     if kind != "numeric" or not (is_numeric(column) or pd.api.types.is_bool_dtype(column)):
         return code_nominal(name, column)
-    codes, values = pd.factorize(column)
-    return Attribute(name, "numeric", np.asarray(values, dtype=float)), narrowest(codes, len(values))
+    codes, values = distinct_numbers(column)
+    return Attribute(name, "numeric", values), codes
 
 
 def _require_numbers(attribute: Attribute, codes: Codes) -> None:

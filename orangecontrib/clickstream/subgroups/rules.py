@@ -76,7 +76,7 @@ class Baseline:
     def variance(self) -> float:
         """A numeric target's; zero for a binary one."""
         variance = self.squares / self.trials - self.rate**2
-        return variance if variance > 1e-12 * self.rate**2 else 0.0
+        return variance if variance > 1e-14 * self.rate**2 else 0.0
 
 
 def rate_intervals(trials: Floats, positives: Floats, squares: Floats | None = None) -> tuple[Floats, Floats]:

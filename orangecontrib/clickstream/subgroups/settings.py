@@ -68,7 +68,13 @@ class Settings:
                 require_choice("kind of condition", kind, KINDS)
         self._check_number("depth", Integral, 1, GREATEST_DEPTH)
         self._check_number("bins", Integral, 2, 256)
-        self._check_number("alpha", Real, 1e-300, 1)
+        self._check_number("alpha", Real, 0, 1)
+        if not self.alpha:
+            raise ClickstreamError("alpha must be more than 0.")
+        for name in ("chi2_filter", "covering", "bias_check", "clustered"):
+            if getattr(self, name) not in (True, False):
+                raise ClickstreamError(f"{name} must be True or False, not {getattr(self, name)!r}.")
+            self._set(name, bool(getattr(self, name)))
         for name in ("top", "beam_width", "threads"):
             self._check_number(name, Integral, 1)
         for name in ("min_coverage", "min_bias", "precision_cost"):
@@ -104,12 +110,12 @@ class Settings:
         if value is None and getattr(Settings, name) is None:
             return
         if not isinstance(value, kind) or not least <= value <= most or math.isinf(value):  # type: ignore
-            span = f"from {round(least)} to {most}" if most < math.inf else f"of at least {least}"
+            span = f"from {least} to {most}" if most < math.inf else f"of at least {least}"
             raise ClickstreamError(f"{name} must be a {'whole ' * (kind is Integral)}number {span}, not {value!r}.")
         self._set(name, int(value) if kind is Integral else float(value))  # type: ignore
 
 
 def names(value: object) -> tuple[str, ...]:
     """A list option, given as a sequence or as comma-separated text."""
-    parts = [part.strip() for part in value.split(",")] if isinstance(value, str) else value or ()
+    parts = [part.strip() for part in value.split(",")] if isinstance(value, str) else () if value is None else value
     return tuple(dict.fromkeys(str(part) for part in parts if part != ""))  # type: ignore[attr-defined]

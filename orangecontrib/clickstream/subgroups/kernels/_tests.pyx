@@ -65,7 +65,7 @@ cdef double fisher(Sums part, Sums whole, double give_up) noexcept nogil:
 
 cdef inline double variance(Sums sums) noexcept nogil:
     cdef double mean = sums.positives / sums.trials
-    return max(sums.extra / sums.trials - mean * mean, 1e-12 * mean * mean, 1e-300)
+    return max(sums.extra / sums.trials - mean * mean, 1e-15 * mean * mean, 1e-300)
 
 
 cdef double shifted_mean(Sums part, Sums whole) noexcept nogil:
