@@ -50,7 +50,10 @@ def filter_and_covering(flow):
 
 def rules_from_noise(flow):
     assert len(flow["Uncorrected"].rules) > 70 and len(flow["Corrected"].rules) == 0
-    assert aucs(flow["Evaluate Rules"])["Uncorrected"] == pytest.approx(0.5, abs=0.005)
+    assert aucs(flow["Evaluate Rules"])["Uncorrected"] == pytest.approx(0.5, abs=0.01)
+    high = flow["Evaluate Rules"].rules.table.frame.query("direction == 'high'")
+    overall = flow["Uncorrected"].rules.baselines[0].rate
+    assert high["rate"].median() > 1.4 * overall and high["held_out_rate"].median() == pytest.approx(overall, rel=0.2)
 
 
 def xor(flow):

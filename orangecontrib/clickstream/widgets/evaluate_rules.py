@@ -44,6 +44,7 @@ HEADLINES = {
     "coverage_low": "▼ Coverage",
     "rules": "Rules",
 }
+HELD_OUT_TIP = "Its rate in the held-out data. For a rule found in most folds, test on the future instead."
 NO_DATA = "Connect counts or a table with a target, and the learners to compare."
 
 
@@ -260,7 +261,7 @@ class OWEvaluateRules(ClickstreamWidget):
             Column("folds", "Folds", tip="In how many folds the rule was found"),
             Column("trials", "Trials", lambda value: amount(round(value)), "In a training fold"),
             Column("rate", "Found at", rate, "Its rate where it was learned"),
-            Column("held_out_rate", "Held out", rate, "Its rate in the data that were held out"),
+            Column("held_out_rate", "Held out", rate, HELD_OUT_TIP),
             Column(
                 "held_out_rate_low", "95 % interval", lambda low, high: f"{rate(low)} to {rate(high)}", also=interval
             ),
