@@ -191,7 +191,7 @@ def test_a_goal_later_in_the_same_visit(write):
     for ordered in (lines, lines[::-1]):
         events = read(write(ordered, "a.log"), goal="^/checkout")
         assert {url for url, hit in values(events, "url", "goal") if hit} == {"/a", "/b", "/c"}
-        assert events.audit["kept"] == 8
-    assert read(write(lines * 2, "a.log"), goal="^/checkout", unique="time,client,url").audit["duplicates"] == 8
+        assert (events.audit["kept"], events.audit["goals"]) == (7, 1)
+    assert read(write(lines * 2, "a.log"), goal="^/checkout", unique="time,client,url").audit["duplicates"] == 7
     with pytest.raises(ClickstreamError, match="regular expression"):
         read(write(lines, "a.log"), goal="(")

@@ -116,7 +116,7 @@ def test_working_on_distinct_values_changes_nothing(write, monkeypatch):
     options = {"goal": "^/goal", "by": "device,section,depth,referrer_type", "where": "client != '::1'"}
     wanted = tally(path := write(lines, "a.log"), **options)
     monkeypatch.setattr(duck, "FEWEST_FACTORED_ROWS", 20)
-    assert tally(path, **options) == wanted and len(wanted) == 6
+    assert tally(path, **options) == wanted and len(wanted) == 4
 
 
 def test_just_inside_the_limits(write):

@@ -49,6 +49,17 @@ def test_totals_are_counted_as_such_and_a_brand_called_total_is_data(write):
     assert values(events, "n") == [5, 6, 7] and events.audit["totals"] == 1
 
 
+def test_a_last_row_called_total_is_dropped_only_if_it_is_one(write):
+    rows = ["brand,views,clicks", "Shell,10000,100", "BP,10000,100"]
+    assert values(read(write([*rows, "Total,10000,500"])), "brand") == ["Shell", "BP", "Total"]
+    events = read(write([*rows, "Total,20000,200"]))
+    assert values(events, "brand") == ["Shell", "BP"] and events.notes == ("Dropped 1 closing row of totals.",)
+
+
+def test_in_one_column_an_empty_row_is_a_missing_value(write):
+    assert values(read(write('a\nx\n\n""\ny\n\n')), "a") == ["x", None, None, "y"]
+
+
 def test_ids_and_codes_stay_as_they_are_spelt(write, small_chunks):
     rows = [f"7000000000000000000{i % 3},7,1" for i in range(200)] + ["1,007,7.6", "1,07,2"]
     events = read(write(["id,code,size", *rows]))

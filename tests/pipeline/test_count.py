@@ -39,8 +39,16 @@ def test_a_bad_count_is_named_with_its_row_though_the_sums_would_hide_it(write, 
         count(write(["Report", "a,p,n", "x,1,100", f"x,{cells}", "x,1,100"]), positives="p", trials="n")
 
 
+def test_an_infinite_target_is_named_with_its_row(write):
+    with pytest.raises(ClickstreamError, match=r"Row 3 .*infinite"):
+        count(write("a,paid\nx,1.5\nx,1.5\na,-inf\n"), target="paid")
+
+
 def test_what_would_mislead_or_leak_is_left_out_with_its_reason(write):
-    rows = [f"r{i},10.0.0.{i % 3},::{i % 2},{i % 2},{'2024-03-01' * (i % 4 == 0)},{int(i % 4 == 0)}" for i in range(80)]
+    rows = [
+        f"r{i},10.0.0.{i % 3},2001:db8::{1 + i % 2},{i % 2},{'2024-03-01' * (i % 4 == 0)},{int(i % 4 == 0)}"
+        for i in range(80)
+    ]
     counts = count(path := write(["id,ip,peer,slot,paid_on,y", *rows]), target="y")
     assert counts.names == ["slot"] and [note.split("'")[1] for note in counts.notes] == ["ip", "peer", "paid_on", "id"]
     assert count(path, target="y", by="ip").names == ["ip"]

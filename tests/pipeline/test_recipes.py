@@ -115,6 +115,17 @@ def test_rows_are_streamed_as_written_and_read_as_the_model_did(write):
     ]
 
 
+def test_nominal_values_stay_as_written_among_numbers(write):
+    written = ["16.0", "+31", "1e3", "None", "-"]
+    ((_, attributes),) = stream_rows({"nominal": ["x"]}, write(["x", *written]), ["x"])[1]
+    assert attributes["x"].tolist() == written
+
+
+def test_a_field_that_the_format_lacks_is_named(write):
+    with pytest.raises(ClickstreamError, match="user agent, which this log's format lacks"):
+        stream_rows({}, write([line().partition(' "-"')[0]], "a.log"), ["device"])
+
+
 def test_a_rule_file_can_name_no_source_and_run_nothing(write):
     hostile = {
         "engine": "postgresql://127.0.0.1:1/x",

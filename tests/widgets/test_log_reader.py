@@ -63,7 +63,7 @@ def test_a_goal_gives_an_outcome_and_a_rate_by_day(bench, log):
     bench.choose(widget.panel.controls["outcome"], "goal")
     enter(bench, widget, "goal", "^/checkout")
     sample = bench.output(widget.Outputs.sample)
-    assert sample.domain.class_var.name == "goal" and sample.Y.tolist() == [1, 0] * 3
+    assert sample.domain.class_var.name == "goal" and sample.Y.tolist() == [1] * 3
     assert widget.rates.days["positives"].tolist() == [1, 1, 1]
     bench.picture(widget)
 

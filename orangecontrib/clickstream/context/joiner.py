@@ -98,6 +98,10 @@ def _require_sources(events: Events, settings: ContextSettings, names: Collectio
             if name in names and name not in events and not columns[group]:
                 if group == "calendar":
                     events.time(f"The attribute {name!r}")
+                if events.access_log:
+                    raise ClickstreamError(
+                        f"The attribute {name!r} comes from the {_SOURCES[group]}, which this log's format lacks."
+                    )
                 raise ClickstreamError(
                     f"The attribute {name!r} comes from the {_SOURCES[group]}; say which of "
                     f"{listing(events.names)} holds that."

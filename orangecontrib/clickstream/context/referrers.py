@@ -40,8 +40,10 @@ def add_referrer_type(events: Events, column: str, own_hosts: Collection[str], p
 
 def find_own_hosts(events: Events, url_column: str | None, referrer_column: str, progress: Progress) -> list[str]:
     """The hosts that the events name as theirs, or else the busiest referrer whose sections the site has too."""
-    some = events.thinned(_ENOUGH_EVENTS)
-    events = some if some is events or some.count(progress.part(0, 0)) else events
+    if (some := events.thinned(_ENOUGH_EVENTS)) is not events:
+        used = [name for name in (url_column, referrer_column, *_HOST_COLUMNS) if name and name in events]
+        some = some.only(used).kept(progress.part(0, 0))
+        events = some if some.count(progress.part(0, 0)) else events
     url = events.text(url_column) if url_column else sql.null("text")
     hosts = [_host_of(events.text(name)) for name in _HOST_COLUMNS if name in events]
     own_host = sql.coalesce(sql.extract(url, r"^[A-Za-z]+://([^/?#:]+)"), *hosts, "")

@@ -29,6 +29,9 @@ def to_arrow(
         elif is_numeric(column) and not types.is_integer_dtype(column):
             arrays.append(pa.array(column.to_numpy(float, na_value=np.nan), from_pandas=True))
             kinds.append("number")
+        elif name not in coded and types.infer_dtype(column) == "string":
+            arrays.append(pa.array(column.to_numpy(object, na_value=None), pa.large_string()))
+            kinds.append("text")
         else:
             attribute, codes = code_nominal(str(name), column)
             labels = pa.array(attribute.values, pa.large_string())

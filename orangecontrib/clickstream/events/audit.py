@@ -16,6 +16,7 @@ _WORDING = {
     "bots": "Bots",
     "filtered": "Filtered out",
     "assets": "Images, scripts and styles",
+    "goals": "Requests for the goal",
     "duplicates": "Duplicates",
     "folded": "Folded into page views",
 }

@@ -14,6 +14,7 @@ import pyarrow as pa
 from ..base.errors import ClickstreamError, listing
 from ..base.files import PathLike
 from ..base.progress import Progress
+from ..base.text import plural
 from . import sql
 from .addresses import without_addresses
 from .engines import Engine, Rows
@@ -60,6 +61,7 @@ def stored_events(files: Sequence[Parsed], settings: ReadSettings, engine: Engin
     names = dict.fromkeys([*(logs.COLUMNS if whole.access_log else ()), *whole.columns])
     columns = {name: column for each in names for name, column in chooser.columns(each).items()}
     notes = [f"{file.name}: {note}" for file in files[:3] for note in file.notes] + chooser.notes
+    notes += [f"Dropped {plural(whole.totals, 'closing row')} of totals."] if whole.totals else []
     return replace(
         stored,
         columns={**columns, ROW: Column(row, "integer")},

@@ -78,7 +78,7 @@ def read_rows(inputs: Inputs, settings: ReadSettings | None = None, progress: Pr
         events = with_time(events, settings.time, settings.day_first, last)
     else:
         events = with_time_found(events, settings.day_first, last)
-    return _with_fields(events, last)
+    return _with_fields(events)
 
 
 def read_table(path: PathLike, text: Collection[str] = (), day_first: bool | None = None) -> pd.DataFrame:
@@ -182,14 +182,10 @@ def _click_log(inputs: Inputs, events: Events, settings: ReadSettings, progress:
     return clicks if clicks.engine is engine else clicks.moved_to(engine, progress.part(1, 1))
 
 
-def _with_fields(events: Events, progress: Progress) -> Events:
+def _with_fields(events: Events) -> Events:
     usable = [name for name in events.names if name not in events.empty and events.column(name).kind != "time"]
     texts = [name for name in usable if events.column(name).kind == "text"]
     found = {role: column_for(role, texts) for role in ("url", "referrer", "user_agent")}
-    if (agent := found["user_agent"]) and not events.access_log:
-        # A table's `ua` may hold the browser's mere name, which would pass for a script's.
-        agents = events.where(sql.not_null(events[agent])).some(1000, [agent], progress)[agent].cat.categories
-        found["user_agent"] = agent if agents.empty or any(re.search(r"/\d", text) for text in agents) else None
     return replace(events, fields=Fields(events.fields.time, client=column_for("client", usable), **found))  # type: ignore[arg-type]
 
 

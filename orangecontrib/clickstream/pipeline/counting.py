@@ -1,6 +1,6 @@
 """From events to counts. The engine groups the rows, and only the groups come back."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -9,11 +9,11 @@ import pandas as pd
 from ..base.errors import ClickstreamError, listing
 from ..base.progress import SILENT, Progress
 from ..base.text import plural
-from ..counts import VISITOR_BUCKETS, Counts, Roles, count_frame, looks_like_id, merged
+from ..counts import VISITOR_BUCKETS, Counts, Roles, count_frame, looks_like_id, merged, named_like_code
 from ..counts.outcome import NO, YES
+from ..counts.screening import holds_addresses
 from ..events import DROPPED, HIDDEN, Column, Events, sql, with_time, with_visitor
-from ..events.addresses import ADDRESS
-from ..events.formats.evidence import MISSING_NUMBER
+from ..events.formats.evidence import MISSING_NUMBER, MISSING_TEXT
 from ..events.options import to_options
 from ..events.sessions import visitor_keys
 from ..events.zones import DAY
@@ -89,7 +89,7 @@ def default_attributes(events: Events, progress: Progress = SILENT) -> tuple[lis
     """What to count by unless the user chooses, and a note on each column that is left out."""
     texts = [name for name in events.attributes if events.column(name).kind == "text" and not events.access_log]
     sample = events.some(200, texts, progress) if texts else pd.DataFrame()
-    reasons = {name: "it holds client addresses" for name in sample if _holds_addresses(sample[name])}
+    reasons = {name: "it holds client addresses" for name in sample if holds_addresses(name, sample[name])}
     for name in events.attributes:
         if name == events.fields.client and (name.lower() != "client" or name in reasons):
             reasons[name] = "it holds client addresses"
@@ -103,8 +103,11 @@ def default_attributes(events: Events, progress: Progress = SILENT) -> tuple[lis
 def as_attribute(events: Events, name: str, nominal: bool) -> Column:
     """A column as a model sees it. Codes and dates are text, spelt as in the file."""
     column = events.column(name)
-    spelt = column.spelling is not None and (column.kind == "time" or (nominal and column.kind == "number"))
-    return Column(events.text(name), "text") if spelt else column
+    # An id that one file writes as 7.0 is the next one's 7.
+    as_written = column.kind == "time" or (nominal and not (column.kind == "integer" and named_like_code(name)))
+    if column.spelling is None or not as_written:
+        return column
+    return Column(sql.case((~column.spelling.isin(*MISSING_TEXT), column.spelling)), "text")
 
 
 def with_datetimes(frame: pd.DataFrame, columns: dict[str, Column]) -> pd.DataFrame:
@@ -176,11 +179,6 @@ def _mere_keys(events: Events, progress: Progress) -> list[str]:
     sizes = {key: Column(sql.distinct_count(events[key]), "integer") for key in keys if key in events.attributes}
     values = events.aggregate((), sizes, progress).iloc[0] if sizes else {}
     return [key for key in sizes if looks_like_id(values[key], events.audit["kept"] / 20)]
-
-
-def _holds_addresses(values: pd.Series) -> bool:
-    texts: Sequence[str] = values.dropna().tolist()
-    return 2 * sum(ADDRESS.match(text) is not None for text in texts) > len(texts)
 
 
 def _require_rows(events: Events, rows: int) -> None:

@@ -44,6 +44,13 @@ def with_outcome(events: Events, roles: Roles) -> Roles:
 def with_checked_amounts(events: Events, roles: Roles, progress: Progress) -> Events:
     """With weights, trials and positives as numbers, or an error that names the first row in which one is wrong."""
     names = [name for name in (roles.weight, roles.trials, roles.positives) if name is not None]
+    if roles.target and roles.positive is None and events.column(roles.target).kind == "number":
+        endless = events.where(
+            (events[roles.target] > sql.value(_LARGEST)) | (events[roles.target] < sql.value(-_LARGEST))
+        )
+        if len(first := endless.head(1, [ROW if ROW in events else roles.target], progress)):
+            place = _place(events, int(first.iloc[0, 0]), progress) if ROW in events else "A row"
+            raise ClickstreamError(f"{place}: target {roles.target!r} is infinite.")
     if not names:
         return events
     written = {name: Column(events.text(name), "text") for name in names}

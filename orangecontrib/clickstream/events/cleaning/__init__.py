@@ -47,7 +47,7 @@ def _in_sequence(
     if settings.goal:
         events = with_goal_keys(events, settings.goal)
     if CAUSE in events:
-        # A goal counts even if its own request is no page view, as when it is an image.
+        # Requests for the goal stay until they have been matched, even those that are images or filtered out.
         signal = events[IS_GOAL].eq(1) & (events[CAUSE] > 1) if settings.goal else None
         events = events.where(sql.any_of([events[CAUSE].eq(0), *([] if signal is None else [signal])]))
     if settings.unique or settings.fold or clicks:

@@ -1,4 +1,4 @@
-"""Why a row is no page view on its own account: it is a bot's, the user's filter drops it, or it is an asset."""
+"""Why a row is no trial on its own account: it is a bot's, filtered out, an asset, or the goal itself."""
 
 from collections.abc import Callable, Sequence
 
@@ -14,8 +14,9 @@ from ..query import HIDDEN, Events
 from ..settings import ReadSettings
 from ..sql import Sql
 from .filters import condition
+from .goals import is_goal
 
-CAUSES = ("bots", "filtered", "assets")
+CAUSES = ("bots", "filtered", "assets", "goals")
 CAUSE = HIDDEN + "cause"
 """A place in CAUSES, counted from 1; 0 for a page view."""
 ASSET = (
@@ -38,7 +39,11 @@ def with_causes(events: Events, settings: ReadSettings, progress: Progress) -> E
         branches.append((sql.not_null(marked[name]), 1))
         return marked.without(name)
 
-    if events.fields.user_agent and not settings.keep_bots:
+    if (
+        events.fields.user_agent
+        and not settings.keep_bots
+        and _holds_agents(events, events.fields.user_agent, progress)
+    ):
         events = bots_by(events.fields.user_agent, lambda agents: are_bots(agents).tolist())
     if settings.bot_addresses:
         if events.fields.client is None:
@@ -51,4 +56,11 @@ def with_causes(events: Events, settings: ReadSettings, progress: Progress) -> E
         branches.append((condition(events, settings.drop), 2))
     if events.access_log and events.fields.url and not settings.keep_assets:
         branches.append((sql.matches(events[events.fields.url], ASSET), 3))
+    if settings.goal:  # Or the first rule found would be that the checkout does not lead to the checkout.
+        branches.append((is_goal(events, settings.goal), 4))
     return events.with_column(CAUSE, sql.case(*branches, otherwise=0), "integer") if branches else events
+
+
+def _holds_agents(events: Events, name: str, progress: Progress) -> bool:
+    """A table's `ua` may hold the browser's mere name, which would pass for a script's."""
+    return events.access_log or len(events.where(sql.matches(events[name], "/[0-9]")).some(1, [name], progress)) > 0

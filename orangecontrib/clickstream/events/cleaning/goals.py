@@ -12,17 +12,20 @@ from .ordering import INSTANT, key_names, with_keys
 IS_GOAL = HIDDEN + "is the goal"
 
 
-def with_goal_keys(events: Events, pattern: str) -> Events:
+def is_goal(events: Events, pattern: str) -> sql.Sql:
     if events.fields.url is None:
         raise ClickstreamError("A goal is matched against the requested path, and there is no column called url.")
+    return sql.matches(sql.path(events[events.fields.url]), checked_regex(pattern))
+
+
+def with_goal_keys(events: Events, pattern: str) -> Events:
     events.time("A goal")
-    is_goal = sql.flag(sql.matches(sql.path(events[events.fields.url]), checked_regex(pattern)))
     events = with_keys(events, "visitor", [Column(key, "integer") for key in visitor_keys(events)])
-    return events.with_column(IS_GOAL, is_goal, "integer")
+    return events.with_column(IS_GOAL, sql.flag(is_goal(events, pattern)), "integer")
 
 
 def match_goals(events: Events, settings: ReadSettings) -> Events:
-    """With OUTCOME. Within one instant, a goal comes after the other pages, and is no outcome of its own."""
+    """With OUTCOME. Within one instant, a goal comes after the other pages."""
     visitor = key_names(events, "visitor")
     visits = with_visits(events, visitor, parse_duration(settings.visit_gap))
     place = visits[INSTANT] * 2 + visits[IS_GOAL]

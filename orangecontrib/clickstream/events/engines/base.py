@@ -156,12 +156,12 @@ def schema_of(kinds: Sequence[Kind]) -> pa.Schema:
 
 
 def typed(table: pa.Table, kinds: Sequence[Kind]) -> pa.Table:
-    """Engines differ in what a sum or a comparison returns."""
+    """Engines differ in what a sum or a comparison returns. Text is coded at once, to take less room."""
     schema = schema_of(kinds)
-    columns = [
-        column if pa.types.is_dictionary(column.type) and kind == "text" else column.cast(ARROW_TYPES[kind], safe=False)
-        for column, kind in zip(table.columns, kinds, strict=True)
-    ]
+    columns = []
+    for column, kind in zip(table.columns, kinds, strict=True):
+        plain = column if pa.types.is_dictionary(column.type) else column.cast(ARROW_TYPES[kind], safe=False)
+        columns.append(plain.dictionary_encode() if kind == "text" else plain)
     return pa.table(columns, names=schema.names)
 
 

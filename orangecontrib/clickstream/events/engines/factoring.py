@@ -49,6 +49,8 @@ def _factor(select: Sql, alias: str, rows: Rows, values: Values, run: Callable[[
 
     def collect(node: Sql) -> None:
         column, *others = needs(node) or ("", "")
+        if not any(map(is_text, (column, *others))) and column and "" not in others:
+            return
         if is_text(column) and not others and isinstance(node, exp.Condition) and not isinstance(node, exp.If):
             if not (isinstance(node, exp.Column) and node.table == alias):
                 parts.setdefault(column, []).append(node)

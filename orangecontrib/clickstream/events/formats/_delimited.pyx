@@ -6,7 +6,10 @@ from ._sheet cimport NOT_DATA, READ, TOO_FEW, TOO_MANY, UNCLOSED, Sheet, Verdict
 
 
 cdef class Delimited(Sheet):
-    """Empty rows and repeats of the header are not data; nor is a line that starts with # and does not fit."""
+    """Empty rows and repeats of the header are not data; nor is a line that starts with # and does not fit.
+
+    In a table of one column, an empty row is a missing value.
+    """
 
     cdef char separator
     cdef bytes header
@@ -23,7 +26,7 @@ cdef class Delimited(Sheet):
 
     cdef Verdict read(self, const char* start, const char* stop) noexcept nogil:
         cdef const char* next_line = self.next_line
-        if stop - start == self.header_length and not memcmp(start, self.header_text, self.header_length):
+        if 0 < stop - start == self.header_length and not memcmp(start, self.header_text, self.header_length):
             return NOT_DATA
         if self.comments and start[0] == c'#':
             return NOT_DATA
@@ -72,7 +75,7 @@ cdef inline Verdict read_cells(Delimited sheet, const char* at, const char* stop
             put(sheet, column, start, end - start)
         column += 1
         if at >= stop:
-            return NOT_DATA if not sheet.pending else TOO_FEW if column < sheet.width else READ
+            return NOT_DATA if not sheet.pending and sheet.width > 1 else TOO_FEW if column < sheet.width else READ
         at += 1
 
 

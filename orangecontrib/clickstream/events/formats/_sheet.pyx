@@ -178,7 +178,7 @@ cdef class Sheet:
                 while stop > start and before(stop) == 13:
                     stop -= 1
                 self.pending = self.extra_lines = 0
-                verdict = self.read(start, stop) if stop > start else NOT_DATA
+                verdict = self.read(start, stop)
                 if verdict == READ:
                     verdict = self.commit(line)
                 if verdict >= TOO_DEEP:

@@ -9,10 +9,13 @@ from functools import partial
 from itertools import chain, islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import limits
 from ._delimited import Delimited, whole_records
-from .blocks import Block, Job, Reading, distinct_names, split
+from ._values import read_numbers
+from .blocks import Block, Coded, Job, Reading, distinct_names, split
+from .evidence import MISSING_NUMBER
 from .streams import Chunk
 
 SEPARATORS = {"\t": "tsv", ";": "csv", ",": "csv", "|": "csv", " ": "spaces"}
@@ -57,7 +60,7 @@ def read_delimited(chunks: Iterator[Chunk], separators: str, surely_a_table: boo
         sheet = partial(Delimited, len(header.names), header.separator, written)
         blocks = list(map(_without_apostrophes, split(sheet, lambda _: header.names, chunk)))
         yield from blocks[:-1]
-        yield from map(_without_totals if last else lambda block: block, blocks[-1:])
+        yield from (_without_totals(block, chunk.line <= header.line + 1) if last else block for block in blocks[-1:])
 
     def jobs() -> Iterator[Job]:
         waiting = next(body)
@@ -71,7 +74,7 @@ def read_delimited(chunks: Iterator[Chunk], separators: str, surely_a_table: boo
                 continue
             yield partial(job, Chunk(waiting.data[:whole], waiting.line), False)
             waiting = Chunk(open_record.data + chunk.data, open_record.line) if open_record else chunk
-        yield partial(job, waiting, True)
+        yield partial(job, Chunk(waiting.data.rstrip(b"\r\n"), waiting.line), True)
 
     notes = [] if header.lines else ["The first row looks like data, so the columns are numbered."]
     return Reading(SEPARATORS[header.separator], jobs(), decimal=None if header.separator == ";" else ".", notes=notes)
@@ -164,18 +167,36 @@ def _without_apostrophes(block: Block) -> Block:
     return replace(block, columns=block.columns | columns)
 
 
-def _without_totals(block: Block) -> Block:
-    """Drop the closing rows that say `Total`, unless rows further up have that very value too."""
-    labels = {name: column.matching(_TOTAL) for name, column in block.columns.items()}
-    labels = {name: found for name, found in labels.items() if found.any()}
+def _without_totals(block: Block, whole_file: bool) -> Block:
+    """Drop the closing rows of totals. `Total: Search` is one; a bare `Total` may also be a brand's own row."""
+    labels = {name: found for name, column in block.columns.items() if (found := column.matching(_TOTAL)).any()}
     if not labels:
         return block
-    totals = np.any([block.columns[name].per_row(found, False) for name, found in labels.items()], axis=0)
+    columns = [(block.columns[name], found) for name, found in labels.items()]
+    says_total = np.any([column.per_row(found, False) for column, found in columns], axis=0)
+    totals = np.any([column.per_row(found & column.matching(":"), False) for column, found in columns], axis=0)
     filled = np.sum([column.codes >= 0 for column in block.columns.values()], axis=0)
-    footer = np.logical_and.accumulate((totals | (filled == 1) & (len(block.columns) > 2))[::-1])[::-1]
-    for name, found in labels.items():
-        column = block.columns[name]
-        above = np.isin(np.arange(len(found)), column.codes[~footer]) & found & ~column.matching(":")
-        totals &= ~column.per_row(above, False)
+    footer = np.logical_and.accumulate((says_total | (filled == 1) & (len(block.columns) > 2))[::-1])[::-1]
+    for row in np.flatnonzero(footer & says_total & ~totals)[-20:]:
+        recurs = any(
+            column.per_row(found, False)[row] and column.codes[row] in column.codes[~footer]
+            for column, found in columns
+        )
+        totals[row] = not recurs and any(
+            _shows_a_total(column, row, ~footer, whole_file) for column in block.columns.values()
+        )
     footer &= np.logical_or.accumulate(totals & footer)
     return replace(block.rows(~footer), totals=int(footer.sum()))
+
+
+def _shows_a_total(column: Coded, row: int, data: NDArray[np.bool_], whole_file: bool) -> bool:
+    """Whether this cell is the sum of those above, or is blank or a word where none of them is."""
+    present = column.per_row(~column.among(MISSING_NUMBER), False)
+    figures = column.per_row(column.matching(f"^(?:{_FIGURE.pattern})$"), False)
+    if data.any() and ((present[data].all() and not present[row]) or (figures[data].all() and not figures[row])):
+        return True
+    for numbers in (column.per_row(reading, np.nan) for reading in read_numbers(*column.buffers())):
+        above = np.nansum(numbers[data])
+        if above and (abs(numbers[row] / above - 1) < 0.005 if whole_file else numbers[row] / above >= 1):
+            return True
+    return False
