@@ -57,6 +57,13 @@ def test_bounds_picked_from_noise_gain_nothing_on_held_out_rows():
     assert rules["held_out_positives"].sum() / rules["held_out_trials"].sum() == pytest.approx(0.3, abs=0.05)
 
 
+def test_the_luckiest_rules_of_noise_fall_back_when_held_out():
+    rng = np.random.default_rng(0)
+    noise = pd.DataFrame({"page": [f"p{n}" for n in range(500)], "n": 3000, "p": rng.binomial(3000, 0.02, 500)})
+    best = evaluate(noise, **COUNTS, method="top", direction="high", repeats=1).rules[:10]
+    assert best["rate"].mean() > 0.026 and best["held_out_rate"].mean() == pytest.approx(0.02, abs=0.003)
+
+
 def test_folds_by_visitor_expose_rules_that_only_know_the_visitor():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"who": [f"v{n}" for n in range(300)], "n": 200, "p": rng.binomial(200, rng.beta(1, 3, 300))})

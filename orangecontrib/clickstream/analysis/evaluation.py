@@ -1,6 +1,7 @@
 """How learners do on data that they did not learn from."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,6 +23,7 @@ Predictor = Callable[[Counts], Floats]
 """Gives each cell's rate."""
 Learner = Settings | Callable[[Counts], Predictor]
 
+RULE_COLUMNS = ["rule", "direction", "trials", "positives", "held_out_trials", "held_out_positives"]
 MOST_RULES_LISTED = 2000
 GAIN_POINTS = np.linspace(0, 1, 201)
 
@@ -39,6 +41,8 @@ class Result:
     """One learner's."""
 
     parts: list[Fold]
+    judged: list[tuple]
+    """The rules of the split on which single rules are judged."""
     repeats: int
     """How many times each trial was tested."""
     variance: float | None
@@ -91,16 +95,13 @@ class Result:
 
     @cached_property
     def rules(self) -> pd.DataFrame:
-        """Each rule, in how many `folds` it was found, and its rate there beside its held-out rate."""
-        sums = ["folds", "trials", "positives", "held_out_trials", "held_out_positives"]
-        frame = pd.DataFrame([rule for part in self.parts for rule in part.rules], columns=["rule", "direction", *sums])
-        frame = frame.groupby(["rule", "direction"], sort=False)[sums].sum().astype(float).reset_index()
+        """The rules of one split, each with its rate there, its held-out rate, and in how many `folds` it recurs."""
+        frame = pd.DataFrame(self.judged, columns=RULE_COLUMNS).astype(dict.fromkeys(RULE_COLUMNS[2:], float))
+        found = Counter(rule[0] for part in self.parts for rule in part.rules)
+        frame.insert(2, "folds", [found[rule] for rule in frame["rule"]])
         frame["rate"] = frame["positives"] / frame["trials"]
         frame["held_out_rate"] = frame["held_out_positives"] / frame["held_out_trials"]
-        frame = scores.with_intervals(frame, "held_out_", self.repeats, self.variance)
-        frame[["trials", "positives"]] = frame[["trials", "positives"]].div(frame["folds"], axis=0)
-        frame[sums[3:]] /= self.repeats
-        return frame.astype({"folds": int}).sort_values(["folds", "trials"], ascending=False, ignore_index=True)
+        return scores.with_intervals(frame, "held_out_", 1, self.variance)
 
     @staticmethod
     def _figure_names(folds: pd.DataFrame) -> list[str]:
@@ -165,7 +166,15 @@ def evaluate_learners(
     tested = sum(next(iter(part.values())).totals[:, 0].sum() for part in parts)
     repeats = max(round(tested / (counts if test is None else test).trials.sum()), 1)
     variance = Baseline.of(counts).variance if counts.squares is not None else None
-    return Evaluation({name: Result([part[name] for part in parts], repeats, variance) for name in parts[0]}, scheme)
+    judged = parts[0]
+    if apart := scheme.rule_split(counts):
+        with_rules = {name: learner for name, learner in learners.items() if isinstance(learner, Settings)}
+        judged = _test_all(apart, with_rules, False, quiet) if len(apart.test) else {}
+    results = {
+        name: Result([part[name] for part in parts], judged[name].rules if name in judged else [], repeats, variance)
+        for name in parts[0]
+    }
+    return Evaluation(results, scheme)
 
 
 def _test_all(split: Split, learners: Mapping[str, Learner], one_thread: bool, progress: Progress) -> dict[str, Fold]:
@@ -211,4 +220,4 @@ def _rule_figures(model: RuleModel, test: Counts, covered: float) -> tuple[dict[
         "redundancy": float(trials.sum() / covered) if covered else np.nan,
     }
     listed = zip(model.rules[:MOST_RULES_LISTED], held_out[:MOST_RULES_LISTED, :2].tolist(), strict=True)
-    return figures, [(rule.text, rule.direction, 1, rule.trials, rule.positives, *own) for rule, own in listed]
+    return figures, [(rule.text, rule.direction, rule.trials, rule.positives, *own) for rule, own in listed]

@@ -61,6 +61,17 @@ class Scheme:
         days = _side(counts.days, "time", 2, "two days")
         return (1, self._future(counts, days)) if self.kind == "future" else self._months(counts, days)
 
+    def rule_split(self, counts: Counts) -> Split | None:
+        """For a scheme of many splits, one more, with a third held out, on which to judge single rules.
+
+        Pooled over folds, a rule that is found in each would be held out on the very data that chose it.
+        """
+        if self.kind in ("future", "test"):
+            return None
+        thirds = replace(self, folds=3, repeats=1)
+        by_visitor = self.kind == "visitors" and counts.visitors
+        return next(thirds._by_visitor(counts, by_visitor) if by_visitor else thirds._folds(counts, 1))
+
     def _folds(self, counts: Counts, repeats: int) -> Iterator[Split]:
         rng = shuffler(self.seed)
         for run in range(repeats):

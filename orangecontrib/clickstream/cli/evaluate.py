@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..base.text import amount, percent, significant
+from ..base.text import amount, percent, plural, significant
 from .inputs import input_options
 from .method_options import method_options
 from .output import json_option, print_json, print_table, progress_bar
@@ -84,7 +84,7 @@ def _print_rules(name: str, result: Result) -> None:
     if result.rules.empty:
         return
     show = percent if result.variance is None else significant
-    click.echo(f"\n{name}: the rules found most often, of {len(result.rules):,}")
+    click.echo(f"\n{name}: {plural(len(result.rules), 'rule')} of one split, and in how many folds each recurs")
     rows = (
         [f"{rule.folds}", show(rule.rate), show(rule.held_out_rate), amount(round(rule.held_out_trials)), rule.rule]
         for rule in result.rules.head(MOST_RULES_SHOWN).itertuples()

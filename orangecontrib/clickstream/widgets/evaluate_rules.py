@@ -44,7 +44,7 @@ HEADLINES = {
     "coverage_low": "▼ Coverage",
     "rules": "Rules",
 }
-HELD_OUT_TIP = "Its rate in the held-out data. For a rule found in most folds, test on the future instead."
+HELD_OUT_TIP = "Its rate in data that it was not learned from"
 NO_DATA = "Connect counts or a table with a target, and the learners to compare."
 
 
@@ -258,7 +258,7 @@ class OWEvaluateRules(ClickstreamWidget):
         columns = [
             Column("direction", " ", ARROWS.get, colour=str, width=22),
             Column("rule", "Rule", stretch=True),
-            Column("folds", "Folds", tip="In how many folds the rule was found"),
+            Column("folds", "Folds", tip="In how many folds the same rule was found"),
             Column("trials", "Trials", lambda value: amount(round(value)), "In a training fold"),
             Column("rate", "Found at", rate, "Its rate where it was learned"),
             Column("held_out_rate", "Held out", rate, HELD_OUT_TIP),
