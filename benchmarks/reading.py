@@ -93,12 +93,11 @@ def log_to_counts(folder: Path, lines: int) -> list[dict[str, object]]:
     return compared("combined log to counts", ours, peers)
 
 
-def csv_to_rules(folder: Path, rows: int) -> list[dict[str, object]]:
+def csv_to_rules(folder: Path, size: int) -> list[dict[str, object]]:
     results = []
-    for work, write in {
-        "CSV of page views to rules": write_wide_csv,
-        "CSV of unique rows to rules": write_mixed_csv,
-    }.items():
+    tables = [("page views", write_wide_csv, size), ("unique rows", write_mixed_csv, size // 5)]
+    for kind, write, rows in tables:
+        work = f"CSV of {rows:,} {kind} to rules"
         apart(write, table := folder / "table.csv", rows)
         ours = measured(*CLICKSTREAM, "discover", table, "--target", "clicked", "--json", repeats=REPEATS)
         orange = measured(sys.executable, PEERS / "with_file_widget.py", table)
