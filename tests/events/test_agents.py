@@ -55,3 +55,7 @@ def test_a_missing_agent_is_unknown_and_not_a_robot():
 
 def test_no_agents():
     assert devices([]) == browsers([]) == are_bots([]).tolist() == []
+
+
+def test_an_anonymised_browser_is_not_a_robot():
+    assert are_bots(["Mozilla/5.0", "Firefox/115", "Mozilla/5.0 (compatible; Foo/1)"]).tolist() == [False, False, True]

@@ -28,7 +28,8 @@ _SELF_DECLARED = r"\+https?://|\w@\w+\.[a-z]{2}|scanner|webhook|screenshot|favic
 _PLATFORM = (
     r"windows|win(nt|\d\d)|mac|darwin|os x|linux|x11|bsd|sunos|cros|android|ios|ip(hone|ad|od)|mobile|phone|"
     r"webkit|gecko|msie|opera|konqueror|lynx|links|w3m|netsurf|dillo|midp|symbian|nokia|blackberry|browser|"
-    r"tv|roku|playstation|nintendo|xbox|os/2|amiga|haiku|beos"
+    r"tv|roku|playstation|nintendo|xbox|os/2|amiga|haiku|beos|"
+    r"^(mozilla|firefox|chrome|safari)/[\d.]+( [^(]*)?$"  # What is left of a browser's agent in an anonymised log.
 )
 
 _TELEVISION = (
