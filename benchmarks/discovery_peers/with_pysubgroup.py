@@ -10,6 +10,7 @@ from job import JOB, best_time, report
 frame = pd.read_csv(JOB["path"], keep_default_na=False)
 trials, positives = frame.pop("trials").to_numpy(float), frame.pop("positives").to_numpy(float)
 frame = frame.astype(str).astype(object)
+weights = trials + 1j * positives  # Both sums in one pass.
 selectors = ps.create_nominal_selectors(frame)
 frame["target"] = positives > 0
 
@@ -20,11 +21,8 @@ class WeightedWRAcc(ps.WRAccQF):
         self.dataset_statistics = self.tpl(trials.sum(), positives.sum())
 
     def calculate_statistics(self, subgroup: Any, target: Any, data: pd.DataFrame, statistics: Any = None) -> Any:
-        cover = ps.get_cover_array_and_size(subgroup, len(trials), data)[0]
-        if isinstance(cover, slice):
-            return self.dataset_statistics
-        rows = np.flatnonzero(cover)
-        return self.tpl(trials[rows].sum(), positives[rows].sum())
+        cover = subgroup.representation
+        return self.tpl(*weights.take(cover.nonzero()[0]).sum(keepdims=True).view(float))
 
     def optimistic_estimate(self, subgroup: Any, target: Any, data: pd.DataFrame, statistics: Any = None) -> float:
         return np.inf  # Every subgroup is wanted; its own estimate drops those with no positives.

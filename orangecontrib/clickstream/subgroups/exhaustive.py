@@ -84,6 +84,7 @@ class ExhaustiveSearch:
     ) -> list:
         space = self.space
         small = len(space.counts) * math.comb(len(space.dimensions), min(depth, len(space.dimensions) // 2)) < 2e5
+        small |= bool(keep) and scoring.prunes and depth <= 5 and len(space.counts) * len(space.items) < 2e6
         threads = 1 if depth == 1 or (small and not space.threads) else space.threads or available_threads()
         crew = _Crew(space, depth, progress)
         arguments = scoring.for_kernel(), depth, space.required, *scores, min(keep, MOST_RULES), MOST_RULES, floor, crew

@@ -12,28 +12,28 @@ from ..base.threads import thread_map
 from ..counts import Floats
 from .found import Found, Nodes
 
-CHUNK = 1 << 15
+CHUNK = 1 << 14
 
 
 def chi2_filter(found: Found, nodes: Nodes, alpha: float, progress: Progress) -> Nodes:
     """The thesis's filter: shortest first, drop a rule that does not differ from some kept subset of its conditions."""
     kept, leads_to_kept = np.zeros((2, len(found.sums)), np.uint8)
     blockers = np.zeros(len(found.sums), np.int32)
-    critical, lengths = chdtri(1, alpha), found.lengths[nodes]
+    critical, lengths = chdtri(1, alpha), found.lengths.take(nodes)
 
     def find_blockers(chunk: Nodes, _: slice) -> None:
         found.tree.find_blockers(chunk, kept, leads_to_kept, critical, blockers)
 
     longest = int(lengths.max(initial=0))
     for length in range(1, longest + 1):
-        level = nodes[lengths == length]
+        level = nodes.take(np.flatnonzero(lengths == length))
         _in_chunks(found, level, find_blockers, progress.part((length - 1) / longest, length / longest))
-        level = level[blockers[level] == level]
+        level = level[blockers.take(level) == level]
         kept[level] = True
         for _ in range(length):
             leads_to_kept[level] = True
             level = found.parents[level]
-    return nodes[kept[nodes].view(bool)]
+    return np.flatnonzero(kept.view(bool)).astype(np.int32)
 
 
 def real(found: Found, nodes: Nodes, criticals: Floats, progress: Progress) -> Nodes:

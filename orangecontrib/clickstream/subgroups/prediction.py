@@ -23,8 +23,8 @@ from .spellings import in_any_spelling
 
 SEGMENTS = ("low", "default", "high")
 Columns = Mapping[str, tuple[Attribute, Codes]]
-# A block's matches stay in the processor's cache while each attribute narrows them.
-BLOCK = 1 << 15
+# A block's matches stay in the processor's cache, and each call on it outlasts the handing over of the GIL.
+BLOCK = 1 << 17
 
 
 class Predictions(NamedTuple):
@@ -79,8 +79,8 @@ class Decision:
         result = Predictions(
             np.empty(rows, np.int8), np.empty(rows), narrowest(np.empty(rows, np.int8), len(self.rules))
         )
-        signs = np.array([*map(_sign, self.rules), 0], np.int8)
-        rates = np.array([*(rule.rate for rule in self.rules), self.default_rate])
+        signs = np.array([0, *map(_sign, self.rules)], np.int8)
+        rates = np.array([self.default_rate, *(rule.rate for rule in self.rules)])
         weights = np.array(self.weights)
 
         @cache

@@ -24,13 +24,14 @@ ctypedef fused code_t:
 
 def condition_bits(const code_t[::1] codes, const uint8_t[::1] members, uint64_t[::1] out):
     """A bit for each cell whose code is a member; the first of `members` stands for missing."""
-    cdef Py_ssize_t word, bit, cells = codes.shape[0]
+    cdef Py_ssize_t word, cell, cells = codes.shape[0]
     cdef uint64_t bits
+    cdef const uint8_t* member = &members[0] + 1
     with nogil:
         for word in range(out.shape[0]):
             bits = 0
-            for bit in range(min(64, cells - 64 * word)):
-                bits |= (<uint64_t>members[codes[64 * word + bit] + 1]) << bit
+            for cell in range(min(64 * word + 64, cells) - 1, 64 * word - 1, -1):
+                bits += bits + member[codes[cell]]
             out[word] = bits
 
 
@@ -89,11 +90,13 @@ def tally_groups(const uint64_t[::1] cover, const int64_t[::1] cell_starts, cons
 
 def narrow_matches(const code_t[::1] codes, const uint64_t[::1] rules_of_code, uint64_t[::1] matches):
     """Each row has a bit for each of 64 rules; clear those that its value of one attribute fails."""
-    cdef Py_ssize_t row
+    cdef Py_ssize_t row, rows = codes.shape[0]
     cdef const uint64_t* table = &rules_of_code[1]
+    cdef const code_t* own = &codes[0]
+    cdef uint64_t* out = &matches[0]
     with nogil:
-        for row in range(codes.shape[0]):
-            matches[row] &= table[codes[row]]
+        for row in range(rows):
+            out[row] &= table[own[row]]
 
 
 def first_matches(const uint64_t[::1] matches, int32_t offset, int32_t[::1] first):
@@ -103,7 +106,8 @@ def first_matches(const uint64_t[::1] matches, int32_t offset, int32_t[::1] firs
     with nogil:
         for row in range(matches.shape[0]):
             found = offset + lowest_bit(matches[row] | (<uint64_t>1 << 63))
-            first[row] = found if (first[row] < 0) & (matches[row] != 0) else first[row]
+            # Without a branch, which would be mispredicted at every other row.
+            first[row] += (found + 1) * ((first[row] < 0) & (matches[row] != 0))
 
 
 def add_matches(const uint64_t[::1] matches, const double[::1] weights, double[::1] totals):
@@ -120,10 +124,10 @@ def add_matches(const uint64_t[::1] matches, const double[::1] weights, double[:
 
 def look_up(const int32_t[::1] first, const int8_t[::1] signs, const double[::1] rates, int8_t[::1] segment,
             double[::1] rate):
-    """Each row's segment and rate from its rule; the last entry serves rows with none."""
-    cdef Py_ssize_t row, rule, last = rates.shape[0] - 1
+    """Each row's segment and rate from its rule; the first entry serves rows with none."""
+    cdef Py_ssize_t row, rule
     with nogil:
         for row in range(first.shape[0]):
-            rule = last if first[row] < 0 else first[row]
+            rule = first[row] + 1
             segment[row] = signs[rule]
             rate[row] = rates[rule]

@@ -20,6 +20,11 @@ cdef struct Row:
     int64_t id
 
 
+cdef struct Level:
+    Sums sums
+    int64_t rows
+
+
 cdef struct Dimension:
     const int32_t* head
     const int32_t* tail  # NULL where too few rows merge to pay for it; ids then stay as they are.
@@ -33,7 +38,7 @@ cdef struct Scratch:  # One for each length of rule.
     Row* rows
     int32_t* order
     int32_t* starts
-    Sums* histogram
+    Level* histogram
     Sums* running
 
 
@@ -120,7 +125,7 @@ cdef class WeightedSearch:
             self.scratch[j].rows = <Row*>allocated(malloc((self.cells + 1) * sizeof(Row)))
             self.scratch[j].order = <int32_t*>allocated(malloc(self.cells * sizeof(int32_t)))
             self.scratch[j].starts = <int32_t*>allocated(malloc(levels * sizeof(int32_t)))
-            self.scratch[j].histogram = <Sums*>allocated(malloc(levels * sizeof(Sums)))
+            self.scratch[j].histogram = <Level*>allocated(malloc(levels * sizeof(Level)))
             self.scratch[j].running = <Sums*>allocated(malloc(levels * sizeof(Sums)))
 
     def __dealloc__(self):
@@ -147,15 +152,18 @@ cdef class WeightedSearch:
     cdef void expand(self, Py_ssize_t size, int first, int32_t node, int length, double score) noexcept nogil:
         """Visit the refinements, by attributes from `first` on, of a rule whose rows are in its length's scratch."""
         cdef Row* rows = self.scratch[length].rows
-        cdef Sums* histogram = self.scratch[length].histogram
+        cdef Level* histogram = self.scratch[length].histogram
+        cdef Level* level
         cdef const Dimension* dimension
         cdef Py_ssize_t i, merged
         cdef int j
         for j in range(first, self.dimension_count):
             dimension = &self.dimensions[j]
-            memset(histogram, 0, dimension.levels * sizeof(Sums))
+            memset(histogram, 0, dimension.levels * sizeof(Level))
             for i in range(size):
-                add(&histogram[dimension.head[rows[i].id]], &rows[i].sums)
+                level = &histogram[dimension.head[rows[i].id]]
+                add(&level.sums, &rows[i].sums)
+                level.rows += 1
             self.visit_items(size, j, node, length, score)
             self.collector.spend(size + dimension.end_item - dimension.first_item)
             if j < self.collector.required or self.collector.stopped:
@@ -178,7 +186,7 @@ cdef class WeightedSearch:
             scratch.running[0] = Sums(0, 0, 0)
             for level in range(dimension.levels):
                 scratch.running[level + 1] = scratch.running[level]
-                add(&scratch.running[level + 1], &scratch.histogram[level])
+                add(&scratch.running[level + 1], &scratch.histogram[level].sums)
         for item in range(dimension.first_item, dimension.end_item):
             sums = self.item_sums(scratch, item)
             if sums.trials < self.collector.scoring.min_coverage:
@@ -212,7 +220,7 @@ cdef class WeightedSearch:
         for r in range(self.range_starts[item], self.range_starts[item + 1]):
             low, end = self.ranges[r, 0], self.ranges[r, 1]
             if end == low + 1:
-                add(&sums, &scratch.histogram[low])
+                add(&sums, &scratch.histogram[low].sums)
             else:
                 sums.trials += scratch.running[end].trials - scratch.running[low].trials
                 sums.positives += scratch.running[end].positives - scratch.running[low].positives
@@ -246,11 +254,9 @@ cdef void sort_by_level(Scratch* scratch, Py_ssize_t size, const Dimension* dime
     cdef int32_t* starts = scratch.starts
     cdef int32_t level
     cdef Py_ssize_t i
-    memset(starts, 0, (dimension.levels + 2) * sizeof(int32_t))
-    for i in range(size):
-        starts[dimension.head[scratch.rows[i].id] + 2] += 1
+    starts[0] = starts[1] = 0
     for level in range(dimension.levels):
-        starts[level + 2] += starts[level + 1]
+        starts[level + 2] = starts[level + 1] + <int32_t>scratch.histogram[level].rows
     for i in range(size):
         level = dimension.head[scratch.rows[i].id] + 1
         scratch.order[starts[level]] = <int32_t>i
