@@ -6,7 +6,7 @@ from importlib import import_module
 
 import pandas as pd
 
-NAMES = ("discovery", "reading", "visits", "scaling", "responsiveness", "accuracy", "soundness", "thesis")
+NAMES = ("discovery", "reading", "engines", "visits", "scaling", "responsiveness", "accuracy", "soundness", "thesis")
 
 parser = argparse.ArgumentParser(description="Run the benchmarks. Peers are installed under build/peers on first use.")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)}; by default all")

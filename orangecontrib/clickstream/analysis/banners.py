@@ -10,7 +10,7 @@ import pandas as pd
 from ..base.errors import ClickstreamError, listing
 from ..base.text import amount
 
-CLICK, THOUSAND = PAYMENTS = ("click", "thousand")
+CLICK, THOUSAND = "click", "thousand"
 _PAYMENT_WORDS = {
     CLICK: ("click", "clicks", "cpc", "ppc", "per click", "pay per click"),
     THOUSAND: ("thousand", "cpm", "ppm", "ppi", "mille", "impression", "impressions", "per thousand", "per 1000"),

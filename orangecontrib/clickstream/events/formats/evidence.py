@@ -37,7 +37,6 @@ class Evidence:
     day: int = 0
     month: int = 0
     zoned: int = 0
-    timed_rows: int = 0
     point_fractions: int = 0
     comma_fractions: int = 0
     marks: list[str] = field(default_factory=list)
@@ -108,7 +107,7 @@ def _readings(
     evidence.not_time = example(~marks & ~is_time)
     if is_time.any():
         evidence.times, evidence.day, evidence.month = int(is_time.sum()), int(is_day.sum()), int(is_month.sum())
-        evidence.zoned, evidence.timed_rows = int((zoned & is_time).sum()), int(column.per_row(is_time, False).sum())
+        evidence.zoned = int((zoned & is_time).sum())
         evidence.either_date = example(is_day & is_month & (day != month))
         readings["day"] = spread(day, is_day)
         if (is_month & (day != month)).any():
