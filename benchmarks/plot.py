@@ -1,8 +1,7 @@
-"""Draws doc/images/performance.svg from the first table of doc/performance.md: python -m benchmarks.plot"""
+"""Draws doc/images/performance.png from the first table of doc/performance.md: python -m benchmarks.plot"""
 
 from pathlib import Path
 
-from matplotlib import rcParams
 from matplotlib.figure import Figure
 
 DOC = Path(__file__).parents[1] / "doc"
@@ -16,7 +15,6 @@ def first_table() -> list[list[str]]:
 if __name__ == "__main__":
     rows = [row for row in first_table() if row[-1]][::-1]
     ratios, goals = ([float(row[column].replace(",", "")) for row in rows] for column in (-2, -1))
-    rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "0", "font.size": 9})
     figure = Figure((10, 0.28 * len(rows) + 1), layout="constrained")
     axes = figure.subplots()
     colours = ["#0072b2" if ratio >= goal else "#d55e00" for ratio, goal in zip(ratios, goals, strict=True)]
@@ -26,4 +24,4 @@ if __name__ == "__main__":
     axes.xaxis.set_major_formatter("{x:g}×")
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False, loc="lower right")
-    figure.savefig(DOC / "images" / "performance.svg", metadata={"Date": None, "Creator": None})
+    figure.savefig(DOC / "images" / "performance.png", dpi=110)

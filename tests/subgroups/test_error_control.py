@@ -93,6 +93,14 @@ def test_one_visitor_makes_no_rule(method):
     assert not discover(frame, target="y", visitor="who", method=method).rules
 
 
+def test_lacking_the_one_visitor_who_clicks_makes_no_low_rule():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"who": range(400), "os": rng.choice(list("abc"), 400), "n": 4, "p": 0})
+    frame = pd.concat([frame, pd.DataFrame({"who": [-1, -2, -3], "os": "a", "n": [90, 4, 4], "p": [85, 3, 3]})])
+    assert "os=b" in texts(discover(frame, **COUNTS, ignore="who"))
+    assert not discover(frame, **COUNTS, visitor="who").rules
+
+
 def test_heavy_tailed_noise_rarely_gives_a_rule():
     found = 0
     for seed in range(30):

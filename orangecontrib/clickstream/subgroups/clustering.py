@@ -48,6 +48,8 @@ class _Side(NamedTuple):
     """The variance of its rate, were trials independent."""
     groups: float
     """How many groups of equal size would be as spread out."""
+    scale: float
+    """What turns its influence back into a change of rate."""
 
 
 class ClusterTest:
@@ -131,7 +133,9 @@ class ClusterTest:
         # On the log scale, a swing that multiplies both sides' rates cancels.
         scale = 1.0 if self.signed or smoothed <= 0 else smoothed if self.variance else self._spread(smoothed)
         influence = (positives - trials * rate) / (total * scale * np.sqrt(np.maximum(1 - shares, 1e-9)))
-        return _Side(shares, influence, float(self._spread(smoothed) / (total * scale**2)), 1 / np.sum(shares**2))
+        return _Side(
+            shares, influence, float(self._spread(smoothed) / (total * scale**2)), 1 / np.sum(shares**2), float(scale)
+        )
 
     def _across(self, inside: Floats, outside: Floats, log_p: float, alike: bool) -> float:
         """A t-test with a cluster-robust variance, and degrees of freedom from the groups that each side touches.
@@ -144,6 +148,8 @@ class ClusterTest:
         if groups < 1.5:
             return 0.0
         effect, noise = np.sum((first.influence - second.influence) ** 2) / independent, math.sqrt(2 / groups)
+        if not self.variance:
+            effect = max(effect, self._effect_of_absence(inside, outside, sides))
         if groups >= MANY_GROUPS and effect <= 1 + noise:
             return log_p  # The groups vary as independent trials would, within the noise of that estimate.
         own = _discounted(log_p, effect, groups - 1)
@@ -155,6 +161,16 @@ class ClusterTest:
         unshared = np.count_nonzero((first.shares > 0) != (second.shares > 0))
         dof = min(first.groups + second.groups - 2, groups - 1 + unshared)
         return min(own, _discounted(log_p, max(pooled, effect / (1 + noise * (dof > 2 * groups))), dof))
+
+    def _effect_of_absence(self, inside: Floats, outside: Floats, sides: tuple[_Side, _Side]) -> float:
+        """A subgroup with next to no positives shows no clustering of its own, and the log scale then hides the rest's:
+        it may merely lack the one visitor who clicks. So its design effect is also taken on the scale of rates."""
+        (trials, positives), (other_trials, other_positives) = inside.sum(axis=0), outside.sum(axis=0)
+        overall = self._spread((positives + other_positives) / (trials + other_trials))
+        if self._spread(positives / trials) >= overall:
+            return 0.0
+        own, rest = (side.influence * side.scale for side in sides)
+        return float(np.sum((own - rest) ** 2) / (overall * (1 / trials + 1 / other_trials)))
 
     def _within(self, inside: Floats, outside: Floats) -> float:
         """Mantel and Haenszel's comparison inside each day, discounted by how much the days disagree."""
