@@ -9,7 +9,9 @@ DOC = Path(__file__).parents[1] / "doc"
 
 def first_table() -> list[list[str]]:
     block = next(part for part in (DOC / "performance.md").read_text("utf-8").split("\n\n") if part.startswith("|"))
-    return [[cell.strip(" *×") for cell in line.strip("|").split("|")] for line in block.splitlines()[2:]]
+    return [
+        [cell.strip(" *×").replace("`", "") for cell in line.strip("|").split("|")] for line in block.splitlines()[2:]
+    ]
 
 
 if __name__ == "__main__":
@@ -23,5 +25,5 @@ if __name__ == "__main__":
     axes.set(xscale="log", xlim=(0.7, 2000), xlabel="Times as fast as the peer; orange falls short of its goal")
     axes.xaxis.set_major_formatter("{x:g}×")
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, loc="lower right")
+    axes.legend(loc="center right")
     figure.savefig(DOC / "images" / "performance.png", dpi=110)

@@ -19,6 +19,7 @@ from .significance import log_p_values
 
 DAYS, VISITORS = "days", "visitors"
 MANY_GROUPS = 16
+FEW_POSITIVES = 10
 REPEATS = math.log(0.05)
 REASONS = {
     DAYS: "it cannot be told apart from the swings between days",
@@ -148,7 +149,7 @@ class ClusterTest:
         if groups < 1.5:
             return 0.0
         effect, noise = np.sum((first.influence - second.influence) ** 2) / independent, math.sqrt(2 / groups)
-        if not self.variance:
+        if not (self.variance or alike):
             effect = max(effect, self._effect_of_absence(inside, outside, sides))
         if groups >= MANY_GROUPS and effect <= 1 + noise:
             return log_p  # The groups vary as independent trials would, within the noise of that estimate.
@@ -163,14 +164,22 @@ class ClusterTest:
         return min(own, _discounted(log_p, max(pooled, effect / (1 + noise * (dof > 2 * groups))), dof))
 
     def _effect_of_absence(self, inside: Floats, outside: Floats, sides: tuple[_Side, _Side]) -> float:
-        """A subgroup with next to no positives shows no clustering of its own, and the log scale then hides the rest's:
-        it may merely lack the one visitor who clicks. So its design effect is also taken on the scale of rates."""
+        """A subgroup with next to no positives shows no clustering of its own, and the log scale then hides the rest's.
+
+        It may merely lack the few visitors who click. So it answers for the rest's clustering on the scale of rates,
+        and in full as far as its own trials come in clusters too (Moulton's bound). Where it is the rest that has next
+        to none, the subgroup's own clustering stands for both.
+        """
         (trials, positives), (other_trials, other_positives) = inside.sum(axis=0), outside.sum(axis=0)
         overall = self._spread((positives + other_positives) / (trials + other_trials))
+        own, rest = sides
         if self._spread(positives / trials) >= overall:
-            return 0.0
-        own, rest = (side.influence * side.scale for side in sides)
-        return float(np.sum((own - rest) ** 2) / (overall * (1 / trials + 1 / other_trials)))
+            bare = min(other_positives, other_trials - other_positives) < FEW_POSITIVES
+            return float(np.sum(own.influence**2) / own.independent) if bare else 0.0
+        harmonic = 1 / trials + 1 / other_trials
+        of_rates = np.sum((own.influence * own.scale - rest.influence * rest.scale) ** 2) / (overall * harmonic)
+        of_membership = np.sum((own.shares - rest.shares) ** 2) / harmonic
+        return float(max(of_rates, min(of_membership, np.sum(rest.influence**2) / rest.independent)))
 
     def _within(self, inside: Floats, outside: Floats) -> float:
         """Mantel and Haenszel's comparison inside each day, discounted by how much the days disagree."""
