@@ -148,7 +148,7 @@ class ClusterTest:
         groups, independent = min(first.groups, second.groups), first.independent + second.independent
         if groups < 1.5:
             return 0.0
-        effect, noise = np.sum((first.influence - second.influence) ** 2) / independent, math.sqrt(2 / groups)
+        effect, noise = float(np.sum((first.influence - second.influence) ** 2)) / independent, math.sqrt(2 / groups)
         if not (self.variance or alike):
             effect = max(effect, self._effect_of_absence(inside, outside, sides))
         if groups >= MANY_GROUPS and effect <= 1 + noise:
