@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc, gammaln, xlogy
 
 from ..counts import Floats
-from ..subgroups import Condition, rate_intervals
+from ..subgroups import Baseline, Condition, rate_intervals
 from ..subgroups.significance import LOG_10, log_p_values
 
 SMALL_EXPECTED = 5
@@ -65,9 +65,8 @@ class Contingency:
 
     @property
     def variance(self) -> float:
-        trials, total, squares = self.sums[0].sum(axis=0)
-        variance = squares / trials - (total / trials) ** 2 if trials else 0.0
-        return variance if variance * trials > 1e-14 * squares else 0.0
+        whole = Baseline(*self.sums[0].sum(axis=0))
+        return whole.variance if whole.trials else 0.0
 
     @property
     def dof(self) -> int:

@@ -13,6 +13,7 @@ from ..counts import Counts, Floats
 from ..subgroups import Baseline, Condition, Conjunction, Covers, Rule, RuleModel, rate_intervals
 from ..subgroups.correction import Correction
 from ..subgroups.measures import Scoring
+from ..subgroups.rules import pooled_squares
 from ..subgroups.significance import LOG_10, log_p_values
 from ..subgroups.space import Space
 from ..subgroups.task import make_rules
@@ -107,7 +108,7 @@ class Explorer:
         )
         occurs = own[:, 0] > 0
         (trials, positives), (all_trials, all_positives) = own[occurs].T, whole[occurs].T
-        squares = trials * self.whole.variance + positives**2 / trials if self.numeric else None
+        squares = pooled_squares(trials, positives, self.whole.variance) if self.numeric else None
         low, high = rate_intervals(trials, positives, squares)
         columns = {"trials": trials, "positives": positives, "rate": positives / trials, "rate_low": low}
         return pd.DataFrame(

@@ -14,6 +14,7 @@ from ..counts import Counts, Floats, merged, taken
 from ..subgroups import Baseline, Conjunction, Covers, Settings, wording
 from ..subgroups.clustering import REASONS, ClusterTest
 from ..subgroups.covers import cell_weights
+from ..subgroups.discovery import require_outcome
 from ..subgroups.items import Dimension, dimension
 from ..subgroups.measures import Scoring
 from ..subgroups.significance import LOG_10, log_p_values
@@ -68,7 +69,7 @@ class Tables:
     def table(self, attribute: str, context: Conjunction = ()) -> Contingency:
         each = self._dimensions[self.counts.index(attribute)]
         cells: Any = self.covers.cells(context) if context else slice(None)
-        levels = np.roll(each.level_of_code, -1).astype(np.intp)[self.counts.codes[each.attribute][cells]]
+        levels = each.levels_of(self.counts.codes[each.attribute][cells]).astype(np.intp)
         own_levels = [ranges[0][0] for ranges in each.ranges]
         sums = np.array([[np.bincount(levels, w[cells], each.levels) for w in view] for view in self._weights], float)
         sums = sums.transpose(0, 2, 1)[:, own_levels]
@@ -129,8 +130,7 @@ def inspect_counts(
     if context:
         fixed = {condition.attribute for condition in context if condition.kind == "equal"}
         counts = taken(counts, Covers(counts).cells(context)).select([n for n in counts.names if n not in fixed])
-    if not counts.target.name:
-        raise ClickstreamError("There is no outcome: name a target, or the columns of positives and trials.")
+    require_outcome(counts)
     if not len(counts) or not counts.attributes:
         where = f" within {wording(context)}" if context else ""
         raise ClickstreamError(f"There are no {'attributes' if len(counts) else 'trials'} to inspect{where}.")

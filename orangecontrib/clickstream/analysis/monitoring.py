@@ -16,6 +16,7 @@ from ..counts.merging import strata
 from ..subgroups import Baseline, Covers, Rule, RuleModel, Settings, find_rules, rate_intervals
 from ..subgroups.clustering import skewed_z
 from ..subgroups.covers import Bits, cell_weights
+from ..subgroups.rules import pooled_squares
 from ..subgroups.significance import LOG_10
 from .drift import Change, Series, rule_change, site_change, windows_of
 from .holding_out import require_same_target, unseen_days
@@ -143,7 +144,7 @@ class _Watch:
             self.alarms.append(Alarm(kind, rule.text, str(self.side.labels[first]), text, float(log10_p.min())))
         with np.errstate(divide="ignore", invalid="ignore"):
             rate = inside.positives / inside.trials
-            squares = inside.trials * (self.whole.variance + rate**2) if self.numeric else None
+            squares = pooled_squares(inside.trials, inside.positives, self.whole.variance) if self.numeric else None
             lifts = rate / (self.all.positives / self.all.trials), np.divide(rule.rate, self.whole.rate)
         columns = (
             *(self.side.labels, rule.text, rule.direction, inside.trials, inside.positives, rate),

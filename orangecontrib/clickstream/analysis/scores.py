@@ -10,6 +10,7 @@ from scipy.special import xlogy
 from ..base.text import significant
 from ..counts import Counts, Floats, sums_by
 from ..subgroups import rate_intervals
+from ..subgroups.rules import pooled_squares
 
 SEGMENT_ROWS = ("low", "high", "default")
 CALIBRATION_BINS = 10
@@ -126,8 +127,7 @@ def calibration(ranked: Floats) -> dict[str, Floats]:
 def with_intervals(frame: pd.DataFrame, prefix: str, repeats: int, variance: float | None) -> pd.DataFrame:
     """Add `rate_low` and `rate_high`. Counts pooled over repeats hold each trial that many times."""
     trials, positives = (frame[prefix + name].to_numpy(dtype=float) / repeats for name in ("trials", "positives"))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        squares = None if variance is None else trials * variance + positives**2 / trials
+    squares = None if variance is None else pooled_squares(trials, positives, variance)
     low, high = rate_intervals(trials, positives, squares)
     return frame.assign(**{f"{prefix}rate_low": low, f"{prefix}rate_high": high})
 

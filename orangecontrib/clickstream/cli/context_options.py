@@ -1,19 +1,15 @@
 """The options that add context, shared by every command that reads events."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-Command = TypeVar("Command", bound=Callable[..., Any])
-
-
-def _listed(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...] | None:
-    return values or None
+from .options import Command, none_if_empty, with_options
 
 
 def _repeated(name: str, metavar: str, help: str) -> Callable[[Command], Command]:
-    return click.option(name, metavar=metavar, multiple=True, callback=_listed, help=f"{help} Can be repeated.")
+    return click.option(name, metavar=metavar, multiple=True, callback=none_if_empty, help=f"{help} Can be repeated.")
 
 
 _OPTIONS: tuple[Callable[[Any], Any], ...] = (
@@ -41,6 +37,4 @@ _OPTIONS: tuple[Callable[[Any], Any], ...] = (
 
 def context_options(command: Command) -> Command:
     """Each option arrives under the name that `ContextSettings` has for it, as None if it was not given."""
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+    return with_options(command, _OPTIONS)

@@ -5,11 +5,8 @@ from typing import Any
 
 import click
 
-from .context_options import Command, context_options
-
-
-def _given(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...] | None:
-    return values or None
+from .context_options import context_options
+from .options import Command, none_if_empty, with_options
 
 
 def _flag(name: str, help: str) -> Callable[[Any], Any]:
@@ -42,7 +39,9 @@ _OPTIONS: tuple[Callable[[Any], Any], ...] = (
     click.option("--where", metavar="CONDITION", help='Keep only these rows: "status < 400".'),
     click.option("--drop", metavar="CONDITION", help='Drop these rows: "banner_id = 0".'),
     click.option("--unique", metavar="COLS", help="Of rows that agree in these, keep the earliest."),
-    click.option("--clicks", metavar="FILE", multiple=True, callback=_given, help="A click log; goes with --key."),
+    click.option(
+        "--clicks", metavar="FILE", multiple=True, callback=none_if_empty, help="A click log; goes with --key."
+    ),
     click.option("--key", metavar="COLS", help="What a click shares with its impression: cb, or cb=click_cb,ip."),
     click.option("--click-time", metavar="COL", help="The click log's time.  [default: found]"),
     click.option("--window", metavar="DURATION", help="How late a click may come, or none.  [default: 2h]"),
@@ -56,7 +55,5 @@ _OPTIONS: tuple[Callable[[Any], Any], ...] = (
 
 def input_options(command: Command) -> Command:
     """Adds `inputs` and the options of `count`, each None if it was not given: call `count(**options)`."""
-    command = context_options(command)
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return click.argument("inputs", metavar="INPUT...", nargs=-1, callback=_given)(command)
+    command = with_options(context_options(command), _OPTIONS)
+    return click.argument("inputs", metavar="INPUT...", nargs=-1, callback=none_if_empty)(command)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from .context_options import Command
+from .options import Command, with_options
 
 
 def _switch(name: str, help: str) -> Callable[[Any], Any]:
@@ -44,6 +44,4 @@ _OPTIONS: tuple[Callable[[Any], Any], ...] = (
 
 
 def method_options(command: Command) -> Command:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+    return with_options(command, _OPTIONS)

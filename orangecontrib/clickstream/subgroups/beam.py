@@ -43,12 +43,14 @@ class BeamSearch:
         weights = self.space.covers.weights if weights is None else weights
         item_scores = self.space.scores(scoring.measure)
         kept: set[Path] = set()
-        beam: list[Path] = [()] if self.space.items else []
+        if not self.space.items:
+            return self._tree(kept, scoring, weights)
+        beam: list[Path] = [()]
 
         def steps(length: int) -> Progress:
             return progress.part((length - 1) / self.depth, length / self.depth)
 
-        for length in range(1, self.depth * len(beam) + 1):
+        for length in range(1, self.depth + 1):
             paths, sums = self._refinements(beam, scoring, weights, steps(length))
             if not len(paths):
                 break
@@ -85,9 +87,8 @@ class BeamSearch:
             allowed = ~np.isin(space.dimension_of[items], space.dimension_of[list(path)])
             if len(path) < space.required:
                 allowed &= space.dimension_of[items] == len(path)
-            return np.column_stack([np.tile(np.array(path, np.int32), (allowed.sum(), 1)), items[allowed]]), sums[
-                allowed
-            ]
+            shared = np.tile(np.array(path, np.int32), (allowed.sum(), 1))
+            return np.column_stack([shared, items[allowed]]), sums[allowed]
 
         covers = [space.covers.bits([space.items[item] for item in path]) for path in beam]
         paths, sums = zip(*thread_map(refine, enumerate(covers), space.threads), strict=True)

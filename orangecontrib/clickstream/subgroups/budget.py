@@ -67,7 +67,7 @@ def _probe(space: Space, scoring: Scoring, longest: int) -> tuple[Floats, Floats
     order = value_order(counts)
     before = np.cumsum(counts.trials[order])
     cells = order[np.searchsorted(before, (np.arange(SAMPLE) + rng.random(SAMPLE)) / SAMPLE * before[-1] * (1 - 1e-12))]
-    levels = [each.level_of_code[counts.codes[each.attribute][cells].astype(int) + 1] for each in space.dimensions]
+    levels = [each.levels_of(counts.codes[each.attribute][cells]) for each in space.dimensions]
     odds = np.array([each.overlap for each in space.dimensions])
     passing, shares = np.zeros(longest + 1), np.zeros(longest + 1)
     passing[0] = PROBES

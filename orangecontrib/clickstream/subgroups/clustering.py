@@ -15,6 +15,7 @@ from scipy.special import log_ndtr, ndtri_exp, stdtr, xlogy
 from ..counts import Floats, Strata
 from .conditions import Conjunction
 from .covers import Bits, Covers
+from .rules import pooled_squares
 from .significance import log_p_values
 
 DAYS, VISITORS = "days", "visitors"
@@ -86,7 +87,7 @@ class ClusterTest:
         for name, parent in product(self.sides, filter(None, parents)):
             inside, whole = self._groups(name, self.covers.bits(rule), self.covers.bits(parent), rates)
             trials, positives = np.maximum(np.array([inside.sum(axis=0), whole.sum(axis=0)]).T, [[1e-300], [-np.inf]])
-            part, both = np.column_stack([trials, positives, trials * self.variance + positives**2 / trials])
+            part, both = np.column_stack([trials, positives, pooled_squares(trials, positives, self.variance)])
             log_p = log_p_values(part, both, self.variance > 0)[0]
             if self.log_p(name, inside, whole - inside, log_p) > math.log(alpha):
                 return False

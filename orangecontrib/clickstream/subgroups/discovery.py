@@ -67,11 +67,15 @@ def find_rules(counts: Counts, settings: Settings | None = None, progress: Progr
     return replace(model, notes=(*counts.notes, *_notes(model, tasks[0], settings)))
 
 
+def require_outcome(counts: Counts) -> None:
+    if not counts.target.name:
+        raise ClickstreamError("There is no outcome: name a target, or the columns of positives and trials.")
+
+
 def require_variation(counts: Counts) -> None:
     """Refuse counts in which no subgroup could differ from another."""
     target = counts.target
-    if not target.name:
-        raise ClickstreamError("There is no outcome: name a target, or the columns of positives and trials.")
+    require_outcome(counts)
     if not len(counts):
         raise ClickstreamError(" ".join(["There are no trials to learn from.", *counts.notes]))
     if not counts.attributes:

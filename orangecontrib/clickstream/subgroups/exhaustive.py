@@ -57,8 +57,8 @@ class ExhaustiveSearch:
         space = self.space
         if not space.items:
             return Found(space, scoring, *_collector.gather([], space.covers.weights.sum(axis=0)))
-        own_weights = weights is None and suits_bitsets(space) if keep or self.kernel else False
-        if own_weights and self.kernel != "weighted":
+        wants_bitsets = self.kernel != "weighted" if self.kernel else keep > 0
+        if wants_bitsets and weights is None and suits_bitsets(space):
             walk, total = bitset_walk(space, self.kernel), np.array([scoring.trials, scoring.positives, 0])
         else:
             weights = space.covers.weights if weights is None else weights

@@ -8,8 +8,9 @@ from itertools import accumulate, combinations, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from ..counts import Attribute, Floats
+from ..counts import Attribute, Codes, Floats
 from ..counts.binning import even_splits, readable_cuts
+from ..counts.coding import recoded
 from .conditions import Condition, Value
 from .measures import Scoring
 from .telling import telling_cuts, telling_sets
@@ -42,6 +43,9 @@ class Dimension:
     def disjoint(self) -> bool:
         runs = sorted(run for ranges in self.ranges for run in ranges)
         return all(end <= low for (_, end), (low, _) in pairwise(runs))
+
+    def levels_of(self, codes: Codes) -> Codes:
+        return recoded(codes.astype(np.int32), self.level_of_code[1:], self.level_of_code[0])
 
     def members(self, condition: int) -> NDArray[np.bool_]:
         """Which levels meet one of the conditions."""

@@ -33,7 +33,7 @@ class Suffixes:
         self.tails: list[NDArray[np.int32] | None] = []
         merging = True
         for each in reversed(space.dimensions):
-            head, tail = space.levels(each), None
+            head, tail = each.levels_of(space.counts.codes[each.attribute]), None
             if merging:
                 later_ids = self.ids.copy()
                 numbered = _weighted.number_suffixes(head, each.levels, self.ids, order)

@@ -79,6 +79,12 @@ class Baseline:
         return variance if variance > 1e-14 * self.rate**2 else 0.0
 
 
+def pooled_squares(trials: Floats, positives: Floats, variance: float) -> Floats:
+    """Sums of squares for groups that keep none of their own, as if each had this variance. NaN without trials."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return trials * variance + positives**2 / trials
+
+
 def rate_intervals(trials: Floats, positives: Floats, squares: Floats | None = None) -> tuple[Floats, Floats]:
     """95 % intervals: Wilson's for rates or, given `squares`, the normal one for means."""
     with np.errstate(divide="ignore", invalid="ignore"):

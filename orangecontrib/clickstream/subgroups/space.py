@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import entr
 
 from ..base.errors import ClickstreamError
-from ..counts import Codes, Counts, Floats
-from ..counts.coding import recoded
+from ..counts import Counts, Floats
 from .conditions import Conjunction
 from .covers import Covers
 from .items import Dimension, dimension
@@ -55,12 +54,6 @@ class Space:
     @cached_property
     def covers(self) -> Covers:
         return Covers(self.counts, self.threads)
-
-    def levels(self, each: Dimension) -> Codes:
-        """Each cell's level."""
-        return recoded(
-            self.counts.codes[each.attribute].astype(np.int32), each.level_of_code[1:], each.level_of_code[0]
-        )
 
     def conjunctions(self, paths: NDArray[np.int32]) -> list[Conjunction]:
         """Rules' conditions from their items, in the order of the data's columns."""
