@@ -175,7 +175,7 @@ def test_sparse_json_is_split_in_several_goes(write):
         (b'[01/Mar/2024:10:00:00 +0000] 10.0.0.1 "a, b"\n' * 3, "LogFormat"),
         (b'[\n  {"a": 1},\n  {"a": 2}\n]\n', "JSON Lines are needed"),
         (b"\x7fELF\x02\x01\x01\0\0\0\xfe\xff\x80" * 9, "not text"),
-        (gzip.compress(f"{line()}\n".encode() * 999)[:-40], "damaged or cut off"),
+        (gzip.compress(f"{line()}\n".encode() * 999, mtime=0)[:-40], "damaged or cut off"),
     ],
 )
 def test_what_cannot_be_read_is_an_error_that_names_file_and_cause(write, content, cause):

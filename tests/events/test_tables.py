@@ -25,7 +25,7 @@ HEADER, BODY = CLEAN.split("\n", 1)
         CLEAN.encode("cp1252"),
         CLEAN.replace(",", "\t").encode("utf-16"),
         b"\xfe\xff" + CLEAN.replace(",", "\t").encode("utf-16-be"),
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
         CLEAN.replace(",", ";"),
         CLEAN.replace(",", "|"),
         CLEAN.replace(",", " , "),

@@ -29,7 +29,7 @@ def rows(visits, *columns):
         PATHS.replace("(", "").replace(")", "").rstrip(),
         PATHS.replace(") (", ")("),
         PATHS.encode("utf-16"),
-        gzip.compress(PATHS.encode()),
+        gzip.compress(PATHS.encode(), mtime=0),
     ],
 )
 def test_the_challenges_paths(tmp_path, text):
