@@ -37,8 +37,8 @@ def test_expressions(events):
 
 
 def test_local_time_follows_summer_time(events):
-    local = events.in_zone("Europe/Amsterdam").local_time()
-    assert values(events, sql.floor_divide(local, 3600) % 24, "integer") == [2, 2, 0, None]
+    local = events.in_zone("Europe/Amsterdam").local_minute()
+    assert values(events, sql.floor_divide(local, 60) % 24, "integer") == [2, 2, 0, None]
 
 
 def test_joins_add_columns_and_cost_nothing_until_used(events):

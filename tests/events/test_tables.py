@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from orangecontrib.clickstream.base.errors import ClickstreamError
-from orangecontrib.clickstream.events import read_table
+from orangecontrib.clickstream.events import read_table, sql
+from orangecontrib.clickstream.events.engines import duck
 from tests.support.reading import read, values
 
 CLEAN = "city,views,clicks\nZürich,100,30\nSão Paulo,2500,10\n"
@@ -179,3 +180,13 @@ def test_a_small_table_must_be_whole(write):
     assert read_table(write("k,n\n1.50,2\n"), text=["k"]).to_dict("list") == {"k": ["1.50"], "n": [2]}
     with pytest.raises(ClickstreamError, match="line 3 has fewer fields"):
         read_table(write("k,n\n1,2\n3\n"))
+
+
+def test_columns_that_stop_being_unique_are_read_as_any_other(write, monkeypatch):
+    """Past the first rows, the splitter no longer looks up what has never recurred."""
+    monkeypatch.setattr(duck, "FEWEST_FACTORED_ROWS", 1)
+    times = pd.date_range("2024-03-01", periods=9000, freq="s").astype(str).tolist() + ["never", "2024-03-01"] * 3000
+    keys = [f"key-number-{i // 2 % 5000}" for i in range(len(times))]
+    events = read(write(["time,key", *map(",".join, zip(times, keys, strict=True))]))
+    assert values(events, "key") == keys and len(events.distinct("key")) == 5000
+    assert events.fields.time == "time" and events.where(sql.is_null(events.time())).count() == 3000

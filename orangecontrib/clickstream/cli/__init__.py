@@ -1,5 +1,7 @@
 """The `clickstream` command. Each subcommand is `command` in the module of its name."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from typing import Any
@@ -57,4 +59,7 @@ def main() -> None:
     # Rules hold ≤ and users' own text, which a pipe's default encoding may lack.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    # A command makes few cycles, and looking for them among the libraries' objects would take a tenth of a short run.
+    gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)
     cli(prog_name="clickstream")

@@ -45,7 +45,7 @@ def command(out: str | None, save_recipe: str | None, as_json: bool, recipe: str
     for written in (out, save_recipe):
         refuse_overwriting(written, *plan.inputs, *plan.reading.clicks, recipe)
     with progress_bar() as progress:
-        counts = plan.count(progress)
+        counts = plan.count(progress, by_visitor=False)
     note(*counts.notes)
     if out is not None or not as_json:
         text = csv_text(_with_whole_numbers(counts.to_frame()))

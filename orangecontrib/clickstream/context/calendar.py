@@ -24,6 +24,7 @@ MONTHS = (
 )
 SEASONS = ("winter", "spring", "summer", "autumn")
 
+_MINUTES = DAY // 60
 _EPOCH = date(1970, 1, 1)
 _DATES = range((date.min - _EPOCH).days, (date.max - _EPOCH).days)
 # Past this, one stray date has stretched the span, and asking which days occur is cheaper than listing them all.
@@ -31,16 +32,15 @@ _MOST_LISTED_DAYS = 2000
 
 
 def add_calendar(events: Events, names: Sequence[str], settings: ContextSettings, progress: Progress) -> Events:
-    local = events.local_time(progress)
-    second = (local % DAY + DAY) % DAY
+    minute = (events.local_minute(progress) % _MINUTES + _MINUTES) % _MINUTES
     if "hour" in names:
-        events = events.with_column("hour", sql.floor_divide(second, 3600), "integer")
+        events = events.with_column("hour", sql.floor_divide(minute, 60), "integer")
     if "daypart" in names:
-        events = events.with_column("daypart", _daypart(second, settings.dayparts), "text")
+        events = events.with_column("daypart", _daypart(minute, settings.dayparts), "text")
     by_day = [name for name in names if name not in ("hour", "daypart")]
     if not by_day:
         return events
-    day = sql.floor_divide(local, DAY)
+    day = events.local_day(progress)
     return events.join(_day_table(_days(events, day, progress), settings)[["day", *by_day]], {"day": day})
 
 
@@ -51,21 +51,21 @@ def countries() -> dict[str, list[str]]:
     return dict(holidays.list_supported_countries(include_aliases=False))
 
 
-def _daypart(second: Sql, dayparts: Sequence[str]) -> Sql:
+def _daypart(minute: Sql, dayparts: Sequence[str]) -> Sql:
     starts: dict[int, str] = {}
     for name, clock in named_values(dayparts, "morning=7:30"):
         match = re.fullmatch(r"([01]?\d|2[0-3])(?::([0-5]\d))?", clock.strip())
         if match is None:
             raise ClickstreamError(f"The day part {name!r} must start at a time from 0:00 to 23:59, not {clock!r}.")
-        start = 3600 * int(match[1]) + 60 * int(match[2] or 0)
+        start = 60 * int(match[1]) + int(match[2] or 0)
         if starts.setdefault(start, name) != name:
             raise ClickstreamError(f"The day parts {starts[start]!r} and {name!r} both start at {clock}.")
     if not starts:
         raise ClickstreamError("Give at least one part of the day, such as morning=7.")
     # The last part runs on past midnight, until the first starts.
     parts = sorted(starts.items())
-    branches = [(second < end, name) for (_, name), (end, _) in pairwise([parts[-1], *parts])]
-    return sql.case(*branches, (second < DAY, parts[-1][1]))
+    branches = [(minute < end, name) for (_, name), (end, _) in pairwise([parts[-1], *parts])]
+    return sql.case(*branches, (minute < _MINUTES, parts[-1][1]))
 
 
 def _days(events: Events, day: Sql, progress: Progress) -> list[int]:

@@ -40,21 +40,20 @@ def add_referrer_type(events: Events, column: str, own_hosts: Collection[str], p
 
 def find_own_hosts(events: Events, url_column: str | None, referrer_column: str, progress: Progress) -> list[str]:
     """The hosts that the events name as theirs, or else the busiest referrer whose sections the site has too."""
-    if (some := events.thinned(_ENOUGH_EVENTS)) is not events:
-        used = [name for name in (url_column, referrer_column, *_HOST_COLUMNS) if name and name in events]
-        some = some.only(used).kept(progress.part(0, 0))
-        events = some if some.count(progress.part(0, 0)) else events
     url = events.text(url_column) if url_column else sql.null("text")
     hosts = [_host_of(events.text(name)) for name in _HOST_COLUMNS if name in events]
     own_host = sql.coalesce(sql.extract(url, r"^[A-Za-z]+://([^/?#:]+)"), *hosts, "")
-    served = _tally(events, own_host, url, progress.part(0, 0.5))
+    some = events.thinned(_ENOUGH_EVENTS)
+    served = _tally(some, own_host, url, progress.part(0, 0.5))
+    if served.empty:
+        served = _tally(some := events, own_host, url, progress.part(0.5, 0.5))
     # Anyone can send a server a request for another host, so a stray one does not count.
     requests = served.groupby("host")["rows"].sum()
     named = [host for host, rows in requests.items() if host and rows >= 0.01 * requests.sum()]
     if named:
         return named
     referrer = events.text(referrer_column)
-    sent = _tally(events, sql.coalesce(_host_of(referrer), ""), referrer, progress.part(0.5, 1))
+    sent = _tally(some, sql.coalesce(_host_of(referrer), ""), referrer, progress.part(0.5, 1))
     sent = sent[sent["section"] != HOME]
     sent = sent.assign(known=sent["rows"] * sent["section"].isin(served["section"]))
     by_host = sent.groupby("host")[["rows", "known"]].sum().sort_values("rows", ascending=False, kind="stable")

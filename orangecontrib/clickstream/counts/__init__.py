@@ -1,5 +1,6 @@
 """Coded, weighted rows: what is left of the raw data once identical rows are merged."""
 
+from ._cells import occurrences
 from .binning import MOST_EXACT_VALUES, fine_edges
 from .frames import count_frame
 from .merging import merged, taken
@@ -24,6 +25,7 @@ __all__ = [
     "looks_like_id",
     "merged",
     "named_like_code",
+    "occurrences",
     "positive_value",
     "sums_by",
     "taken",

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import DTypeLike, NDArray
 from pandas.api import types
 
 from ..base.errors import ClickstreamError
 from ..base.text import exact, natural_order
-from ._cells import recode
+from ._cells import recode, small_offsets
 from .binning import MOST_EXACT_VALUES, fine_edges
 from .table import MISSING, Attribute, Codes, Floats, sums_by
 
@@ -34,6 +35,8 @@ def distinct_values(column: pd.Series) -> tuple[Codes, list[Any]]:
     if _is_single_precision(column):
         codes, numbers = distinct_numbers(column)
         return codes, numbers.tolist()
+    if integers := _distinct_integers(column):
+        return integers[0], integers[1].tolist()
     try:
         codes, values = pd.factorize(column)
     except TypeError as error:
@@ -58,11 +61,27 @@ def code_nominal(name: str, column: pd.Series) -> tuple[Attribute, Codes]:
 
 def distinct_numbers(column: pd.Series) -> tuple[Codes, Floats]:
     """Each row's index into the column's ascending distinct numbers."""
+    if (integers := _distinct_integers(column)) and np.abs(integers[1][[0, -1]].astype(float)).max() < 2**53:
+        return integers[0], integers[1].astype(float)
     # Adding 0 makes one value of -0.0 and 0.0.
     codes, values = pd.factorize(column.to_numpy(dtype=float, na_value=np.nan) + 0.0, sort=True)
     if _is_single_precision(column):
         values = values.astype(np.float32).astype(str).astype(float)  # 0.1 as it was typed, not 0.10000000149.
     return narrowest(codes, len(values)), values
+
+
+def _distinct_integers(column: pd.Series) -> tuple[Codes, NDArray[np.int64]] | None:
+    plain = isinstance(column.dtype, np.dtype) and column.dtype.kind == "i"
+    return close_integers(column.to_numpy()) if plain else None
+
+
+def close_integers(numbers: NDArray[np.integer[Any]]) -> tuple[Codes, NDArray[np.int64]] | None:
+    """Codes and ascending values without hashing, if the numbers lie close together as hours and flags do."""
+    if (found := small_offsets(np.ascontiguousarray(numbers, np.int64))) is None:
+        return None
+    offsets, least, occurs = found
+    values = np.flatnonzero(occurs) + least
+    return recoded(offsets, np.cumsum(occurs) - 1, dtype=code_type(len(values))), values
 
 
 def code_numeric(name: str, column: pd.Series, trials: Floats, edges: Floats | None = None) -> tuple[Attribute, Codes]:
@@ -73,8 +92,7 @@ def code_numeric(name: str, column: pd.Series, trials: Floats, edges: Floats | N
         finite = _with_finite_ends(values)
         edges = finite if len(values) <= MOST_EXACT_VALUES else fine_edges(finite, sums_by(codes + 1, trials)[1:])
     bins = np.maximum(np.searchsorted(edges, values, "right") - 1, 0)
-    codes = recoded(codes.astype(np.int32, copy=False), bins)
-    return Attribute(name, "numeric", np.asarray(edges, float), True), narrowest(codes, len(edges))
+    return Attribute(name, "numeric", np.asarray(edges, float), True), recoded(codes, bins, dtype=code_type(len(edges)))
 
 
 def _with_finite_ends(values: Floats) -> Floats:
@@ -94,12 +112,17 @@ def exceeds_floats(column: pd.Series) -> bool:
     )
 
 
-def recoded(codes: Codes, new_codes: Codes, missing: int = MISSING) -> Codes:
-    """Codes translated by a table that is no wider than they are."""
-    result = np.empty_like(codes)
-    recode(codes, np.concatenate([[missing], new_codes]).astype(np.int32), result)
+def recoded(codes: Codes, new_codes: Codes, missing: int = MISSING, dtype: DTypeLike | None = None) -> Codes:
+    """Codes translated by a table; as wide as they were, unless given a type."""
+    table, result = np.empty(len(new_codes) + 1, np.int32), np.empty(len(codes), dtype or codes.dtype)
+    table[0], table[1:] = missing, new_codes
+    recode(codes, table, result)
     return result
 
 
+def code_type(values: int) -> type[np.signedinteger[Any]]:
+    return np.int8 if values < 2**7 else np.int16 if values < 2**15 else np.int32
+
+
 def narrowest(codes: Codes, values: int) -> Codes:
-    return codes.astype(np.int8 if values < 2**7 else np.int16 if values < 2**15 else np.int32, copy=False)
+    return codes.astype(code_type(values), copy=False)

@@ -58,7 +58,7 @@ def count_frame(
 
     def side_table(groups: Groups) -> Strata:
         cell = np.arange(len(frame), dtype=np.int32)
-        return Strata(groups[0], cell, groups[1].astype(np.int32), outcome.trials, outcome.positives)
+        return Strata(groups[0], cell, groups[1], outcome.trials, outcome.positives)
 
     counts = Counts(
         attributes=tuple(attribute for attribute, _ in coded),

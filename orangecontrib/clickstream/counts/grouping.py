@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from pandas.api import types
 
 from ..base.errors import ClickstreamError
-from .coding import distinct_values, is_numeric, label
-from .table import MISSING, VISITOR_BUCKETS, Codes
+from .coding import distinct_values, is_numeric, label, recoded
+from .table import VISITOR_BUCKETS, Codes
 
 Groups = tuple[NDArray[Any], Codes]
 """The groups' labels, and each row's index into them."""
@@ -17,10 +17,12 @@ Groups = tuple[NDArray[Any], Codes]
 
 def days_of(name: str, column: pd.Series) -> Groups:
     """Calendar days on the column's own clock."""
-    codes, values = pd.factorize(column.dt.normalize() if types.is_datetime64_any_dtype(column) else column)
-    days = _as_days(name, pd.Series(np.asarray(values, dtype=object)).infer_objects())
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.cat.remove_unused_categories()
+    codes, values = distinct_values(column.dt.normalize() if types.is_datetime64_any_dtype(column) else column)
+    days = _as_days(name, pd.Series(values, dtype=object).infer_objects())
     day_codes, labels = pd.factorize(days, sort=True)
-    return np.asarray(labels).astype("datetime64[D]"), np.append(day_codes, MISSING)[codes]
+    return np.asarray(labels).astype("datetime64[D]"), recoded(codes, day_codes, dtype=np.int32)
 
 
 def _as_days(name: str, values: pd.Series) -> NDArray[np.datetime64]:
@@ -53,4 +55,4 @@ def buckets_of(column: pd.Series) -> Groups:
     else:
         hashes = pd.util.hash_array(np.array([label(value) for value in values], dtype=object), categorize=False)
         buckets = (hashes % np.uint64(VISITOR_BUCKETS)).astype(np.int64)
-    return np.arange(VISITOR_BUCKETS), np.append(buckets, MISSING).astype(np.int8)[codes]
+    return np.arange(VISITOR_BUCKETS), recoded(codes, buckets, dtype=np.int32)

@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from ._cells import append_digit
+from ..base.threads import thread_map, worth_threads
+from ._cells import number_rows, sum_by_pairs
 from .table import Codes, Counts, Floats, Margins, Strata, sums_by
 
 Indices = NDArray[np.intp]
@@ -16,20 +16,20 @@ Indices = NDArray[np.intp]
 
 def group_rows(columns: Sequence[Codes], sizes: Sequence[int], rows: int, ranked: bool = False) -> tuple[Indices, int]:
     """Number the distinct rows of coded columns: by first occurrence or, if `ranked`, in lexicographic order."""
-    keys, span = np.zeros(rows, np.int64), 1
-    for codes, size in zip(columns, sizes, strict=True):
-        if span * (size + 1) >= 2**63:
-            keys, span = _renumbered(keys, ranked)
-            if span == rows:
-                return keys, span
-        append_digit(keys, codes, size + 1)
-        span *= size + 1
-    return _renumbered(keys, ranked)
+    groups, keys = number_rows([np.ascontiguousarray(codes) for codes in columns], sizes, rows)
+    if not ranked:
+        return groups, len(keys)
+    ranks = np.empty(len(keys), np.intp)
+    ranks[_sorting_order(keys)] = np.arange(len(keys))
+    return ranks.take(groups), len(keys)
 
 
-def _renumbered(keys: NDArray[np.int64], ranked: bool) -> tuple[NDArray[np.int64], int]:
-    numbers, distinct = pd.factorize(keys, sort=ranked)
-    return numbers.astype(np.int64, copy=False), len(distinct)
+def _sorting_order(keys: NDArray[np.uint32]) -> Indices:
+    """Of distinct keys. Sorting one number is several times quicker than sorting by its halves."""
+    leading = keys[:, 0].astype(np.uint64)
+    if keys.shape[1] > 1:
+        leading = leading << np.uint64(32) | keys[:, 1]
+    return leading.argsort() if keys.shape[1] <= 2 else np.lexsort([*keys.T[:1:-1], leading])
 
 
 def value_order(counts: Counts) -> Indices:
@@ -54,18 +54,19 @@ def merged(counts: Counts, ranked: bool = False) -> Counts:
     groups, cells = group_rows(columns, sizes, len(counts), ranked)
     if cells == len(counts) and not (ranked or counts.days or counts.visitors):
         return counts
-    rows = representatives(groups, cells)
+    rows, threads = representatives(groups, cells), worth_threads(len(counts))
 
     def summed(weights: Floats) -> Floats:
         return sums_by(groups, weights, cells)
 
-    days, visitors = (
-        side and strata(side.labels, groups[side.cell], side.group, side.trials, side.positives)
-        for side in (counts.days, counts.visitors)
-    )
+    def regrouped(side: Strata | None) -> Strata | None:
+        return side and strata(side.labels, narrow_groups[side.cell], side.group, side.trials, side.positives)
+
+    narrow_groups = groups.astype(np.int32)
+    days, visitors = thread_map(regrouped, (counts.days, counts.visitors), threads)
     result = replace(
         counts,
-        codes=tuple(codes.take(rows) for codes in counts.codes),
+        codes=tuple(thread_map(lambda codes: codes.take(rows), counts.codes, threads)),
         trials=summed(counts.trials),
         positives=summed(counts.positives),
         squares=None if counts.squares is None else summed(counts.squares),
@@ -103,16 +104,5 @@ def taken(counts: Counts, wanted: NDArray[np.bool_]) -> Counts:
 
 def strata(labels: NDArray[Any], cell: Codes, group: Codes, trials: Floats, positives: Floats) -> Strata:
     """Sum rows by (cell, group), leaving out those with no group or no trials."""
-    if not (rows := (group >= 0) & (trials > 0)).all():
-        cell, group, trials, positives = cell[rows], group[rows], trials[rows], positives[rows]
-    groups = max(len(labels), 1)
-    pairs = cell.astype(np.int64) * groups + group
-    span = (int(cell.max(initial=0)) + 1) * groups
-    if span <= 8 * len(pairs):  # Dense enough to sum without sorting.
-        keys = np.flatnonzero(all_trials := sums_by(pairs, trials))
-        sums = all_trials[keys], sums_by(pairs, positives)[keys]
-    else:
-        keys, pairs = np.unique(pairs, return_inverse=True)
-        sums = sums_by(pairs, trials), sums_by(pairs, positives)
-    cells, codes = np.divmod(keys, groups)
-    return Strata(labels, cells.astype(np.int32), codes.astype(np.int32), *sums)
+    cells, groups = np.ascontiguousarray(cell, np.int32), np.ascontiguousarray(group, np.int32)
+    return Strata(labels, *sum_by_pairs(cells, groups, int(cell.max(initial=0)) + 1, len(labels), trials, positives))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ..base.errors import ClickstreamError, listing
 from ..base.text import exact
+from ._cells import occurrences
 from .coding import code_nominal, code_numeric, is_numeric, label
 from .roles import Roles
 from .table import MISSING, Codes, Floats, Target
@@ -59,7 +60,7 @@ def read_outcome(frame: pd.DataFrame, roles: Roles) -> Outcome:
     if kind == "numeric":
         return _from_numbers(frame, roles.target, trials)
     attribute, codes = code_nominal(roles.target, column)
-    occurs = np.bincount(codes.astype(np.intp) + 1, minlength=len(attribute.values) + 1)[1:] > 0
+    occurs = occurrences(codes, len(attribute.values))[1:] > 0
     labels = [str(value) for value in attribute.values]
     values = [value for value, present in zip(labels, occurs, strict=True) if present]
     if kind is None and roles.positive is None and len({value.strip().casefold() for value in values} - YES - NO):

@@ -128,11 +128,14 @@ class Counts:
         """For each attribute, trials and positives by code: shaped (values + 1, 2), with missing first."""
         if (known := self.known_margins) is not None and known.are_of(self):
             return known.sums
-        sums = thread_map(
-            lambda i: totals(self.codes[i], len(self.attributes[i].values), self.trials, self.positives),
-            range(len(self.codes)),
-            worth_threads(len(self) * len(self.codes)),
+        sizes = [len(attribute.values) for attribute in self.attributes]
+        parts = [slice(at, at + 12) for at in range(0, len(sizes), 12)]
+        each_part = thread_map(
+            lambda part: totals(self.codes[part], sizes[part], self.trials, self.positives),
+            parts,
+            worth_threads(len(self) * len(sizes)),
         )
+        sums = [margin for margins in each_part for margin in margins]
         object.__setattr__(self, "known_margins", Margins(self.codes, self.trials, self.positives, sums))
         return sums
 

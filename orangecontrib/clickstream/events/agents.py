@@ -6,6 +6,7 @@ Pass distinct strings. Patterns run over whole arrays in RE2, whose time is line
 import re
 from collections.abc import Iterable
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -90,17 +91,14 @@ def devices(agents: Agents) -> list[str]:
 
 def operating_systems(agents: Agents) -> list[str]:
     """Each agent's operating system, without version or distribution: `Windows`, `macOS`, `Linux`, `Android`, ..."""
-    from ua_parser import parse_os
-
-    families = (found.family if (found := parse_os(text)) else "Other" for text in _texts(agents).to_pylist())
+    families = (found.family if (found := _parser().parse_os(text)) else "Other" for text in _texts(agents).to_pylist())
     return ["Linux" if family in _LINUXES else _SYSTEMS.get(family, family) for family in families]
 
 
 def browsers(agents: Agents) -> list[str]:
     """Each agent's browser, without version or edition, so that it does not repeat the device: `Chrome`, `Safari`."""
-    from ua_parser import parse_user_agent
-
-    families = (found.family if (found := parse_user_agent(text)) else "Other" for text in _texts(agents).to_pylist())
+    parse = _parser().parse_user_agent
+    families = (found.family if (found := parse(text)) else "Other" for text in _texts(agents).to_pylist())
     return [_BROWSERS.get(name := _EDITION.sub("", family), name) for family in families]
 
 
@@ -110,6 +108,15 @@ def _texts(agents: Agents) -> pa.Array:
 
 def _matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
     return pc.match_substring_regex(texts, pattern, ignore_case=True).to_numpy(zero_copy_only=False)
+
+
+@cache
+def _parser() -> Any:
+    """Without the patterns for device models, which take the longest to compile and are not used."""
+    from ua_parser import BestAvailableResolver, Parser, load_lazy_builtins
+
+    for_browsers, for_systems, _ = load_lazy_builtins()
+    return Parser(BestAvailableResolver((for_browsers, for_systems, [])))
 
 
 @cache

@@ -7,7 +7,8 @@ import pandas as pd
 import pyarrow as pa
 from pandas.api import types
 
-from ..counts.coding import code_nominal, is_numeric
+from ..counts import MISSING, occurrences
+from ..counts.coding import code_nominal, is_numeric, recoded
 from .sql import Kind
 
 
@@ -49,13 +50,13 @@ def to_series(values: pa.ChunkedArray, order: Sequence[str] = ()) -> pd.Series:
         return values.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get if values.null_count else None)
     if pa.types.is_floating(values.type):
         return values.to_pandas()
-    coded = values.dictionary_encode().combine_chunks()
-    codes = coded.indices.cast(pa.int32()).fill_null(-1).to_numpy()
-    series = pd.Series(pd.Categorical.from_codes(codes, coded.dictionary.to_pandas(), validate=False))
-    if pa.types.is_dictionary(values.type) and not order:
-        series = series.cat.set_categories(
-            series.cat.categories[np.bincount(codes + 1, minlength=len(coded.dictionary) + 1)[1:] > 0]
-        )
+    values = values.dictionary_encode()
+    coded = values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
+    indices = coded.indices if pa.types.is_signed_integer(coded.indices.type) else coded.indices.cast(pa.int32())
+    codes, labels = (indices.fill_null(MISSING) if indices.null_count else indices).to_numpy(), coded.dictionary
+    if not (occurs := occurrences(codes, len(labels))[1:] > 0).all():
+        codes, labels = recoded(codes, np.cumsum(occurs) - 1), labels.filter(occurs)
+    series = pd.Series(pd.Categorical.from_codes(codes, labels.to_pandas(), validate=False), copy=False)
     if not order:
         return series
     others = sorted(set(series.cat.categories) - set(order))

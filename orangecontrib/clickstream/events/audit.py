@@ -8,7 +8,6 @@ import pandas as pd
 from ..base.progress import SILENT, Progress
 from . import sql
 from .query import Column, Events
-from .zones import DAY
 
 _WORDING = {
     "rejected": "Rejected",
@@ -41,7 +40,7 @@ def daily(events: Events, progress: Progress = SILENT) -> pd.DataFrame:
     figures = {"events": Column(sql.rows(), "integer")}
     if events.fields.outcome:
         figures["positives"] = Column(sql.total(events[events.fields.outcome]), "integer")
-    day = Column(sql.floor_divide(events.local_time(progress.part(0, 0)), DAY), "integer")
+    day = Column(events.local_day(progress.part(0, 0)), "integer")
     return (
         events.aggregate({"day": day}, figures, progress).dropna().astype("int64").sort_values("day", ignore_index=True)
     )

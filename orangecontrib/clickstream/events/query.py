@@ -16,7 +16,7 @@ from . import sql, zones
 from .arrow import to_arrow, to_series
 from .engines import EMBEDDED, Engine, Rows
 from .engines.base import ARROW_TYPES, fresh_alias, typed
-from .engines.factoring import needed_joins
+from .engines.dependence import needed_joins
 from .sql import Kind, Sql, exp
 
 HIDDEN = "\0"
@@ -145,11 +145,16 @@ class Events:
         whole, part = self.time() * 1_000_000, f"{MICROSECOND}{self.fields.time}"
         return whole + self[part] if part in self else whole
 
-    def local_time(self, progress: Progress = SILENT) -> Sql:
-        """Seconds since 1970 on the clocks of `time_zone`: divide by 86,400 for the local day."""
-        if self.time_zone == "UTC":
-            return self.time()
-        return zones.to_wall_clock(self.time(), self.time_zone, self.time_range(progress) or (0, 0))
+    def local_minute(self, progress: Progress = SILENT) -> Sql:
+        """Minutes since 1970 on the clocks of `time_zone`."""
+        time = self.time()
+        if self.time_zone != "UTC":
+            time = zones.to_wall_clock(time, self.time_zone, self.time_range(progress) or (0, 0))
+        return sql.coarse(sql.floor_divide(time, 60))
+
+    def local_day(self, progress: Progress = SILENT) -> Sql:
+        """Days since 1970 on the clocks of `time_zone`."""
+        return sql.floor_divide(self.local_minute(progress), zones.DAY // 60)
 
     # Deriving new events. None of these reads a row, unless it takes `progress`.
 
@@ -282,12 +287,22 @@ class Events:
     # Running the query.
 
     def aggregate(
-        self, by: Sequence[str] | Mapping[str, Column], figures: Mapping[str, Column], progress: Progress = SILENT
+        self,
+        by: Sequence[str] | Mapping[str, Column],
+        figures: Mapping[str, Column],
+        progress: Progress = SILENT,
+        *,
+        unmerged: bool = False,
     ) -> pd.DataFrame:
-        """A frame with a row for each combination of `by`, in no order. Text is categorical, and times are integers."""
+        """A frame with a row for each combination of `by`, in no order. Text is categorical, and times are integers.
+
+        A caller that will merge the rows anyway can allow them to come `unmerged`, where that is quicker.
+        """
         keys = by if isinstance(by, Mapping) else {name: self.column(name) for name in by}
         columns = {**keys, **figures}
-        return self._fetch(self.select([column.sql for column in columns.values()], len(keys)), columns, progress)
+        query = self.select([column.sql for column in columns.values()], len(keys))
+        kinds = [column.kind for column in columns.values()]
+        return _frame(self.engine.grouped(query, kinds, progress, unmerged), columns)
 
     def distinct(self, *names: str, progress: Progress = SILENT) -> pd.DataFrame:
         """The columns' combinations of values, and last, as `rows`, how often each occurs."""
@@ -371,9 +386,7 @@ class Events:
 
     def _first(self, most: int, order: Sequence[str], names: Sequence[str] | None, progress: Progress) -> pd.DataFrame:
         columns = {name: self.column(name) for name in names or self.names}
-        return self._fetch(self._ordered(columns, order).limit(most, copy=False), columns, progress)
-
-    def _fetch(self, query: Sql, columns: Mapping[str, Column], progress: Progress) -> pd.DataFrame:
+        query = self._ordered(columns, order).limit(most, copy=False)
         return _frame(self.engine.fetch(query, [column.kind for column in columns.values()], progress), columns)
 
     def _with_datetimes(self, frame: pd.DataFrame) -> pd.DataFrame:

@@ -97,6 +97,11 @@ def floor_divide(sql: Sql, divisor: int) -> Sql:
     return call("floor_divide", sql, divisor)
 
 
+def coarse(sql: Sql) -> Sql:
+    """The same value. It tells an engine that this has few values, so that what follows can be done once for each."""
+    return call("coarse", sql)
+
+
 def lower(text: Sql) -> Sql:
     return call("lower", text)
 

@@ -159,15 +159,17 @@ def _run(job: Job, stem: Path, whole: Parsed) -> Parsed:
             arrays = {"file": pa.array(np.full(rows, whole.mark)), "line": pa.array(block.lines), **arrays}
             fields = [pa.field(name, array.type, array.null_count > 0) for name, array in arrays.items()]
             table = pa.table(arrays, pa.schema(fields))
-            repetitive = [name for name in table.column_names if name.startswith(("text", "file", "zoned"))]
+            coded = [name for name, array in arrays.items() if pa.types.is_dictionary(array.type)]
+            rising = [name for name in arrays if name.startswith(("line", "day", "month"))]
             with writing_to_cache():
                 write_table(
                     table,
                     stem.with_name(part),
                     row_group_size=rows,
-                    use_dictionary=repetitive,
+                    use_dictionary=coded,
                     dictionary_pagesize_limit=2**26,
-                    column_encoding={"line": "DELTA_BINARY_PACKED"},
+                    column_encoding=dict.fromkeys(rising, "DELTA_BINARY_PACKED"),
+                    write_batch_size=2**14,
                     write_statistics=False,
                     store_schema=False,
                 )

@@ -16,19 +16,22 @@ from ..events import DROPPED, HIDDEN, Column, Events, sql, with_time, with_visit
 from ..events.formats.evidence import MISSING_NUMBER, MISSING_TEXT
 from ..events.options import to_options
 from ..events.sessions import visitor_keys
-from ..events.zones import DAY
 from .narrowing import narrowed
 from .outcome import trials_of, with_checked_amounts, with_outcome
 from .preparation import travelling
 
 _DAY, _BUCKET, _TRIALS = HIDDEN + "day", HIDDEN + "bucket", HIDDEN + "trials"
+_LAST_DAY = 106_751
+"""In the year 2262. A time beyond it is a mistake, and in no day."""
 MOST_SORTED_CELLS = 500_000
 ONE_PASS_ROWS = 10_000_000
 """Up to this many rows, grouping by day and visitor at once is quicker than going through them twice."""
 
 
-def count_events(events: Events, roles: Roles, progress: Progress = SILENT) -> Counts:
+def count_events(events: Events, roles: Roles, progress: Progress = SILENT, *, by_visitor: bool = True) -> Counts:
+    """Counts that are only written out can do without their side table `by_visitor`, which is the largest."""
     events = with_roles(events, roles, progress.part(0, 0.05))
+    events = events if by_visitor else replace(events, fields=replace(events.fields, visitor=()))
     roles = with_outcome(events, roles)
     for name in (*roles.outcome_columns, *(roles.by or ()), *roles.ignore, *roles.nominal):
         events.column(name)
@@ -50,10 +53,10 @@ def count_events(events: Events, roles: Roles, progress: Progress = SILENT) -> C
         nominal=tuple(name for name in nominal if name in columns or name in target),
     )
     columns, edges, left_out = narrowed(events, columns, roles, grouped.nominal, rows, progress.part(0.1, 0.3))
-    frame, by_visitor = _groups(events, columns | target, roles, rows, progress.part(0.3, 0.9))
+    frame, in_buckets = _groups(events, columns | target, roles, rows, progress.part(0.3, 0.9))
     if not (roles.weight or roles.trials) and (counted := int(frame[_TRIALS].sum())) != rows:
         notes.append(f"The table changed while it was read: the audit has {rows:,} rows, and the counts {counted:,}.")
-    counts = count_frame(frame, grouped, by_visitor=by_visitor, edges=edges)
+    counts = count_frame(frame, grouped, by_visitor=in_buckets, edges=edges)
     # Engines return groups in any order, and the same input should write the same file.
     counts = merged(counts, ranked=True) if len(counts) <= MOST_SORTED_CELLS else counts
     progress(1)
@@ -130,17 +133,13 @@ def _groups(
     figures = {roles.trials or _TRIALS: Column(trials_of(events, roles), "number")}
     if roles.positives is not None:
         figures[roles.positives] = Column(sql.total(sql.cast(events[roles.positives], "number")), "number")
-    day = (
-        {_DAY: Column(sql.floor_divide(events.local_time(progress.part(0, 0)), DAY), "integer")}
-        if events.fields.time
-        else {}
-    )
+    day = {_DAY: Column(events.local_day(progress.part(0, 0)), "integer")} if events.fields.time else {}
     bucket = {_BUCKET: Column(_visitor_bucket(events), "integer")} if events.fields.visitor else {}
 
     def group(by: dict[str, Column], part: Progress) -> pd.DataFrame:
-        frame = with_datetimes(events.aggregate(keys | by, figures, part), keys)
-        if _DAY in frame:
-            frame[_DAY] = pd.to_datetime(frame[_DAY], unit="D", errors="coerce")
+        frame = with_datetimes(events.aggregate(keys | by, figures, part, unmerged=True), keys)
+        if _DAY in frame and not (possible := frame[_DAY].between(-_LAST_DAY, _LAST_DAY)).all():
+            frame[_DAY] = frame[_DAY].where(possible)
         if roles.target is not None:
             frame[roles.target] = _without_marks(frame[roles.target])
         return frame
@@ -159,7 +158,9 @@ def _groups(
 
 def _visitor_bucket(events: Events) -> sql.Sql:
     first, *others = visitor_keys(events)
-    return sql.case((first >= 0, sum((key + 1 for key in others), first) % VISITOR_BUCKETS))
+    # Each key is reduced by itself first, so that their combinations are few.
+    parts = sum(((key + 1) % VISITOR_BUCKETS for key in others), first % VISITOR_BUCKETS)
+    return sql.case((first >= 0, parts % VISITOR_BUCKETS))
 
 
 def _without_marks(target: pd.Series) -> pd.Series:

@@ -124,8 +124,11 @@ class Recipe:
         wanted = self.roles.by and [*self.roles.by, *split_target(self.roles, events).outcome_columns]
         return add_context(events, self.context, wanted, progress.part(0.85, 1, "Adding context"))
 
-    def count(self, progress: Progress = SILENT, frame: pd.DataFrame | None = None) -> Counts:
-        return count_events(self.events(progress.part(0, 0.8), frame), self.roles, progress.part(0.8, 1, "Counting"))
+    def count(
+        self, progress: Progress = SILENT, frame: pd.DataFrame | None = None, *, by_visitor: bool = True
+    ) -> Counts:
+        events = self.events(progress.part(0, 0.8), frame)
+        return count_events(events, self.roles, progress.part(0.8, 1, "Counting"), by_visitor=by_visitor)
 
 
 def overridden(options: Mapping[str, Any], newer: Mapping[str, Any]) -> dict[str, Any]:

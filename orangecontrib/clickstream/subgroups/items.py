@@ -45,7 +45,7 @@ class Dimension:
         return all(end <= low for (_, end), (low, _) in pairwise(runs))
 
     def levels_of(self, codes: Codes) -> Codes:
-        return recoded(codes.astype(np.int32), self.level_of_code[1:], self.level_of_code[0])
+        return recoded(codes, self.level_of_code[1:], self.level_of_code[0], np.int32)
 
     def members(self, condition: int) -> NDArray[np.bool_]:
         """Which levels meet one of the conditions."""

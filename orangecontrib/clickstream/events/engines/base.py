@@ -65,6 +65,7 @@ class Engine(ABC):
         "number": "CAST({0} AS DOUBLE PRECISION)",
         "text": "CAST({0} AS TEXT)",
         "floor_divide": "CAST(FLOOR(CAST({0} AS DOUBLE PRECISION) / {1}) AS BIGINT)",
+        "coarse": "({0})",
         "lower": "LOWER({0})",
         "length": "LENGTH({0})",
         "replace": "REPLACE({0}, {1}, {2})",
@@ -99,6 +100,10 @@ class Engine(ABC):
     def fetch(self, query: Sql, kinds: Sequence[Kind], progress: Progress) -> pa.Table:
         tables = [typed(batch, kinds) for batch in self.batches(query, progress)]
         return pa.concat_tables(tables) if tables else schema_of(kinds).empty_table()
+
+    def grouped(self, query: Sql, kinds: Sequence[Kind], progress: Progress, unmerged: bool = False) -> pa.Table:
+        """Fetch a query of aggregates. With `unmerged`, a group may come in parts."""
+        return self.fetch(query, kinds, progress)
 
     def taken_in(self, batches: Iterable[pa.Table], schema: pa.Schema) -> Rows:
         """Rows from elsewhere, in a form that this engine's queries can read."""
@@ -160,9 +165,17 @@ def typed(table: pa.Table, kinds: Sequence[Kind]) -> pa.Table:
     schema = schema_of(kinds)
     columns = []
     for column, kind in zip(table.columns, kinds, strict=True):
-        plain = column if pa.types.is_dictionary(column.type) else column.cast(ARROW_TYPES[kind], safe=False)
-        columns.append(plain.dictionary_encode() if kind == "text" else plain)
+        coded = kind == "text" and pa.types.is_dictionary(column.type) and "string" in str(column.type.value_type)
+        plain = column if coded else _cast(column, ARROW_TYPES[kind])
+        columns.append(plain.dictionary_encode() if kind == "text" and not coded else plain)
     return pa.table(columns, names=schema.names)
+
+
+def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
+    if not pa.types.is_dictionary(column.type):
+        return column.cast(kind, safe=False)
+    # Arrow would decode first, and then cast every row.
+    return pa.chunked_array([part.dictionary.cast(kind, safe=False).take(part.indices) for part in column.chunks], kind)
 
 
 def on_this_machine(paths: Sequence[Path], work: Callable[..., Result], progress: Progress) -> list[Result]:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import glob
 import os
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -17,19 +17,23 @@ from ...base.errors import ClickstreamError
 from ...base.progress import Progress
 from ...base.threads import available_threads
 from ..scratch import scratch_folder, writing_to_cache
-from ..sql import Sql, value
-from .base import BATCH_ROWS, Engine, Rows, fresh_alias, watched
+from ..sql import Kind, Sql, value
+from .base import BATCH_ROWS, Engine, Rows, fresh_alias, typed, watched
 from .factoring import factored
+from .segments import row_count
+from .tallying import Tally
 
 MEMORY_PER_THREAD_MB = 250
 LEAST_MEMORY_MB = 1000
 FEWEST_FACTORED_ROWS = 100_000
 MOST_FACTORED_VALUES = 1_000_000
 MOST_ENUM_LABELS = 255
+_CLEARED = "The parsed rows have been cleared from the cache; read the input again."
 _ADVICE = {
     "No space left": "Free some space, or set CLICKSTREAM_CACHE to another folder.",
     "Out of Memory": "Count by fewer attributes, or allow more with CLICKSTREAM_MEMORY=4GB.",
-    "No files found": "The parsed rows have been cleared from the cache; read the input again.",
+    "No files found": _CLEARED,
+    "Failed to open local file": _CLEARED,
 }
 
 
@@ -54,6 +58,17 @@ class DuckDB(Engine):
             while (batch := _watched(cursor, lambda: next(reader, None), progress)) is not None:
                 yield pa.Table.from_batches([batch])
 
+    def grouped(self, query: Sql, kinds: Sequence[Kind], progress: Progress, unmerged: bool = False) -> pa.Table:
+        if (tally := Tally.of(query)) is not None and (rows := tally.dependence.rows) is not None:
+            with self._cursor() as cursor:
+
+                def run(part: Sql) -> pa.Table:
+                    return _whole(cursor, self.spell(part, partial(self._named, cursor)), progress)
+
+                if row_count(rows) >= FEWEST_FACTORED_ROWS:
+                    return typed(tally.result(rows, run, progress, unmerged), kinds)
+        return self.fetch(query, kinds, progress)
+
     def taken_in(self, batches: Iterable[pa.Table], schema: pa.Schema) -> Rows:
         from pyarrow.parquet import ParquetWriter
 
@@ -72,34 +87,32 @@ class DuckDB(Engine):
             _watched(cursor, lambda: cursor.execute(text), progress)
         return rows.relation()
 
-    def _spelt(self, cursor: Any, query: Sql, progress: Progress) -> str:
-        def relation(rows: Rows) -> str:
-            if rows.table is None:
-                files = ", ".join(self.text(value(glob.escape(file))) for file in rows.files)
-                return f"read_parquet([{files}], union_by_name = true, hive_partitioning = false)"
-            cursor.register(name := fresh_alias(), rows.table)
-            enums = [
-                f"CAST({column} AS ENUM({', '.join(self.text(value(label)) for label in labels)})) AS {column}"
-                for column, labels in _few_labels(rows.table).items()
-            ]
-            return f"(SELECT * REPLACE ({', '.join(enums)}) FROM {name})" if enums else name
+    def _named(self, cursor: Any, rows: Rows) -> str:
+        if rows.table is None:
+            files = ", ".join(self.text(value(glob.escape(file))) for file in rows.files)
+            return f"read_parquet([{files}], union_by_name = true, hive_partitioning = false)"
+        cursor.register(name := fresh_alias(), rows.table)
+        enums = [
+            f"CAST({column} AS ENUM({', '.join(self.text(value(label)) for label in labels)})) AS {column}"
+            for column, labels in _few_labels(rows.table).items()
+        ]
+        return f"(SELECT * REPLACE ({', '.join(enums)}) FROM {name})" if enums else name
 
-        def run(text: str) -> pa.Table:
-            return _watched(cursor, lambda: cursor.sql(text).to_arrow_table(), progress.part(0, 0))
+    def _spelt(self, cursor: Any, query: Sql, progress: Progress) -> str:
+        relation = partial(self._named, cursor)
 
         def distinct(rows: Rows, column: str) -> pa.Table | None:
-            if "" not in rows.known:
-                rows.known[""] = run(f"SELECT COUNT(*) FROM {relation(rows)}")[0][0].as_py()
-            if column not in rows.known and rows.known[""] >= FEWEST_FACTORED_ROWS:
+            known = rows.known.setdefault("distinct", {})
+            if column not in known and row_count(rows) >= FEWEST_FACTORED_ROWS:
                 whole = f"SELECT {column} FROM {relation(rows)}"
-                first = run(f"SELECT DISTINCT * FROM ({whole} LIMIT {FEWEST_FACTORED_ROWS})")
-                repeats = len(first) < FEWEST_FACTORED_ROWS / 2
-                found = run(f"SELECT DISTINCT * FROM ({whole}) LIMIT {MOST_FACTORED_VALUES}") if repeats else None
-                rows.known[column] = found if found and len(found) < MOST_FACTORED_VALUES else None
-            return rows.known.get(column)
+                first = _whole(cursor, f"SELECT DISTINCT * FROM ({whole} LIMIT {FEWEST_FACTORED_ROWS})", progress)
+                every = f"SELECT DISTINCT * FROM ({whole}) LIMIT {MOST_FACTORED_VALUES}"
+                found = _whole(cursor, every, progress) if len(first) < FEWEST_FACTORED_ROWS / 2 else None
+                known[column] = found if found and len(found) < MOST_FACTORED_VALUES else None
+            return known.get(column)
 
         if not query.args.get("limit"):
-            query = factored(query, distinct, lambda part: run(self.spell(part, relation)))
+            query = factored(query, distinct, lambda part: _whole(cursor, self.spell(part, relation), progress))
         return self.spell(query, relation)
 
     @contextmanager
@@ -135,6 +148,11 @@ def _in_scratch(schema: pa.Schema) -> Rows:
     rows = Rows(schema, files=[str(file)])
     weakref.finalize(rows, file.unlink, missing_ok=True)
     return rows
+
+
+def _whole(cursor: Any, text: str, progress: Progress) -> pa.Table:
+    """A helper query's result. It can be cancelled, but does not move the bar."""
+    return _watched(cursor, lambda: cursor.sql(text).to_arrow_table(), progress.part(0, 0))
 
 
 def _watched(cursor: Any, work: Callable[[], Any], progress: Progress) -> Any:

@@ -17,6 +17,7 @@ cdef enum Verdict:
 cdef struct Slot:
     uint64_t key
     int32_t code
+    int32_t offset
 
 cdef struct Dictionary:
     Slot* slots
@@ -25,11 +26,14 @@ cdef struct Dictionary:
     int32_t* offsets
     char* text
     Py_ssize_t text_room
+    int32_t room
+    bint only_appends
 
 cdef struct Cell:
     int column
     const char* start
     Py_ssize_t length
+    uint64_t key
 
 cdef int32_t code_of(Dictionary* dictionary, const char* start, Py_ssize_t length) noexcept nogil
 cdef void release(Dictionary* dictionary) noexcept nogil
@@ -58,7 +62,7 @@ cdef class Sheet:
 
 
 cdef inline void put(Sheet sheet, int column, const char* start, Py_ssize_t length) noexcept nogil:
-    sheet.cells[sheet.pending] = Cell(column, start, length)
+    sheet.cells[sheet.pending] = Cell(column, start, length, 0)
     sheet.pending += 1
 
 

@@ -10,9 +10,13 @@ from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc, realloc
 from libc.string cimport memchr, memcmp, memcpy, memset
 
+from ...base._intrinsics cimport prefetch
+
 cdef uint64_t MIX = 0x9E3779B97F4A7C15ULL
+cdef uint64_t LENGTH_BITS = (1 << 26) - 1  # More than the longest line.
 # Sparse JSON has many more cells than bytes, so a block may have to be split in several goes.
 cdef Py_ssize_t MOST_CELLS = 1 << 24
+cdef int32_t GLANCE_ROWS = 8192
 SHOWN_REJECTS = 10
 
 REASONS = {
@@ -45,21 +49,34 @@ def scan_lines(const unsigned char[::1] data, Py_ssize_t longest):
     return lines, too_long
 
 
+cdef inline uint64_t word_at(const char* at) noexcept nogil:
+    cdef uint64_t word
+    memcpy(&word, at, 8)
+    return word
+
+
+cdef inline uint64_t stirred(uint64_t key, uint64_t word) noexcept nogil:
+    key = (key ^ word) * MIX
+    return key ^ key >> 29
+
+
 cdef inline uint64_t key_of(const char* start, Py_ssize_t length) noexcept nogil:
-    """Up to seven bytes are their own key, with the length on top; longer text is hashed."""
-    cdef uint64_t key = 0, word
+    """Up to seven bytes are their own key, with the length on top. Longer text is hashed, with the length below."""
+    cdef uint64_t key = 0, second = MIX, third = 0, fourth = MIX
     cdef uint32_t low, high
-    cdef Py_ssize_t at = 0
+    cdef const char* stop = start + length
     if length >= 8:
-        key = length
-        while at < length - 8:
-            memcpy(&word, start + at, 8)
-            key = (key ^ word) * MIX
-            key ^= key >> 29
-            at += 8
-        memcpy(&word, start + length - 8, 8)
-        key = (key ^ word) * MIX
-        return key ^ (key >> 32) | 0x8000000000000000ULL
+        # Four chains, since each multiplication has to wait for the one before it.
+        while stop - start > 32:
+            key, second = stirred(key, word_at(start)), stirred(second, word_at(start + 8))
+            third, fourth = stirred(third, word_at(start + 16)), stirred(fourth, word_at(start + 24))
+            start += 32
+        key = stirred(key, word_at(min(start, stop - 8)))
+        second = stirred(second, word_at(min(start + 8, stop - 8)))
+        third = stirred(third, word_at(min(start + 16, stop - 8)))
+        fourth = stirred(fourth, word_at(stop - 8))
+        key = stirred(key + 3 * second, 5 * third + 7 * fourth)
+        return key << 26 | 0x8000000000000000ULL | length & LENGTH_BITS
     if length >= 4:
         memcpy(&low, start, 4)
         memcpy(&high, start + length - 4, 4)
@@ -69,57 +86,87 @@ cdef inline uint64_t key_of(const char* start, Py_ssize_t length) noexcept nogil
     return key | <uint64_t> (length + 1) << 56
 
 
+cdef inline bint same(const char* first, const char* second, Py_ssize_t length) noexcept nogil:
+    """For eight bytes or more. It hardly ever finds a difference, so it does not look for one early."""
+    cdef uint64_t differs = word_at(first + length - 8) ^ word_at(second + length - 8)
+    cdef Py_ssize_t word
+    for word in range(length >> 3):
+        differs |= word_at(first + 8 * word) ^ word_at(second + 8 * word)
+    return not differs
+
+
+cdef inline size_t home(const Dictionary* dictionary, uint64_t key) noexcept nogil:
+    return (key ^ key >> 32) * MIX >> 64 - dictionary.bits
+
+
 cdef bint grow(Dictionary* dictionary) noexcept nogil:
     cdef int bits = dictionary.bits + 2 if dictionary.bits else 6
     cdef size_t size = <size_t> 1 << bits, old, at
-    cdef int32_t* offsets = <int32_t*> realloc(dictionary.offsets, (size // 2 + 1) * sizeof(int32_t))
-    if offsets == NULL:
-        return False
-    dictionary.offsets = offsets
-    offsets[0] = 0
     cdef Slot* slots = <Slot*> calloc(size, sizeof(Slot))
     if slots == NULL:
         return False
-    for old in range(<size_t> 1 << dictionary.bits if dictionary.bits else 0):
+    cdef size_t old_size = <size_t> 1 << dictionary.bits if dictionary.bits else 0
+    dictionary.bits = bits
+    for old in range(old_size):
         if dictionary.slots[old].key:
-            at = dictionary.slots[old].key * MIX >> 64 - bits
+            at = home(dictionary, dictionary.slots[old].key)
             while slots[at].key:
                 at = at + 1 & size - 1
             slots[at] = dictionary.slots[old]
     free(dictionary.slots)
-    dictionary.slots, dictionary.bits = slots, bits
+    dictionary.slots = slots
     return True
 
 
-cdef inline int32_t find_or_add(Dictionary* dictionary, const char* start, Py_ssize_t length) noexcept nogil:
-    if 2 * <Py_ssize_t> dictionary.size + 2 > <Py_ssize_t> 1 << dictionary.bits and not grow(dictionary):
-        return -1
-    cdef uint64_t key = key_of(start, length)
-    cdef size_t at = key * MIX >> 64 - dictionary.bits
-    cdef int32_t* bounds
-    while dictionary.slots[at].key:
-        if dictionary.slots[at].key == key:
-            bounds = dictionary.offsets + dictionary.slots[at].code
-            if length < 8 or bounds[1] - bounds[0] == length and not memcmp(dictionary.text + bounds[0], start, length):
-                return dictionary.slots[at].code
+cdef inline int32_t find_or_add(Dictionary* dictionary, const char* start, Py_ssize_t length,
+                                uint64_t key) noexcept nogil:
+    cdef size_t at = home(dictionary, key)
+    cdef Slot* slot = &dictionary.slots[at]
+    while slot.key:
+        if slot.key == key and (length < 8 or same(dictionary.text + slot.offset, start, length)):
+            return slot.code
         at = at + 1 & (<size_t> 1 << dictionary.bits) - 1
-    cdef Py_ssize_t used = dictionary.offsets[dictionary.size]
+        slot = &dictionary.slots[at]
+    cdef int32_t code = appended(dictionary, start, length)
+    if code < 0:
+        return -1
+    slot[0] = Slot(key, code, dictionary.offsets[code])
+    return code if 2 * <Py_ssize_t> code + 4 <= <Py_ssize_t> 1 << dictionary.bits or grow(dictionary) else -1
+
+
+cdef int32_t appended(Dictionary* dictionary, const char* start, Py_ssize_t length) noexcept nogil:
+    cdef int32_t* offsets
     cdef char* text
+    if dictionary.size + 1 >= dictionary.room:
+        offsets = <int32_t*> realloc(dictionary.offsets, (4 * <size_t> dictionary.room + 32) * sizeof(int32_t))
+        if offsets == NULL:
+            return -1
+        dictionary.offsets, dictionary.room = offsets, 4 * dictionary.room + 32
+        offsets[0] = 0
+    cdef Py_ssize_t used = dictionary.offsets[dictionary.size]
     if used + length >= dictionary.text_room:
-        text = <char*> realloc(dictionary.text, 2 * (used + length) + 64)
+        text = <char*> realloc(dictionary.text, 4 * (used + length) + 64)
         if text == NULL:
             return -1
-        dictionary.text, dictionary.text_room = text, 2 * (used + length) + 64
+        dictionary.text, dictionary.text_room = text, 4 * (used + length) + 64
     memcpy(dictionary.text + used, start, length)
-    dictionary.slots[at] = Slot(key, dictionary.size)
     dictionary.size += 1
     dictionary.offsets[dictionary.size] = <int32_t> (used + length)
     return dictionary.size - 1
 
 
+cdef inline int32_t last_or_appended(Dictionary* dictionary, const char* start, Py_ssize_t length) noexcept nogil:
+    cdef const int32_t* last = dictionary.offsets + dictionary.size - 1
+    if last[1] - last[0] == length and not memcmp(dictionary.text + last[0], start, length):
+        return dictionary.size - 1
+    return appended(dictionary, start, length)
+
+
 cdef int32_t code_of(Dictionary* dictionary, const char* start, Py_ssize_t length) noexcept nogil:
     """The text's code, new if need be; -1 when out of memory."""
-    return find_or_add(dictionary, start, length)
+    if not dictionary.bits and not grow(dictionary):
+        return -1
+    return find_or_add(dictionary, start, length, key_of(start, length))
 
 
 cdef void release(Dictionary* dictionary) noexcept nogil:
@@ -218,7 +265,7 @@ cdef class Sheet:
             return TOO_WIDE
         while self.width < width:
             self.codes[self.width] = <int32_t*> malloc(self.room * sizeof(int32_t) + 1)
-            if self.codes[self.width] == NULL:
+            if self.codes[self.width] == NULL or not grow(&self.dictionaries[self.width]):
                 return NO_MEMORY
             memset(self.codes[self.width], 0xFF, self.room * sizeof(int32_t))
             self.width += 1
@@ -226,22 +273,35 @@ cdef class Sheet:
 
     cdef Verdict commit(self, int32_t line) noexcept nogil:
         cdef Cell* cell
+        cdef Dictionary* dictionary
         cdef int32_t code
         cdef int i
         if self.rows == self.room and self.make_room() != READ:
             return NO_MEMORY
         for i in range(self.pending):
             cell = &self.cells[i]
-            code = find_or_add(&self.dictionaries[cell.column], cell.start, cell.length)
+            dictionary = &self.dictionaries[cell.column]
+            if not dictionary.only_appends:
+                cell.key = key_of(cell.start, cell.length)
+                prefetch(&dictionary.slots[home(dictionary, cell.key)])
+        for i in range(self.pending):
+            cell = &self.cells[i]
+            dictionary = &self.dictionaries[cell.column]
+            if dictionary.only_appends:
+                code = last_or_appended(dictionary, cell.start, cell.length)
+            else:
+                code = find_or_add(dictionary, cell.start, cell.length, cell.key)
             if code < 0:
                 return NO_MEMORY
             self.codes[cell.column][self.rows] = code
         self.lines[self.rows] = line
         self.rows += 1
+        for i in range(self.width if self.rows == GLANCE_ROWS else 0):
+            self.dictionaries[i].only_appends = never_recur(self.codes[i], self.dictionaries[i].size)
         return READ
 
     cdef Verdict make_room(self) noexcept nogil:
-        cdef Py_ssize_t room = 2 * self.room + 256
+        cdef Py_ssize_t room = 4 * self.room + 256
         cdef int32_t* larger = <int32_t*> realloc(self.lines, room * sizeof(int32_t))
         cdef int column
         if larger == NULL:
@@ -255,6 +315,15 @@ cdef class Sheet:
             self.codes[column] = larger
         self.room = room
         return READ
+
+
+cdef bint never_recur(const int32_t* codes, int32_t values) noexcept nogil:
+    """Whether the first rows show ids or times: looking those up would cost most of the time, and find nothing."""
+    cdef int32_t row, newest = 0, recurring = 0
+    for row in range(GLANCE_ROWS):
+        recurring += 0 <= codes[row] < newest
+        newest = max(newest, codes[row])
+    return values > GLANCE_ROWS // 8 and recurring < values // 200
 
 
 cdef object integers(int32_t* values, Py_ssize_t size):

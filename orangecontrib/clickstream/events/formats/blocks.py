@@ -10,8 +10,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ...base.errors import ClickstreamError
+from ...counts.coding import recoded
 from . import limits
 from ._sheet import SHOWN_REJECTS, PastLimit, Sheet
+from ._values import read_times
 from .streams import Chunk
 
 SHOWN_CHARACTERS = 200
@@ -25,13 +27,17 @@ class Reject(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Coded:
-    """A column as its distinct texts and a code per row, so that work on values is done once for each."""
+    """A column as its texts and a code per row, so that work on values is done once for each.
+
+    The texts are distinct, unless hardly any of them repeat.
+    """
 
     codes: NDArray[np.int32]
     """-1 is missing."""
     values: pa.StringArray
     literal: bool = False
     """Text that is never a number or a mark for missing."""
+    _times: dict[bool, Any] = field(default_factory=dict, init=False, repr=False)
 
     @staticmethod
     def of(texts: pa.Array) -> "Coded":
@@ -48,8 +54,7 @@ class Coded:
         return pa.DictionaryArray.from_arrays(self.indices(), self.values, safe=False)
 
     def indices(self) -> pa.Array:
-        missing = self.codes < 0
-        return pa.array(self.codes, mask=missing if missing.any() else None)
+        return pa.array(self.codes, mask=self.codes < 0 if self.codes.min(initial=0) < 0 else None)
 
     def texts(self) -> pa.Array:
         return self.values.take(self.indices())
@@ -61,14 +66,25 @@ class Coded:
         return pc.match_substring_regex(self.values, pattern).to_numpy(zero_copy_only=False)
 
     def among(self, texts: Iterable[str]) -> NDArray[np.bool_]:
-        return pc.is_in(self.values, pa.array(list(texts), pa.string())).to_numpy(zero_copy_only=False)
+        wanted = [text.encode() for text in texts]
+        found = np.diff(self.buffers()[0]) <= max(map(len, wanted))
+        if found.any():
+            short = self.values if found.all() else self.values.filter(found)
+            found[found] = pc.is_in(short, pa.array(wanted, pa.string())).to_numpy(zero_copy_only=False)
+        return found
+
+    def times(self, epochs: bool) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+        """See `read_times`."""
+        if epochs not in self._times:
+            self._times[epochs] = read_times(*self.buffers(), epochs)
+        return self._times[epochs]
 
     def without(self, unwanted: NDArray[np.bool_]) -> "Coded":
         """With these values missing."""
         if not unwanted.any():
             return self
-        codes = np.where(unwanted, -1, np.cumsum(~unwanted) - 1)
-        return replace(self, codes=self.per_row(codes, -1).astype(np.int32), values=self.values.filter(~unwanted))
+        codes = np.where(unwanted, -1, np.cumsum(~unwanted, dtype=np.int32) - 1)
+        return replace(self, codes=recoded(self.codes, codes), values=self.values.filter(~unwanted))
 
     def rewritten(self, chosen: NDArray[np.bool_], rewrite: Callable[[str], str | None]) -> "Coded":
         if not chosen.any():
@@ -79,7 +95,7 @@ class Coded:
     def with_values(self, values: pa.Array) -> "Coded":
         """With each value replaced; some may now be alike, or missing."""
         merged = Coded.of(values)
-        return replace(self, codes=self.per_row(merged.codes, -1).astype(np.int32), values=merged.values)
+        return replace(self, codes=recoded(self.codes, merged.codes), values=merged.values)
 
     def rows(self, chosen: NDArray[np.bool_]) -> "Coded":
         codes = self.codes[chosen]

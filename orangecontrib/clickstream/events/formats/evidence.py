@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ._values import NO_TIME, read_numbers, read_times
+from ._values import NO_TIME, read_numbers
 from .blocks import Block, Coded
 
 MISSING_TEXT = ("?", "--", "\\N", "N/A", "#N/A", "n/a", "NULL")
@@ -84,9 +84,12 @@ def _readings(
         return pa.array(per_value, mask=None if known.all() else ~known).take(indices)
 
     indices = column.indices()
-    readings = {} if surely_time else {"text": pa.DictionaryArray.from_arrays(indices, column.values, safe=False)}
+    readings = {}
+    if not surely_time:
+        coded = pa.DictionaryArray.from_arrays(indices, column.values, safe=False)
+        readings["text"] = coded if len(column.values) < 0.8 * len(indices) else coded.dictionary_decode()
     marks = np.zeros(len(column.values), bool) if column.literal else column.among(MISSING_NUMBER)
-    evidence.marks, evidence.values = column.values.filter(marks).to_pylist(), int((~marks).sum())
+    evidence.marks, evidence.values = column.values.filter(marks).unique().to_pylist(), int((~marks).sum())
     if not column.literal:
         point, comma = read_numbers(*column.buffers())
         is_point, is_comma = ~np.isnan(point), ~np.isnan(comma)
@@ -101,11 +104,13 @@ def _readings(
     if "point" in readings and evidence.values:
         evidence.not_time = example(~marks)
         return readings
-    (day, month), zoned = read_times(*column.buffers(), surely_time)
+    (day, month), zoned = column.times(surely_time)
     is_day, is_month = day != NO_TIME, month != NO_TIME
     is_time = is_day | is_month
     evidence.not_time = example(~marks & ~is_time)
     if is_time.any():
+        others = column.values.filter(~marks & ~is_time)
+        evidence.values -= len(others) - len(others.unique())  # A placeholder counts once, however often it is listed.
         evidence.times, evidence.day, evidence.month = int(is_time.sum()), int(is_day.sum()), int(is_month.sum())
         evidence.zoned = int((zoned & is_time).sum())
         evidence.either_date = example(is_day & is_month & (day != month))

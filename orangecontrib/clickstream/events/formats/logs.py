@@ -14,7 +14,7 @@ from . import limits
 from ._delimited import Delimited
 from ._json import JsonLines
 from ._lines import LogLines
-from ._values import NO_TIME, read_times
+from ._values import NO_TIME
 from .blocks import Block, Coded, Job, Reading, distinct_names, split, strings
 from .layouts import FORMATS, Layout, named_layout
 from .names import column_for
@@ -121,7 +121,7 @@ def _unescaped(block: Block) -> Block:
         columns["forwarded"] = rest.with_values(pc.utf8_ltrim(rest.values, '"'))
     pieces = [name for name in columns if re.fullmatch(r"time( \(\d+\))?", name)]
     # A layout may hold one time in pieces, or the whole time twice.
-    if len(pieces) > 1 and read_times(*columns[pieces[1]].buffers(), True)[0].max(initial=NO_TIME) < 10**14:
+    if len(pieces) > 1 and columns[pieces[1]].times(True)[0].max(initial=NO_TIME) < 10**14:
         columns["time"] = _joined([columns.pop(name) for name in pieces], " ")
     return replace(block, columns=columns)
 
@@ -158,7 +158,7 @@ def _as_log(block: Block) -> Block:
     if status := block.columns.get("status"):
         block.columns["status"] = status.without(status.matching("^0"))  # No response was sent.
     if time := block.columns.get("time"):
-        readable = read_times(*time.buffers(), True)[0].max(axis=0) != NO_TIME
+        readable = time.times(True)[0].max(axis=0) != NO_TIME
         block = block.rejecting(~time.per_row(readable, False), "has no time that can be read")
     if "url" not in found and "status" not in found:
         block = block.rejecting(np.ones(len(block.lines), bool), "is not a request")

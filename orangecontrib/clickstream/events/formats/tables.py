@@ -179,7 +179,8 @@ def _without_totals(block: Block, whole_file: bool) -> Block:
     footer = np.logical_and.accumulate((says_total | (filled == 1) & (len(block.columns) > 2))[::-1])[::-1]
     for row in np.flatnonzero(footer & says_total & ~totals)[-20:]:
         recurs = any(
-            column.per_row(found, False)[row] and column.codes[row] in column.codes[~footer]
+            column.per_row(found, False)[row]
+            and column.per_row(column.among([column.values[column.codes[row]].as_py()]), False)[~footer].any()
             for column, found in columns
         )
         totals[row] = not recurs and any(

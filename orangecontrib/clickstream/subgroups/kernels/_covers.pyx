@@ -2,24 +2,10 @@
 
 import numpy as np
 
-from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint64_t
 
-cdef extern from *:
-    """
-    #if defined(_MSC_VER)
-    #include <intrin.h>
-    static __inline int lowest_bit(unsigned long long x) { unsigned long at; _BitScanForward64(&at, x); return at; }
-    #else
-    #define lowest_bit(x) __builtin_ctzll(x)
-    #endif
-    """
-    int lowest_bit(uint64_t x) noexcept nogil
-
-ctypedef fused code_t:
-    int8_t
-    int16_t
-    int32_t
-    int64_t
+from ...base._intrinsics cimport lowest_bit
+from ...counts._columns cimport code_t
 
 
 def condition_bits(const code_t[::1] codes, const uint8_t[::1] members, uint64_t[::1] out):

@@ -11,6 +11,7 @@ from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memset
 
+from ...base._intrinsics cimport allocated
 from ._collector cimport Collector, Rank
 from ._measures cimport Sums
 
@@ -261,9 +262,3 @@ cdef void sort_by_level(Scratch* scratch, Py_ssize_t size, const Dimension* dime
         level = dimension.head[scratch.rows[i].id] + 1
         scratch.order[starts[level]] = <int32_t>i
         starts[level] += 1
-
-
-cdef void* allocated(void* memory) except NULL:
-    if memory == NULL:
-        raise MemoryError
-    return memory

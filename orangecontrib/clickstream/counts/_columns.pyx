@@ -1,0 +1,61 @@
+"""Coded columns of any integer width, read a block at a time, so that one kernel call serves a whole table."""
+
+cimport cython
+from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
+from libc.stdlib cimport calloc, free
+
+from ..base._intrinsics cimport allocated
+
+
+@cython.final
+cdef class Columns:
+    """Codes come out one higher than they are, so that missing is 0."""
+
+    def __init__(self, columns, Py_ssize_t rows):
+        self.rows = rows
+        self.views = <Py_buffer*>allocated(calloc(len(columns) + 1, sizeof(Py_buffer)))
+        for codes in columns:
+            if codes.dtype.kind != "i" or len(codes) != rows:
+                raise ValueError("Each column must hold a signed integer for each row.")
+            PyObject_GetBuffer(codes, &self.views[self.count], PyBUF_C_CONTIGUOUS)
+            self.count += 1
+
+    def __dealloc__(self):
+        for column in range(self.count):
+            PyBuffer_Release(&self.views[column])
+        free(self.views)
+
+    cdef void shift_in(self, int column, int bits, Py_ssize_t start, Py_ssize_t size, uint32_t* words) noexcept nogil:
+        """Append each row's code to its word, as its lowest bits."""
+        cdef const Py_buffer* view = &self.views[column]
+        if view.itemsize == 1:
+            shift_in(<int8_t*>view.buf + start, bits, size, words)
+        elif view.itemsize == 2:
+            shift_in(<int16_t*>view.buf + start, bits, size, words)
+        elif view.itemsize == 4:
+            shift_in(<int32_t*>view.buf + start, bits, size, words)
+        else:
+            shift_in(<int64_t*>view.buf + start, bits, size, words)
+
+    cdef void gather(self, int column, const int32_t* rows, Py_ssize_t size, int32_t* out) noexcept nogil:
+        cdef const Py_buffer* view = &self.views[column]
+        if view.itemsize == 1:
+            gather(<int8_t*>view.buf, rows, size, out)
+        elif view.itemsize == 2:
+            gather(<int16_t*>view.buf, rows, size, out)
+        elif view.itemsize == 4:
+            gather(<int32_t*>view.buf, rows, size, out)
+        else:
+            gather(<int64_t*>view.buf, rows, size, out)
+
+
+cdef inline void shift_in(code_t* codes, int bits, Py_ssize_t size, uint32_t* words) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(size):
+        words[i] = (words[i] << bits) + <uint32_t>codes[i] + 1
+
+
+cdef inline void gather(code_t* codes, const int32_t* rows, Py_ssize_t size, int32_t* out) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(size):
+        out[i] = <int32_t>codes[rows[i]] + 1

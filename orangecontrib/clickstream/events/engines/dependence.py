@@ -1,0 +1,63 @@
+"""Which stored columns decide the value of each part of a SELECT."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..sql import Sql, exp
+from .base import Rows
+
+ROW_BY_ROW = frozenset({""})
+"""What a part needs if no set of stored columns decides it."""
+
+
+class Dependence:
+    """A left join to a table in memory is a look-up: the columns that decide its key also decide what it adds."""
+
+    def __init__(self, select: Sql) -> None:
+        source = select.find(exp.From).this
+        self.alias: str = source.alias
+        self.rows: Rows | None = source.meta.get("rows")
+        self.joins: list[Sql] = list(select.args.get("joins") or ())
+        self.sources: dict[str, frozenset[str]] = {}
+        """For each joined table, the columns that decide its row."""
+        for join in self.joins if self.reads_files else ():
+            small = join.side and getattr(join.this.meta.get("rows"), "table", None) is not None
+            self.sources[join.this.alias] = self.needs(join.args["on"], join.this.alias) if small else ROW_BY_ROW
+
+    @property
+    def reads_files(self) -> bool:
+        return self.rows is not None and bool(self.rows.files)
+
+    def needs(self, node: Sql, own: str = "") -> frozenset[str]:
+        """Apart from the columns of the table called `own`."""
+        needed: set[str] = set()
+        for part in node.find_all(exp.Column, exp.AggFunc, exp.Window):
+            if not isinstance(part, exp.Column):
+                return ROW_BY_ROW
+            if part.table != own:
+                needed |= {part.name} if part.table == self.alias else self.sources[part.table]
+        return frozenset(needed)
+
+    def is_stored(self, node: Sql) -> bool:
+        return isinstance(node, exp.Column) and node.table == self.alias
+
+    def looked_up(self, node: Sql) -> set[str]:
+        """The joined tables that it reads."""
+        return {column.table for column in node.find_all(exp.Column)} - {self.alias}
+
+
+def has_value(node: Sql) -> bool:
+    """Whether it could be selected by itself, as a branch of a CASE could not."""
+    return isinstance(node, exp.Condition | exp.Paren) and not isinstance(node, exp.If)
+
+
+def needed_joins(joins: Sequence[Sql], expressions: Sequence[Sql]) -> list[Sql]:
+    """A left join never adds or drops a row, so one whose columns are not used can go."""
+    used = {column.table for part in expressions for column in part.find_all(exp.Column)}
+    needed: list[Sql] = []
+    for join in reversed(joins):
+        if join.this.alias in used or not join.side:
+            needed.insert(0, join)
+            used |= {column.table for column in join.args["on"].find_all(exp.Column)}
+    return needed

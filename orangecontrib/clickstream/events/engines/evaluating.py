@@ -1,0 +1,91 @@
+"""Expressions as vectors. The engine works each out, but only for the values, or combinations of them, that occur."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from ...base.threads import thread_map, worth_threads
+from ..sql import PORTABLE, Sql, exp
+from .base import BATCH_ROWS, Rows, fresh_alias
+from .dependence import Dependence, has_value, needed_joins
+from .vectors import Cases, Vector
+
+Run = Callable[[Sql], pa.Table]
+
+
+def evaluated(
+    nodes: Sequence[Sql], dependence: Dependence, stored: Mapping[str, Vector], rows: int, run: Run
+) -> list[Vector]:
+    """Each expression for each row of the stored columns, with distinct values."""
+    inputs: dict[Sql, tuple[Sql, ...]] = {}
+    waiting = list(nodes)
+    while waiting:
+        if (node := waiting.pop()) not in inputs and not dependence.is_stored(node):
+            inputs[node] = tuple(dict.fromkeys(_inputs(node, dependence)))
+            waiting += inputs[node]
+    done = {exp.column(name, dependence.alias): vector for name, vector in stored.items()}
+    while inputs:
+        ready: dict[tuple[Sql, ...], list[Sql]] = {}
+        for node in [node for node, own in inputs.items() if all(each in done for each in own)]:
+            ready.setdefault(inputs.pop(node), []).append(node)
+        for own, batch in ready.items():
+            cases = Cases.of([done[each] for each in own], rows)
+            done |= zip(batch, _on_cases(batch, own, cases, dependence.joins, run), strict=True)
+    return [done[node].distinct() if dependence.is_stored(node) else done[node] for node in nodes]
+
+
+def _inputs(node: Sql, dependence: Dependence) -> Iterator[Sql]:
+    """What an expression is worked out from.
+
+    One of several columns comes from its largest parts that have just one, for those have few values where their
+    columns have many. A look-up comes from its key; and any other from its coarse parts, or else from its column.
+    """
+    needs, looked_up = dependence.needs, dependence.looked_up
+    several = len(needs(node)) > 1
+    opened: set[str] = set()
+
+    def parts(part: Sql, within: str) -> Iterator[Sql]:
+        tables = looked_up(part)
+        if has_value(part) and within not in tables and (several or not tables) and len(needs(part)) == 1:
+            yield part
+        elif not isinstance(part, exp.Column):
+            for child in part.iter_expressions():
+                yield from parts(child, within)
+        elif part.table not in opened:
+            opened.add(part.table)
+            join = next(join for join in dependence.joins if join.this.alias == part.table)
+            yield from parts(join.args["on"], part.table)
+
+    if several or looked_up(node):
+        return parts(node, "")
+
+    def is_source(part: Sql) -> bool:
+        is_coarse = isinstance(part, exp.Anonymous) and part.name == PORTABLE + "coarse"
+        return isinstance(part, exp.Column) or (is_coarse and part is not node)
+
+    return filter(is_source, node.walk(prune=is_source))
+
+
+def _on_cases(
+    nodes: Sequence[Sql], inputs: Sequence[Sql], cases: Cases, joins: Sequence[Sql], run: Run
+) -> list[Vector]:
+    columns = [np.arange(cases.size, dtype=np.int32), *(each.decoded() for each in cases.vectors)]
+    table = pa.table(columns, [f"c{place}" for place in range(len(columns))])
+    # The engine shares the batches out among its threads, and returns the rows in any order.
+    table = pa.Table.from_batches(table.to_batches(BATCH_ROWS), table.schema)
+    alias, places = fresh_alias(), {node: place for place, node in enumerate(inputs, 1)}
+
+    def given(node: Sql) -> Sql:
+        return node.transform(lambda part: exp.column(f"c{places[part]}", alias) if part in places else part)
+
+    outputs = [exp.column("c0", alias), *map(given, nodes)]
+    select = exp.Select(
+        expressions=[output.as_(f"r{place}", copy=False) for place, output in enumerate(outputs)],
+        joins=needed_joins(list(map(given, joins)), outputs),
+    )
+    order, *results = run(select.from_(Rows(table.schema, table).relation().as_(alias, table=True), copy=False)).columns
+    answered, threads = order.to_numpy(), worth_threads(len(cases.of_row))
+    return thread_map(lambda column: cases.spread(Vector.of(column), answered), results, threads)

@@ -1,0 +1,92 @@
+"""Parquet files as vectors, as many rows at a time as fit in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ...base.threads import thread_map
+from .base import Rows
+from .vectors import Vector
+
+SEGMENT_ROWS = 8_000_000
+SEGMENT_BYTES = 400_000_000
+_GLANCE_ROWS = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class RowGroup:
+    file: str
+    metadata: Any
+    number: int
+    rows: int
+    sizes: dict[str, int]
+    """The bytes of each column that it has."""
+
+    def read(self, name: str) -> pa.ChunkedArray:
+        from pyarrow.parquet import ParquetFile
+
+        with ParquetFile(self.file, metadata=self.metadata, read_dictionary=[name], pre_buffer=False) as file:
+            return file.read_row_group(self.number, [name], use_threads=False).column(0)
+
+
+@dataclass(eq=False)
+class Segment:
+    schema: pa.Schema
+    groups: list[RowGroup] = field(default_factory=list)
+    rows: int = 0
+    bytes: int = 0
+
+    def read(self, name: str) -> Vector:
+        present = [group for group in self.groups if name in group.sizes]
+        found = dict(zip(present, thread_map(lambda group: group.read(name), present), strict=True))
+        kind = next((part.type for part in found.values()), self.schema.field(name).type)
+        parts = (found[group].chunks if group in found else [pa.nulls(group.rows, kind)] for group in self.groups)
+        column = pa.chunked_array([chunk for chunks in parts for chunk in chunks], kind)
+        return Vector.of_runs(column) if _keeps_rising(column) else Vector.of(column)
+
+
+def row_count(rows: Rows) -> int:
+    return sum(group.rows for group in _row_groups(rows))
+
+
+def segments(rows: Rows, names: Collection[str]) -> list[Segment]:
+    """Cut so that these columns of each fit in memory."""
+    found = [Segment(rows.schema)]
+    for group in _row_groups(rows):
+        size = sum(group.sizes.get(name, 0) + 2 * group.rows for name in names)
+        last = found[-1]
+        if last.rows and (last.rows + group.rows > SEGMENT_ROWS or last.bytes + size > SEGMENT_BYTES):
+            found.append(last := Segment(rows.schema))
+        last.groups.append(group)
+        last.rows += group.rows
+        last.bytes += size
+    return found
+
+
+def _row_groups(rows: Rows) -> Sequence[RowGroup]:
+    if "row groups" not in rows.known:
+        rows.known["row groups"] = [group for file in rows.files for group in _row_groups_of(file)]
+    return rows.known["row groups"]
+
+
+def _row_groups_of(file: str) -> Iterator[RowGroup]:
+    from pyarrow.parquet import read_metadata
+
+    metadata = read_metadata(file)
+    for number in range(metadata.num_row_groups):
+        group = metadata.row_group(number)
+        columns = map(group.column, range(group.num_columns))
+        sizes = {column.path_in_schema: column.total_uncompressed_size for column in columns}
+        yield RowGroup(file, metadata, number, group.num_rows, sizes)
+
+
+def _keeps_rising(column: pa.ChunkedArray) -> bool:
+    if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+        return False
+    glance = column.slice(0, _GLANCE_ROWS).drop_null().to_numpy()
+    return len(np.unique(glance)) > _GLANCE_ROWS / 20 and np.mean(glance[1:] >= glance[:-1]) > 0.7
