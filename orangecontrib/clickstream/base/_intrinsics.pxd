@@ -1,4 +1,5 @@
 from libc.stdint cimport uint64_t
+from libc.string cimport memcpy
 
 cdef extern from *:
     """
@@ -12,10 +13,23 @@ cdef extern from *:
     #define lowest_bit(x) __builtin_ctzll(x)
     #define prefetch(address) __builtin_prefetch(address)
     #endif
+    #if PY_BIG_ENDIAN
+    #define little_endian(x) __builtin_bswap64(x)
+    #else
+    #define little_endian(x) (x)
+    #endif
     #endif
     """
     int lowest_bit(uint64_t x) noexcept nogil
+    uint64_t little_endian(uint64_t x) noexcept nogil
     void prefetch(const void* address) noexcept nogil
+
+
+cdef inline uint64_t word_at(const char* at) noexcept nogil:
+    """Eight bytes, the first lowest."""
+    cdef uint64_t word
+    memcpy(&word, at, 8)
+    return little_endian(word)
 
 
 cdef inline void* allocated(void* memory) except NULL:

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from .table import Codes, Floats
 
+def row_keys(columns: Sequence[Codes], sizes: Sequence[int], rows: int) -> NDArray[np.uint32]: ...
 def number_rows(
     columns: Sequence[Codes], sizes: Sequence[int], rows: int
 ) -> tuple[NDArray[np.intp], NDArray[np.uint32]]: ...

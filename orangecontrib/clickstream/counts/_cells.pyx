@@ -68,8 +68,22 @@ cdef class Packing:
             self.columns.shift_in(column, self.bits[column], start, size, out)
 
 
+def row_keys(columns, sizes, Py_ssize_t rows):
+    """Each row's key, whose words sort as its codes do."""
+    cdef Packing packing = Packing(columns, sizes, rows, 32)
+    result = np.empty((packing.count, rows + 1), np.uint32)
+    cdef uint32_t[:, ::1] keys = result
+    cdef Py_ssize_t block
+    cdef int word
+    with nogil:
+        for word in range(packing.count):
+            for block in range((rows + BLOCK - 1) // BLOCK):
+                packing.fill(word, block * BLOCK, min(BLOCK, rows - block * BLOCK), &keys[word, block * BLOCK])
+    return result[:, :rows].T
+
+
 def number_rows(columns, sizes, Py_ssize_t rows):
-    """Each row's group, by first occurrence; and each group's key, whose words sort as its codes do."""
+    """Each row's group, by first occurrence; and each group's key."""
     cdef Packing packing = Packing(columns, sizes, rows, 32)
     cdef Py_ssize_t width = packing.count, start = 0, size, i, w, at, count = 0, room = 0, group
     result, all_keys = np.empty(rows, np.int64), np.empty((rows + 1, width), np.uint32)

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..base.threads import thread_map, worth_threads
-from ._cells import number_rows, sum_by_pairs
+from ._cells import number_rows, row_keys, sum_by_pairs
 from .table import Codes, Counts, Floats, Margins, Strata, sums_by
 
 Indices = NDArray[np.intp]
@@ -25,17 +25,22 @@ def group_rows(columns: Sequence[Codes], sizes: Sequence[int], rows: int, ranked
 
 
 def _sorting_order(keys: NDArray[np.uint32]) -> Indices:
-    """Of distinct keys. Sorting one number is several times quicker than sorting by its halves."""
-    leading = keys[:, 0].astype(np.uint64)
-    if keys.shape[1] > 1:
-        leading = leading << np.uint64(32) | keys[:, 1]
-    return leading.argsort() if keys.shape[1] <= 2 else np.lexsort([*keys.T[:1:-1], leading])
+    """Stable. Sorting a word with its place below it is several times quicker than `lexsort`."""
+    order = None
+    for word in keys.T[::-1]:
+        placed = (word if order is None else word.take(order)).astype(np.uint64)
+        placed <<= np.uint64(32)
+        placed |= np.arange(len(keys), dtype=np.uint32)
+        placed.sort()
+        placed &= np.uint64(2**32 - 1)
+        order = placed.view(np.intp) if order is None else order.take(placed.view(np.intp))
+    return cast(Indices, order)
 
 
 def value_order(counts: Counts) -> Indices:
     """The cells in an order that depends on their values alone, for drawing at random whatever the rows' order."""
     sizes = [len(attribute.values) for attribute in counts.attributes]
-    return np.argsort(group_rows(counts.codes, sizes, len(counts), ranked=True)[0], kind="stable")
+    return _sorting_order(row_keys(counts.codes, sizes, len(counts)))
 
 
 def representatives(groups: Indices, count: int) -> Indices:

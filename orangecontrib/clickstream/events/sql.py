@@ -19,7 +19,7 @@ else:
         """SQLGlot takes longer to import than the whole add-on may add to Orange's start-up."""
 
         def __getattr__(self, name: str) -> Any:
-            return getattr(import_module("sqlglot.expressions"), name)
+            return vars(self).setdefault(name, getattr(import_module("sqlglot.expressions"), name))
 
     exp = _OnFirstUse()
 

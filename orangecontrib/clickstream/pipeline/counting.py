@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ..base.errors import ClickstreamError, listing
 from ..base.progress import SILENT, Progress
@@ -54,9 +55,12 @@ def count_events(events: Events, roles: Roles, progress: Progress = SILENT, *, b
     )
     columns, edges, left_out = narrowed(events, columns, roles, grouped.nominal, rows, progress.part(0.1, 0.3))
     frame, in_buckets = _groups(events, columns | target, roles, rows, progress.part(0.3, 0.9))
+    pa.default_memory_pool().release_unused()  # From here on it is NumPy that needs the room.
     if not (roles.weight or roles.trials) and (counted := int(frame[_TRIALS].sum())) != rows:
         notes.append(f"The table changed while it was read: the audit has {rows:,} rows, and the counts {counted:,}.")
     counts = count_frame(frame, grouped, by_visitor=in_buckets, edges=edges)
+    del frame, in_buckets
+    pa.default_memory_pool().release_unused()
     # Engines return groups in any order, and the same input should write the same file.
     counts = merged(counts, ranked=True) if len(counts) <= MOST_SORTED_CELLS else counts
     progress(1)

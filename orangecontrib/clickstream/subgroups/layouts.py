@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 
 from ..base.threads import thread_map, worth_threads
 from ..counts import Floats
+from ..counts.merging import group_rows, representatives
 from .items import Dimension
 from .kernels import _bitsets, _popcount, _weighted
 from .space import Space
 
+Ids = NDArray[np.int32]
 Walk = Callable[[Any], None]
 """One thread's search, which feeds the collector that it is given."""
 
@@ -28,20 +30,17 @@ class Suffixes:
     def __init__(self, space: Space) -> None:
         self.space = space
         cells = len(space.counts)
-        self.ids, order = np.zeros(cells, np.int32), np.arange(cells, dtype=np.int32)
-        self.heads: list[NDArray[np.int32]] = []
-        self.tails: list[NDArray[np.int32] | None] = []
+        self.ids, suffixes = np.zeros(cells, np.int32), 1
+        self.heads: list[Ids] = []
+        self.tails: list[Ids | None] = []
         merging = True
         for each in reversed(space.dimensions):
             head, tail = each.levels_of(space.counts.codes[each.attribute]), None
             if merging:
-                later_ids = self.ids.copy()
-                numbered = _weighted.number_suffixes(head, each.levels, self.ids, order)
-                merging = len(numbered[0]) < SELDOM_MERGING * cells
-                if merging:
-                    head, tail = numbered
-                else:
-                    self.ids, tail = np.arange(cells, dtype=np.int32), later_ids
+                numbered = _numbered_suffixes(head, each.levels, self.ids, suffixes)
+                suffixes = len(numbered[1])
+                merging = suffixes < SELDOM_MERGING * cells
+                self.ids, head, tail = numbered if merging else (np.arange(cells, dtype=np.int32), head, self.ids)
             self.heads.insert(0, head)
             self.tails.insert(0, tail)
         ranges = [ranges for each in space.dimensions for ranges in each.ranges]
@@ -54,6 +53,15 @@ class Suffixes:
         levels = [each.levels for each in self.space.dimensions]
         arrays = self.heads, self.tails, levels, self.space.item_starts, self.range_starts, self.ranges
         return lambda collector: _weighted.WeightedSearch(collector, *arrays).run(ids, weights)
+
+
+def _numbered_suffixes(levels: Ids, level_count: int, tails: Ids, tail_count: int) -> tuple[Ids, Ids, Ids]:
+    """Each cell's id, and each id's head and tail. A table of all pairs is quicker than hashing, if it is small."""
+    if level_count * tail_count <= 8 * len(levels):
+        return _weighted.number_suffixes(levels, level_count, tails, tail_count)
+    ids, count = group_rows([levels, tails], [level_count, tail_count], len(levels), ranked=True)
+    cells = representatives(ids, count)
+    return ids.astype(np.int32), levels.take(cells), tails.take(cells)
 
 
 def suits_bitsets(space: Space) -> bool:

@@ -86,6 +86,8 @@ def _on_cases(
         expressions=[output.as_(f"r{place}", copy=False) for place, output in enumerate(outputs)],
         joins=needed_joins(list(map(given, joins)), outputs),
     )
-    order, *results = run(select.from_(Rows(table.schema, table).relation().as_(alias, table=True), copy=False)).columns
+    listed = Rows(table.schema, table)
+    order, *results = run(select.from_(listed.relation().as_(alias, table=True), copy=False)).columns
+    listed.table = None  # Or it would live until the query's tree, which is full of cycles, is collected.
     answered, threads = order.to_numpy(), worth_threads(len(cases.of_row))
     return thread_map(lambda column: cases.spread(Vector.of(column), answered), results, threads)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ...base.threads import thread_map
+from ...base.threads import available_threads, thread_map
 from .base import Rows
 from .vectors import Vector
 
@@ -41,13 +41,22 @@ class Segment:
     rows: int = 0
     bytes: int = 0
 
-    def read(self, name: str) -> Vector:
+    def read(self, names: Sequence[str]) -> list[Vector]:
+        threads = available_threads()
+        return thread_map(lambda name: self._read(name, max(threads // len(names), 1)), names, threads)
+
+    def _read(self, name: str, threads: int) -> Vector:
         present = [group for group in self.groups if name in group.sizes]
-        found = dict(zip(present, thread_map(lambda group: group.read(name), present), strict=True))
+        rises = bool(present) and _keeps_rising(present[0].read(name))
+
+        def read(group: RowGroup) -> pa.ChunkedArray:
+            return group.read(name) if rises else group.read(name).dictionary_encode()
+
+        found = dict(zip(present, thread_map(read, present, threads), strict=True))
         kind = next((part.type for part in found.values()), self.schema.field(name).type)
         parts = (found[group].chunks if group in found else [pa.nulls(group.rows, kind)] for group in self.groups)
         column = pa.chunked_array([chunk for chunks in parts for chunk in chunks], kind)
-        return Vector.of_runs(column) if _keeps_rising(column) else Vector.of(column)
+        return Vector.of_runs(column) if rises else Vector.of(column)
 
 
 def row_count(rows: Rows) -> int:

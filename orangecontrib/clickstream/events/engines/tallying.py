@@ -88,10 +88,12 @@ class Tally:
         parts = segments(rows, self.columns([*self.keys, *self.terms, *self.conditions]))
         found: list[Groups] = []
         for at, segment in enumerate(parts):
-            # Each step of a pipeline mostly asks about the columns and conditions of the steps before it.
+            # Each step of a pipeline mostly asks about the columns and conditions of those before it, until the last.
             remembered = {} if parts[1:] else rows.known.get("remembered", {}).copy()
             groups = self._rows_of(segment, remembered, run, progress.part(at / len(parts), (at + 1) / len(parts)))
-            rows.known["remembered"] = {} if parts[1:] else dict(list(remembered.items())[-MOST_REMEMBERED:])
+            rows.known["remembered"] = (
+                {} if parts[1:] or unmerged else dict(list(remembered.items())[-MOST_REMEMBERED:])
+            )
             found.append(groups if unmerged and not parts[1:] and groups.seldom_merge() else groups.merged())
             # Merging only once as many groups again have come in keeps the work linear.
             if found[1:] and (segment is parts[-1] or sum(each.size for each in found[1:]) >= found[0].size):
@@ -100,10 +102,12 @@ class Tally:
 
     def _rows_of(self, segment: Segment, remembered: dict[Any, Any], run: Run, progress: Progress) -> Groups:
         def stored(nodes: Sequence[Sql]) -> dict[str, Vector]:
-            for name in self.columns(nodes):
-                progress(0)
-                remembered[name] = remembered.pop(name, None) or segment.read(name)
-            return {name: remembered[name] for name in self.columns(nodes)}
+            progress(0)
+            found = {name: remembered.pop(name, None) for name in self.columns(nodes)}
+            unread = [name for name, vector in found.items() if vector is None]
+            found |= zip(unread, segment.read(unread), strict=True)
+            remembered.update(found)
+            return found
 
         for condition in self.conditions:
             if condition not in remembered:

@@ -2,7 +2,7 @@
 
 from libc.string cimport memchr, memcmp
 
-from ._sheet cimport NOT_DATA, READ, TOO_FEW, TOO_MANY, UNCLOSED, Sheet, Verdict, before, put
+from ._sheet cimport NOT_DATA, READ, TOO_FEW, TOO_MANY, UNCLOSED, Sheet, Verdict, before, find_near, put
 
 
 cdef class Delimited(Sheet):
@@ -64,9 +64,7 @@ cdef inline Verdict read_cells(Delimited sheet, const char* at, const char* stop
                 start += 1
         else:
             start = at
-            while at < stop and at[0] != separator:
-                at += 1
-            end = at
+            end = at = find_near(at, stop, separator, separator)
         while end > start and before(end) == c' ':
             end -= 1
         if end > start:

@@ -3,7 +3,7 @@
 from libc.stdlib cimport calloc, free
 from libc.string cimport memchr
 
-from ._sheet cimport CUT_OFF, MISMATCH, NOT_DATA, READ, Sheet, Verdict, before, put
+from ._sheet cimport CUT_OFF, MISMATCH, NOT_DATA, READ, Sheet, Verdict, before, find_near, put
 
 cdef enum Shape:
     WORD
@@ -127,14 +127,15 @@ cdef inline const char* end_of(Field* field, const char* at, const char* stop) n
         while at < stop and not starts_with(at, stop, field.after, field.after_length):
             at = find(at + 1, stop, mark)
         return at
-    while at < stop and (at[0] != mark and at[0] != c' ' or field.shape == CHAIN and at > start and before(at) == c','):
-        at += 1
+    at = find_near(at, stop, mark, c' ')
+    while field.shape == CHAIN and start < at < stop and before(at) == c',':
+        at = find_near(at + 1, stop, mark, c' ')
     return at
 
 
 cdef inline void put_request(Sheet sheet, int column, const char* start, const char* stop) noexcept nogil:
     """Method, URL and protocol. The URL may hold spaces, and the protocol may be absent."""
-    cdef const char* space = find(start, stop, c' ')
+    cdef const char* space = find_near(start, stop, c' ', c' ')
     cdef const char* last = stop
     if space == stop:
         return

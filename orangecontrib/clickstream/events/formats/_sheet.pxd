@@ -1,5 +1,7 @@
 from libc.stdint cimport int32_t, uint64_t
 
+from ...base._intrinsics cimport lowest_bit, word_at
+
 cdef enum Verdict:
     READ
     NOT_DATA
@@ -64,6 +66,25 @@ cdef class Sheet:
 cdef inline void put(Sheet sheet, int column, const char* start, Py_ssize_t length) noexcept nogil:
     sheet.cells[sheet.pending] = Cell(column, start, length, 0)
     sheet.pending += 1
+
+
+cdef inline uint64_t places_of(uint64_t word, char wanted) noexcept nogil:
+    """The lowest bit of the result is in the first byte that is the wanted one."""
+    word ^= 0x0101010101010101ULL * <unsigned char> wanted
+    return (word - 0x0101010101010101ULL) & ~word & 0x8080808080808080ULL
+
+
+cdef inline const char* find_near(const char* at, const char* stop, char first, char second) noexcept nogil:
+    """The first of either byte, or else `stop`. It takes eight at a time, since a loop's end is hard to predict."""
+    cdef uint64_t found
+    while stop - at >= 8:
+        found = places_of(word_at(at), first) | places_of(word_at(at), second)
+        if found:
+            return at + (lowest_bit(found) >> 3)
+        at += 8
+    while at < stop and at[0] != first and at[0] != second:
+        at += 1
+    return at
 
 
 cdef inline char before(const char* at) noexcept nogil:

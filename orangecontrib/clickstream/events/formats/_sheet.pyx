@@ -10,7 +10,7 @@ from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, malloc, realloc
 from libc.string cimport memchr, memcmp, memcpy, memset
 
-from ...base._intrinsics cimport prefetch
+from ...base._intrinsics cimport prefetch, word_at
 
 cdef uint64_t MIX = 0x9E3779B97F4A7C15ULL
 cdef uint64_t LENGTH_BITS = (1 << 26) - 1  # More than the longest line.
@@ -47,12 +47,6 @@ def scan_lines(const unsigned char[::1] data, Py_ssize_t longest):
             at = found - &data[0] + 1
             lines += 1
     return lines, too_long
-
-
-cdef inline uint64_t word_at(const char* at) noexcept nogil:
-    cdef uint64_t word
-    memcpy(&word, at, 8)
-    return word
 
 
 cdef inline uint64_t stirred(uint64_t key, uint64_t word) noexcept nogil:
@@ -100,7 +94,7 @@ cdef inline size_t home(const Dictionary* dictionary, uint64_t key) noexcept nog
 
 
 cdef bint grow(Dictionary* dictionary) noexcept nogil:
-    cdef int bits = dictionary.bits + 2 if dictionary.bits else 6
+    cdef int bits = dictionary.bits + 2 if dictionary.bits else 8
     cdef size_t size = <size_t> 1 << bits, old, at
     cdef Slot* slots = <Slot*> calloc(size, sizeof(Slot))
     if slots == NULL:
@@ -283,7 +277,8 @@ cdef class Sheet:
             dictionary = &self.dictionaries[cell.column]
             if not dictionary.only_appends:
                 cell.key = key_of(cell.start, cell.length)
-                prefetch(&dictionary.slots[home(dictionary, cell.key)])
+                if dictionary.bits > 10:
+                    prefetch(&dictionary.slots[home(dictionary, cell.key)])
         for i in range(self.pending):
             cell = &self.cells[i]
             dictionary = &self.dictionaries[cell.column]

@@ -6,7 +6,7 @@ from ._collector import Collector
 
 Ids = NDArray[np.int32]
 
-def number_suffixes(levels: Ids, level_count: int, ids: Ids, order: Ids) -> tuple[Ids, Ids]: ...
+def number_suffixes(levels: Ids, level_count: int, tails: Ids, tail_count: int) -> tuple[Ids, Ids, Ids]: ...
 
 class WeightedSearch:
     def __init__(

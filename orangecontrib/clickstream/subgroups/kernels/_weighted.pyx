@@ -59,30 +59,24 @@ cdef inline Py_ssize_t merge_into(Row* out, Py_ssize_t size, int32_t* slots, int
     return size + (at == size)
 
 
-def number_suffixes(const int32_t[::1] levels, int32_t level_count, int32_t[::1] ids, int32_t[::1] order):
-    """Prepend an attribute to the cells' suffixes. `ids` and `order` (the cells by id) are updated; returns head, tail."""
-    cdef Py_ssize_t cells = levels.shape[0], i, size = 0
-    cdef int32_t cell
-    cdef int32_t[::1] starts = np.zeros(level_count + 1, np.int32), before = np.array(order)
-    heads, tails = np.empty(cells, np.int32), np.empty(cells, np.int32)
-    cdef int32_t[::1] head = heads, tail = tails
+def number_suffixes(const int32_t[::1] levels, Py_ssize_t level_count, const int32_t[::1] tails, Py_ssize_t tail_count):
+    """Prepend an attribute to the cells' suffixes: each cell's new id, and each id's head and tail, in their order."""
+    cdef Py_ssize_t cells = levels.shape[0], cell, level, tail, size = 0
+    results = [np.empty(cells + 1, np.int32) for _ in range(3)]
+    cdef int32_t[::1] ids = results[0], head_of = results[1], tail_of = results[2]
+    cdef int32_t[:, ::1] id_of = np.zeros((level_count, tail_count), np.int32)
+    cdef int32_t occurs
     with nogil:
-        for i in range(cells):
-            starts[levels[i] + 1] += 1
-        for i in range(level_count):
-            starts[i + 1] += starts[i]
-        for i in range(cells):
-            cell = before[i]
-            order[starts[levels[cell]]] = cell
-            starts[levels[cell]] += 1
-        for i in range(cells):
-            cell = order[i]
-            if size == 0 or head[size - 1] != levels[cell] or tail[size - 1] != ids[cell]:
-                head[size] = levels[cell]
-                tail[size] = ids[cell]
-                size += 1
-            ids[cell] = size - 1
-    return heads[:size], tails[:size]
+        for cell in range(cells):
+            id_of[levels[cell], tails[cell]] = 1
+        for level in range(level_count):
+            for tail in range(tail_count):
+                occurs, id_of[level, tail] = id_of[level, tail], <int32_t>size
+                head_of[size], tail_of[size] = <int32_t>level, <int32_t>tail
+                size += occurs
+        for cell in range(cells):
+            ids[cell] = id_of[levels[cell], tails[cell]]
+    return results[0][:cells], results[1][:size].copy(), results[2][:size].copy()
 
 
 @cython.final
