@@ -1,7 +1,7 @@
 """From whatever a caller has, counts, a data frame or files, to counts."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, fields, replace
+from dataclasses import fields, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -90,12 +90,12 @@ def _plain_roles(frame: pd.DataFrame, options: Mapping[str, Any]) -> Roles | Non
 
 def _counted(frame: pd.DataFrame, roles: Roles, edges: Mapping[str, np.ndarray] | None = None) -> Counts:
     """As in a file, the only column of times is the time unless it has another role."""
-    times = [str(name) for name, dtype in frame.dtypes.items() if dtype.kind == "M"]
+    times = [str(name) for name, column in frame.items() if column.dtype.kind == "M"]
     taken = (*roles.outcome_columns, roles.visitor, *(roles.by or ()), *roles.ignore, *roles.nominal)
     if roles.time is None and len(free := [name for name in times if name not in taken]) == 1:
         roles = replace(roles, time=free[0])
     counts = count_frame(frame, roles, edges=edges)
-    remembered = asdict(replace(roles, positive=counts.target.positive, by=None, ignore=()))
+    remembered = vars(roles) | {"positive": counts.target.positive, "by": None, "ignore": ()}
     preparation = {
         name: list(v) if isinstance(v, tuple) else v for name, v in remembered.items() if v not in (None, ())
     }

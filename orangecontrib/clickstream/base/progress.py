@@ -1,7 +1,7 @@
 """Progress and cancelling, the same for widgets, the command and scripts."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from .errors import Cancelled
 
@@ -23,7 +23,7 @@ class Progress:
 
     def part(self, start: float, end: float, stage: str = "") -> "Progress":
         """Progress for a step that takes this work from `start` to `end`."""
-        return replace(self, start=self._overall(start), end=self._overall(end), stage=stage or self.stage)
+        return Progress(self.report, self.cancelled, self._overall(start), self._overall(end), stage or self.stage)
 
     def _overall(self, share: float) -> float:
         return self.start + share * (self.end - self.start)

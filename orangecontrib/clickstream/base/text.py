@@ -2,6 +2,9 @@
 
 import math
 import re
+from typing import Any
+
+_NUMBER = re.compile("(?=[0-9])0*([0-9]*)")
 
 
 def percent(share: float, digits: int = 3) -> str:
@@ -46,5 +49,6 @@ def exact(value: float) -> str:
 
 def natural_order(label: str) -> tuple[list[str | tuple[int, str]], str]:
     """A sort key that puts `2` before `10`."""
-    parts = re.split(r"([0-9]+)", label)
-    return [(len(part.lstrip("0")), part.lstrip("0")) if i % 2 else part for i, part in enumerate(parts)], label
+    parts: list[Any] = _NUMBER.split(label)
+    parts[1::2] = [(len(digits), digits) for digits in parts[1::2]]
+    return parts, label

@@ -1,6 +1,6 @@
 """Coded, weighted rows: what is left of the raw data once identical rows are merged."""
 
-from ._cells import occurrences
+from ._cells import are_whole, occurrences
 from .binning import MOST_EXACT_VALUES, fine_edges
 from .frames import count_frame
 from .merging import merged, taken
@@ -20,6 +20,7 @@ __all__ = [
     "Roles",
     "Strata",
     "Target",
+    "are_whole",
     "count_frame",
     "fine_edges",
     "looks_like_id",

@@ -3,6 +3,7 @@
 import numpy as np
 
 cimport cython
+from libc.math cimport fabs
 from libc.stdint cimport INT64_MAX, INT64_MIN, int8_t, int16_t, int32_t, int64_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memset
@@ -28,10 +29,25 @@ cdef struct Pair:
     double positives
 
 
+cdef struct Table:
+    int32_t* slots  # A group, counted from 1.
+    int bits
+    uint32_t* keys
+    Py_ssize_t count
+    bint mostly_new
+
+
 cdef struct Word:
     int first_column
     int end_column
     int bits
+
+
+cdef inline int bit_length(Py_ssize_t number) noexcept nogil:
+    cdef int bits = 0
+    while number >> bits:
+        bits += 1
+    return bits
 
 
 @cython.final
@@ -50,7 +66,7 @@ cdef class Packing:
         self.words = <Word*>allocated(calloc(len(columns) + 1, sizeof(Word)))
         self.count = 1
         for column in range(len(columns)):
-            self.bits[column] = bits = int(sizes[column]).bit_length()
+            self.bits[column] = bits = bit_length(sizes[column])
             if column and self.words[self.count - 1].bits + bits > most_bits:
                 self.words[self.count].first_column = column
                 self.count += 1
@@ -85,17 +101,17 @@ def row_keys(columns, sizes, Py_ssize_t rows):
 def number_rows(columns, sizes, Py_ssize_t rows):
     """Each row's group, by first occurrence; and each group's key."""
     cdef Packing packing = Packing(columns, sizes, rows, 32)
-    cdef Py_ssize_t width = packing.count, start = 0, size, i, w, at, count = 0, room = 0, group
+    cdef Py_ssize_t width = packing.count, start = 0, size, w, at, count = 0, room = 0, group
     result, all_keys = np.empty(rows, np.int64), np.empty((rows + 1, width), np.uint32)
     cdef int64_t[::1] groups = result
     cdef uint32_t[:, ::1] keys = all_keys, block = np.empty((width, BLOCK), np.uint32)
-    cdef int32_t[::1] slots  # A group, counted from 1.
-    cdef uint64_t[BLOCK] homes
-    cdef uint32_t differs
+    cdef int32_t[::1] slots
+    cdef Table table
     cdef int bits = 0
     while start < rows:
-        # The table grows with the groups, so that it stays in the cache while they are few.
-        bits = min(max(bits + 4, 17), int(2 * rows).bit_length())
+        # The table grows with the groups, so that it stays in the cache while they are few. If most of the first
+        # rows are new, it gets its full size at once.
+        bits = min(64 if 10 * count > 9 * start else max(bits + 3, 15), bit_length(2 * rows + min(2 * rows, 1 << 14)))
         room, slots = <Py_ssize_t>1 << bits, np.zeros(<Py_ssize_t>1 << bits, np.int32)
         with nogil:
             for group in range(count):
@@ -107,35 +123,59 @@ def number_rows(columns, sizes, Py_ssize_t rows):
                 size = min(BLOCK, rows - start)
                 for w in range(width):
                     packing.fill(w, start, size, &block[w, 0])
-                for i in range(size):
-                    homes[i] = home(&block[0, i], width, BLOCK) >> 64 - bits
-                    prefetch(&slots[homes[i]])
-                for i in range(size):
-                    at = homes[i]
-                    while slots[at]:
-                        differs = 0
-                        for w in range(width):
-                            differs |= keys[slots[at] - 1, w] ^ block[w, i]
-                        if not differs:
-                            break
-                        at = at + 1 & room - 1
-                    else:
-                        for w in range(width):
-                            keys[count, w] = block[w, i]
-                        count += 1
-                        slots[at] = <int32_t>count
-                    groups[start + i] = slots[at] - 1
+                # The usual widths are spelt out, for the compiler to unroll the loops over words.
+                table = Table(&slots[0], bits, &keys[0, 0], count, 10 * count > 9 * start)
+                if width == 1:
+                    count = number_block(table, &block[0, 0], 1, size, &groups[start])
+                elif width == 2:
+                    count = number_block(table, &block[0, 0], 2, size, &groups[start])
+                elif width == 3:
+                    count = number_block(table, &block[0, 0], 3, size, &groups[start])
+                else:
+                    count = number_block(table, &block[0, 0], width, size, &groups[start])
                 start += size
     return result, all_keys[:count]
+
+
+cdef inline Py_ssize_t number_block(Table table, const uint32_t* block, Py_ssize_t width, Py_ssize_t size,
+                                    int64_t* groups) noexcept nogil:
+    """Returns how many groups there are now."""
+    cdef size_t[BLOCK] homes
+    cdef size_t at, last = (<size_t>1 << table.bits) - 1
+    cdef Py_ssize_t i, w, group
+    cdef uint32_t differs
+    for i in range(size):
+        homes[i] = home(block + i, width, BLOCK) >> 64 - table.bits
+        prefetch(table.slots + homes[i])
+    for i in range(size):
+        # The key is put where a new group's would go, so that new and known rows take the same branches.
+        for w in range(width):
+            table.keys[table.count * width + w] = block[w * BLOCK + i]
+        at = homes[i]
+        if table.mostly_new and not table.slots[at]:  # Then a branch is well predicted, and lets the next row start.
+            table.slots[at], groups[i] = <int32_t>table.count + 1, table.count
+            table.count += 1
+            continue
+        while True:
+            group = table.slots[at] - 1
+            group += (table.count + 1) & group >> 63
+            differs = 0
+            for w in range(width):
+                differs |= table.keys[group * width + w] ^ block[w * BLOCK + i]
+            if not differs:
+                break
+            at = at + 1 & last
+        table.slots[at], groups[i] = <int32_t>group + 1, group
+        table.count += group == table.count
+    return table.count
 
 
 cdef inline uint64_t home(const uint32_t* key, Py_ssize_t width, Py_ssize_t step) noexcept nogil:
     cdef uint64_t mixed = 0
     cdef Py_ssize_t w
     for w in range(width):
-        mixed = (mixed ^ key[w * step]) * MIX
-        mixed ^= mixed >> 32
-    return mixed * MIX
+        mixed = (mixed + key[w * step]) * MIX
+    return (mixed ^ mixed >> 32) * MIX
 
 
 def totals(columns, sizes, const double[::1] trials, const double[::1] positives):
@@ -164,8 +204,10 @@ def totals(columns, sizes, const double[::1] trials, const double[::1] positives
             for word in range(packing.count):
                 packing.fill(word, start, size, words)
                 spacing = copies(packing.words[word].bits)
+                for i in range(size if spacing == COPIES else 0):
+                    words[i] = words[i] * COPIES + <uint32_t>i % COPIES
                 for i in range(size):
-                    add(&histogram[words[i] * spacing + (i & spacing - 1)], pairs[i])
+                    add(&histogram[words[i]], pairs[i])
                 histogram += spacing << packing.words[word].bits
         histogram = <Pair*>&scratch[0, 0]
         for word in range(packing.count):
@@ -257,6 +299,15 @@ def occurrences(const code_t[::1] codes, Py_ssize_t values):
         for row in range(codes.shape[0]):
             counts[(codes[row] + 1) * spacing + (row & spacing - 1)] += 1
     return result.sum(axis=1)
+
+
+def are_whole(const double[::1] weights):
+    """Whether all are integers of 64 bits."""
+    cdef Py_ssize_t row
+    for row in range(weights.shape[0]):
+        if not fabs(weights[row]) < 9e18 or weights[row] != <int64_t>weights[row]:
+            return False
+    return True
 
 
 def small_offsets(const int64_t[::1] numbers):

@@ -6,16 +6,18 @@ from libc.stdlib cimport calloc, free
 
 from ..base._intrinsics cimport allocated
 
+cdef extern from "Python.h":
+    bint PY_BIG_ENDIAN
+
 
 @cython.final
 cdef class Columns:
     """Codes come out one higher than they are, so that missing is 0."""
 
-    def __init__(self, columns, Py_ssize_t rows):
-        self.rows = rows
+    def __init__(self, columns, Py_ssize_t rows=0):
         self.views = <Py_buffer*>allocated(calloc(len(columns) + 1, sizeof(Py_buffer)))
         for codes in columns:
-            if codes.dtype.kind != "i" or len(codes) != rows:
+            if codes.dtype.kind != "i" or len(codes) < rows:
                 raise ValueError("Each column must hold a signed integer for each row.")
             PyObject_GetBuffer(codes, &self.views[self.count], PyBUF_C_CONTIGUOUS)
             self.count += 1
@@ -37,16 +39,18 @@ cdef class Columns:
         else:
             shift_in(<int64_t*>view.buf + start, bits, size, words)
 
-    cdef void gather(self, int column, const int32_t* rows, Py_ssize_t size, int32_t* out) noexcept nogil:
+    cdef void look_up(self, int column, const int32_t* table, int shift, const int32_t* rows, Py_ssize_t size,
+                      uint8_t* out) noexcept nogil:
+        """For each of these rows, one byte of its code's entry in the table."""
         cdef const Py_buffer* view = &self.views[column]
         if view.itemsize == 1:
-            gather(<int8_t*>view.buf, rows, size, out)
+            look_up(<int8_t*>view.buf, table, shift, rows, size, out)
         elif view.itemsize == 2:
-            gather(<int16_t*>view.buf, rows, size, out)
+            look_up(<int16_t*>view.buf, table, shift, rows, size, out)
         elif view.itemsize == 4:
-            gather(<int32_t*>view.buf, rows, size, out)
+            look_up(<int32_t*>view.buf, table, shift, rows, size, out)
         else:
-            gather(<int64_t*>view.buf, rows, size, out)
+            look_up(<int64_t*>view.buf, table, shift, rows, size, out)
 
 
 cdef inline void shift_in(code_t* codes, int bits, Py_ssize_t size, uint32_t* words) noexcept nogil:
@@ -55,7 +59,13 @@ cdef inline void shift_in(code_t* codes, int bits, Py_ssize_t size, uint32_t* wo
         words[i] = (words[i] << bits) + <uint32_t>codes[i] + 1
 
 
-cdef inline void gather(code_t* codes, const int32_t* rows, Py_ssize_t size, int32_t* out) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(size):
-        out[i] = <int32_t>codes[rows[i]] + 1
+cdef inline void look_up(code_t* codes, const int32_t* table, int shift, const int32_t* rows, Py_ssize_t size,
+                         uint8_t* out) noexcept nogil:
+    """`size` is a multiple of 8."""
+    cdef Py_ssize_t eight, i
+    cdef const uint8_t* entries = <const uint8_t*>(table + 1) + (3 - shift // 8 if PY_BIG_ENDIAN else shift // 8)
+    for eight in range(size // 8):
+        for i in range(8):
+            out[i] = entries[4 * <Py_ssize_t>codes[rows[i]]]
+        rows += 8
+        out += 8

@@ -25,13 +25,16 @@ def label(value: Any) -> str:
 
 
 def is_numeric(column: pd.Series) -> bool:
-    return types.is_numeric_dtype(column) and not types.is_bool_dtype(column)
+    dtype = column.dtype
+    if isinstance(dtype, np.dtype | pd.CategoricalDtype):  # The usual two, for which pandas' own test is slow.
+        return dtype.kind in "iufc"
+    return types.is_numeric_dtype(dtype) and not types.is_bool_dtype(dtype)
 
 
 def distinct_values(column: pd.Series) -> tuple[Codes, list[Any]]:
     """Each row's index into the column's distinct values, in no particular order."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return np.ascontiguousarray(column.array.codes), column.dtype.categories.tolist()
+    if isinstance(array := column.array, pd.Categorical):
+        return np.ascontiguousarray(array.codes), array.dtype.categories.tolist()
     if _is_single_precision(column):
         codes, numbers = distinct_numbers(column)
         return codes, numbers.tolist()
@@ -45,10 +48,13 @@ def distinct_values(column: pd.Series) -> tuple[Codes, list[Any]]:
 
 
 def code_nominal(name: str, column: pd.Series) -> tuple[Attribute, Codes]:
-    codes, values = distinct_values(column)
+    return code_labels(name, *distinct_values(column), ordered=getattr(column.dtype, "ordered", False))
+
+
+def code_labels(name: str, codes: Codes, values: list[Any], ordered: bool = False) -> tuple[Attribute, Codes]:
     labels = [value if type(value) is str else label(value) for value in values]
     distinct = dict.fromkeys(labels)
-    if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
+    if ordered:
         attribute = Attribute(name, "ordered", tuple(distinct))
     else:
         numbered = len(distinct) <= MOST_NATURALLY_SORTED and _DIGIT.search("".join(distinct))

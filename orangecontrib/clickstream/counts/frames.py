@@ -9,7 +9,8 @@ from pandas.api import types
 from ..base.errors import ClickstreamError
 from ..base.text import plural
 from ..base.threads import thread_map, worth_threads
-from .coding import code_nominal, code_numeric, distinct_values, exceeds_floats, is_numeric
+from ._cells import occurrences
+from .coding import code_labels, code_numeric, distinct_values, exceeds_floats, is_numeric
 from .grouping import Groups, buckets_of, days_of
 from .merging import merged, taken
 from .outcome import read_outcome
@@ -17,7 +18,8 @@ from .roles import Roles
 from .screening import holds_addresses, looks_like_id, named_like_code, screened
 from .table import Attribute, Codes, Counts, Floats, Strata
 
-ID_SAMPLE = 10_000
+_ID = "Left out {!r}: it looks like an id, with about one trial a value."
+_ADDRESSES = "Left out {!r}: it holds client addresses."
 
 
 def count_frame(
@@ -78,10 +80,11 @@ def count_frame(
         counted &= outcome.known
     if not counted.all():
         counts = taken(counts, counted)
+    counts = merged(counts)
     keep, suspicions = screened(counts, chosen=roles.by is not None)
     if len(keep) < len(coded):
-        counts = counts.select(keep)
-    return merged(counts.with_notes(*notes, *suspicions))
+        counts = merged(counts.select(keep))
+    return counts.with_notes(*notes, *suspicions)
 
 
 def with_text_names(frame: pd.DataFrame) -> pd.DataFrame:
@@ -96,29 +99,34 @@ def _code_column(
     name: str, column: pd.Series, roles: Roles, trials: Floats, edges: Floats | None
 ) -> tuple[Attribute, Codes] | str:
     """The coded column, or why it is left out."""
-    if types.is_datetime64_any_dtype(column) and roles.by is None and name not in roles.nominal:
-        return f"Left out {name!r}: it holds times, which are better given the role of time."
-    if roles.by is None and name not in roles.nominal and holds_addresses(name, column):
-        return f"Left out {name!r}: it holds client addresses."
-    is_code = edges is None and is_numeric(column) and named_like_code(name) and (column.dropna() % 1 == 0).all()
-    nominal = name in roles.nominal or is_code or not is_numeric(column) or exceeds_floats(column)
-    if roles.by is None and (_is_id(column, trials) if nominal else _is_serial_number(column, trials)):
-        return f"Left out {name!r}: it looks like an id, with about one trial a value."
-    return code_nominal(name, column) if nominal else code_numeric(name, column, trials, edges)
-
-
-def _is_id(column: pd.Series, trials: Floats) -> bool:
-    """Asked before coding, which for an id would label millions of values in vain."""
+    screens = roles.by is None
     if isinstance(column.dtype, pd.CategoricalDtype):
-        values = len(column.dtype.categories)
-        possible = looks_like_id(values, 0) and looks_like_id(values, int(np.count_nonzero(column.array.codes >= 0)))
-    else:
-        head = column.iloc[:ID_SAMPLE].dropna()
-        possible = len(distinct_values(head)[1]) >= len(head) / 2
-    if not possible:
+        codes, values = distinct_values(column)
+        if screens and name not in roles.nominal and holds_addresses(name, values):
+            return _ADDRESSES.format(name)
+        if screens and looks_like_id(len(values), 0) and _has_ids(codes, len(values), trials):
+            return _ID.format(name)
+        return code_labels(name, codes, values, column.dtype.ordered)
+    if screens and name not in roles.nominal:
+        if types.is_datetime64_any_dtype(column):
+            return f"Left out {name!r}: it holds times, which are better given the role of time."
+        if holds_addresses(name, column.array[:20]):
+            return _ADDRESSES.format(name)
+    is_code = edges is None and is_numeric(column) and named_like_code(name) and (column.dropna() % 1 == 0).all()
+    if not (name in roles.nominal or is_code or not is_numeric(column) or exceeds_floats(column)):
+        is_serial = screens and _is_serial_number(column, trials)
+        return _ID.format(name) if is_serial else code_numeric(name, column, trials, edges)
+    # Ids are looked for before labelling, which would word millions of values in vain.
+    codes, values = distinct_values(column)
+    return _ID.format(name) if screens and _has_ids(codes, len(values), trials) else code_labels(name, codes, values)
+
+
+def _has_ids(codes: Codes, values: int, trials: Floats) -> bool:
+    first = slice(4 * values)  # These mostly have too many trials already.
+    if not looks_like_id(values, trials[first][codes[first] >= 0].sum()):
         return False
-    known = column.notna().to_numpy() & (trials > 0)
-    return looks_like_id(len(np.unique(distinct_values(column[known])[0])), trials[known].sum())
+    known = (codes >= 0) & (trials > 0)
+    return looks_like_id(int(np.count_nonzero(occurrences(codes[known], values))), trials[known].sum())
 
 
 def _is_serial_number(column: pd.Series, trials: Floats) -> bool:

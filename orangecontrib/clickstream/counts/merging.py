@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..base.threads import thread_map, worth_threads
 from ._cells import number_rows, row_keys, sum_by_pairs
-from .table import Codes, Counts, Floats, Margins, Strata, sums_by
+from .table import Codes, Counts, Floats, Strata, sums_by
 
 Indices = NDArray[np.intp]
 
@@ -69,7 +69,7 @@ def merged(counts: Counts, ranked: bool = False) -> Counts:
 
     narrow_groups = groups.astype(np.int32)
     days, visitors = thread_map(regrouped, (counts.days, counts.visitors), threads)
-    result = replace(
+    return replace(
         counts,
         codes=tuple(thread_map(lambda codes: codes.take(rows), counts.codes, threads)),
         trials=summed(counts.trials),
@@ -78,12 +78,8 @@ def merged(counts: Counts, ranked: bool = False) -> Counts:
         outcomes=None if counts.outcomes is None else counts.outcomes[rows],
         days=days,
         visitors=visitors,
+        known_margins=None,
     )
-    known = counts.known_margins
-    # Merging changes no margin; and the old arrays must not be kept alive.
-    valid = known is not None and known.are_of(counts)
-    margins = Margins(result.codes, result.trials, result.positives, counts.margins) if valid else None
-    return replace(result, known_margins=margins)
 
 
 def taken(counts: Counts, wanted: NDArray[np.bool_]) -> Counts:

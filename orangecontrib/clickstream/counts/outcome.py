@@ -104,6 +104,8 @@ def _from_numbers(frame: pd.DataFrame, name: str, trials: Floats) -> Outcome:
 
 def _numbers(frame: pd.DataFrame, name: str) -> Floats:
     column = frame[name]
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
+        return np.ascontiguousarray(column.to_numpy(), float)
     numbers = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
     if not is_numeric(column) and (unreadable := np.isnan(numbers) & column.notna().to_numpy()).any():
         row = int(unreadable.argmax())
@@ -113,8 +115,8 @@ def _numbers(frame: pd.DataFrame, name: str) -> Floats:
 
 def _weights(frame: pd.DataFrame, name: str) -> Floats:
     weights = _numbers(frame, name)
-    if (bad := ~(np.isfinite(weights) & (weights >= 0))).any():
-        row = int(bad.argmax())
+    if not 0 <= weights.min(initial=0) <= weights.max(initial=0) < np.inf:
+        row = int((np.isfinite(weights) & (weights >= 0)).argmin())
         found = "missing" if np.isnan(weights[row]) else exact(weights[row])
         raise ClickstreamError(f"Row {row + 1}: {name!r} is {found}, but a count must be finite and not negative.")
     return weights

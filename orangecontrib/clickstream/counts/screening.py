@@ -1,10 +1,11 @@
 """Spotting columns that would only mislead: ids, client addresses, and columns that give the target away."""
 
 import re
+from collections.abc import Iterable
 from ipaddress import ip_address
+from itertools import islice
 
 import numpy as np
-import pandas as pd
 
 from .table import Counts, Floats
 
@@ -12,6 +13,7 @@ FEWEST_ID_VALUES = 20
 # Fewer positives than this can all land in one value by chance.
 FEWEST_TELLING_POSITIVES = 10
 _ADDRESS_NAME = re.compile(r"(?i)((client|remote|user|visitor|c)[-_ ]?)?ip([-_ ]?addr(ess)?)?|remote_addr")
+_ADDRESS_MARK = re.compile("[.:]")
 _CODE_NAME = re.compile(r"(?:^|[\W_])(?i:id)$|[a-z]I[dD]$")
 
 
@@ -25,13 +27,12 @@ def named_like_code(name: str) -> bool:
     return bool(_CODE_NAME.search(name))
 
 
-def holds_addresses(name: str, column: pd.Series) -> bool:
+def holds_addresses(name: str, values: Iterable[object]) -> bool:
     """By its name or its first values. Client addresses reach no rule unless the user chooses them."""
     if _ADDRESS_NAME.fullmatch(name):
         return True
-    first = column.dtype.categories if isinstance(column.dtype, pd.CategoricalDtype) else column.array
-    texts = [value for value in first[:20] if isinstance(value, str)]
-    return 2 * sum(map(_is_address, texts)) > len(texts)
+    texts = [value for value in islice(values, 20) if isinstance(value, str)]
+    return bool(_ADDRESS_MARK.search("".join(texts))) and 2 * sum(map(_is_address, texts)) > len(texts)
 
 
 def _is_address(text: str) -> bool:
@@ -46,20 +47,24 @@ def _is_address(text: str) -> bool:
 
 def screened(counts: Counts, chosen: bool) -> tuple[list[str], list[str]]:
     """The attributes to keep, and a note on each that is suspect. Those that the user has `chosen` are all kept."""
+    if counts.target.kind != "binary":
+        return counts.names, []
     keep, notes = [], []
     for attribute, margin in zip(counts.attributes, counts.margins, strict=True):
         reason = _gives_away(margin, attribute.kind == "numeric" and 0 in attribute.values[:1])
-        if counts.target.kind == "binary" and reason and not chosen:
+        if reason and not chosen:
             notes.append(f"Left out {attribute.name!r}: it gives the target away, being {reason}.")
             continue
         keep.append(attribute.name)
-        if counts.target.kind == "binary" and (reason or _separates(margin)):
+        if reason or _separates(margin):
             notes.append(f"{attribute.name!r} gives the target away; leave it out unless it is known beforehand.")
     return keep, notes
 
 
 def _gives_away(margin: Floats, starts_at_zero: bool) -> str | None:
     """Columns such as the time of the click or the money spent exist only once there is a positive."""
+    if not (starts_at_zero or margin[0, 0]):
+        return None
     trials, positives = margin.T
     for blank, word in [(0, "missing"), (1, "zero")][: 1 + starts_at_zero]:
         if not trials[blank] or positives[: blank + 1].any():
@@ -74,6 +79,9 @@ def _gives_away(margin: Floats, starts_at_zero: bool) -> str | None:
 
 
 def _separates(margin: Floats) -> bool:
+    for row in range(min(len(margin), 12)):  # Nearly always one of the first values has both outcomes.
+        if 0 < margin.item(row, 1) < margin.item(row, 0):
+            return False
     trials, positives = margin.T
     if (positives * (trials - positives)).any():
         return False

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ..base.errors import require_choice
 from ..base.text import exact
 from ..base.threads import thread_map, worth_threads
-from ._cells import totals
+from ._cells import are_whole, totals
 from .roles import TargetKind
 
 Floats = NDArray[np.float64]
@@ -119,9 +119,19 @@ class Counts:
     def names(self) -> list[str]:
         return [attribute.name for attribute in self.attributes]
 
+    @cached_property
+    def totals(self) -> tuple[float, float]:
+        """Of the trials and of the positives."""
+        return float(self.trials.sum()), float(self.positives.sum())
+
     @property
     def rate(self) -> float:
-        return float(self.positives.sum() / self.trials.sum()) if len(self) else float("nan")
+        return self.totals[1] / self.totals[0] if self.totals[0] else float("nan")
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether no cell has a fraction of a trial or of a positive."""
+        return are_whole(self.trials) and are_whole(self.positives)
 
     @property
     def margins(self) -> list[Floats]:
@@ -129,7 +139,8 @@ class Counts:
         if (known := self.known_margins) is not None and known.are_of(self):
             return known.sums
         sizes = [len(attribute.values) for attribute in self.attributes]
-        parts = [slice(at, at + 12) for at in range(0, len(sizes), 12)]
+        step = 12 if len(self) > 50_000 else len(sizes) + 1
+        parts = [slice(at, at + step) for at in range(0, len(sizes), step)]
         each_part = thread_map(
             lambda part: totals(self.codes[part], sizes[part], self.trials, self.positives),
             parts,
@@ -184,7 +195,7 @@ class Counts:
 
 
 def _whole(weights: Floats) -> NDArray[Any]:
-    return weights.astype(np.int64) if np.array_equal(weights, np.rint(weights)) else weights
+    return weights.astype(np.int64) if are_whole(weights) else weights
 
 
 def _number(text: str) -> float:

@@ -96,7 +96,9 @@ def default_attributes(events: Events, progress: Progress = SILENT) -> tuple[lis
     """What to count by unless the user chooses, and a note on each column that is left out."""
     texts = [name for name in events.attributes if events.column(name).kind == "text" and not events.access_log]
     sample = events.some(200, texts, progress) if texts else pd.DataFrame()
-    reasons = {name: "it holds client addresses" for name in sample if holds_addresses(name, sample[name])}
+    reasons = {
+        name: "it holds client addresses" for name in sample if holds_addresses(name, sample[name].cat.categories)
+    }
     for name in events.attributes:
         if name == events.fields.client and (name.lower() != "client" or name in reasons):
             reasons[name] = "it holds client addresses"

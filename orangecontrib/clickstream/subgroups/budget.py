@@ -1,5 +1,6 @@
 """How large a search would be, known before it starts. Sizes count work, not time, so every machine agrees."""
 
+import math
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
@@ -23,9 +24,13 @@ class Size(NamedTuple):
 
 def subset_products(factors: Sequence[float], required: int, longest: int) -> Floats:
     """For each size up to `longest`, the sum over subsets that hold the first `required` of their factors' product."""
-    sums = [1.0] + [0.0] * longest
-    for at, factor in enumerate(factors):
-        sums = [own * (at >= required) + fewer * factor for own, fewer in zip(sums, [0.0, *sums], strict=False)]
+    sums = [0.0] * (longest + 1)
+    if required <= longest:
+        sums[required] = math.prod(factors[:required], start=1.0)
+    sizes = range(longest, required, -1)
+    for factor in factors[required:]:
+        for size in sizes:
+            sums[size] += sums[size - 1] * factor
     return np.array(sums)
 
 

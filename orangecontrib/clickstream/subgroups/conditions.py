@@ -30,6 +30,16 @@ class Condition:
     cost: float = field(default=0.0, compare=False)
     """The log of how many like conditions this one was picked from by looking at the target."""
 
+    @staticmethod
+    def each_equal(attribute: str, values: Iterable[Value]) -> "list[Condition]":
+        """Several times quicker than the constructor, which a frozen class slows down."""
+        conditions = []
+        for value in values:
+            conditions.append(condition := object.__new__(Condition))
+            own = condition.__dict__
+            own["attribute"], own["kind"], own["values"] = attribute, "equal", (value,)
+        return conditions
+
     @cached_property
     def text(self) -> str:
         name, labels = self.attribute, [v if isinstance(v, str) else exact(v) for v in self.values]

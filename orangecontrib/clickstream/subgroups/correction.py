@@ -36,7 +36,7 @@ class Correction:
     def length_costs(self) -> Floats:
         """What a rule's length adds to its log p-value, from length 0."""
         layers = max(np.count_nonzero(self.candidates), 1)
-        return np.log(np.maximum(np.append(1, self.candidates), 1) * layers * self.families)
+        return np.log(np.maximum(np.concatenate([[1], self.candidates]), 1) * layers * self.families)
 
     def costs(self, lengths: NDArray[np.uint8], condition_costs: Floats) -> Floats:
         return self.length_costs[np.minimum(lengths, len(self.candidates))] + condition_costs
@@ -68,7 +68,7 @@ class Correction:
         """Westfall and Young: shuffle the target over the trials, search again, and see how small p gets by chance."""
         counts, rng = search.space.counts, shuffler(seed)
         weights = search.space.covers.weights.copy()
-        if counts.squares is not None or not np.array_equal(weights, np.rint(weights)):
+        if counts.squares is not None or not counts.is_whole:
             raise ClickstreamError("Permutations need whole numbers of trials, and a target that is not numeric.")
         order = value_order(counts)
         trials, minima = counts.trials[order].astype(np.int64), []

@@ -2,12 +2,10 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from ..base.errors import ClickstreamError
 from ..base.progress import SILENT, Progress
 from ..base.text import amount, plural, significant
-from ..counts import Counts
+from ..counts import Counts, are_whole
 from .covers import Covers
 from .exhaustive import SearchTooLarge
 from .methods import scorecard, thesis, top
@@ -47,7 +45,7 @@ def find_rules(counts: Counts, settings: Settings | None = None, progress: Progr
         rules=tuple(rules),
         target=counts.target,
         baselines=tuple(baselines),
-        settings=replace(used, depth=selections[0].depth or used.depth, threads=None),
+        settings=used.with_checked(depth=selections[0].depth or used.depth, threads=None),
         attributes={attribute.name: attribute.kind for attribute in counts.attributes},
         steps=tuple(
             Step(steps[0].name, sum(step.rules for step in steps))
@@ -124,7 +122,7 @@ def _notes(model: RuleModel, task: Task, asked: Settings) -> list[str]:
         notes.append("The beam search is not exhaustive: it may have missed rules.")
     elif asked.depth is None and depth < usual and asked.method != "scorecard":
         notes.append(f"Searched to depth {depth}, as deep as is quick on these data; set the depth to go further.")
-    if not np.array_equal(space.counts.trials, np.rint(space.counts.trials)):
+    if not (space.counts.is_whole or are_whole(space.counts.trials)):
         notes.append("Some weights are fractional. The tests take a weight of 1 for one independent trial.")
     if model.withheld:
         first = model.withheld[0]

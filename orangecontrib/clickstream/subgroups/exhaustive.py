@@ -58,18 +58,20 @@ class ExhaustiveSearch:
         if not space.items:
             return Found(space, scoring, *_collector.gather([], space.covers.weights.sum(axis=0)))
         wants_bitsets = self.kernel != "weighted" if self.kernel else keep > 0
-        if wants_bitsets and weights is None and suits_bitsets(space):
+        if on_bits := wants_bitsets and weights is None and suits_bitsets(space):
             walk, total = bitset_walk(space, self.kernel), np.array([scoring.trials, scoring.positives, 0])
         else:
             weights = space.covers.weights if weights is None else weights
             walk, total = self._suffixes.walk(weights), np.einsum("ij->j", weights)
         scores = space.scores(scoring.measure), np.zeros(self.depth + 1) if length_scores is None else length_scores
-        floor = np.array([-math.inf])
-        # Short rules are quick to find, and set a bar that prunes the long ones from the start.
+        bar = _collector.Bar(min(keep, MOST_RULES))
+        # Short rules are quick to find, and set a bar that prunes the long ones from the start. The bitset search
+        # begins with the best conditions, so it needs that only when it goes deeper.
         seeding = space.required + 2
-        if keep and self.depth > seeding and scoring.prunes:
-            self._walk(walk, scoring, seeding, keep, scores, floor, progress.part(0, 0))
-        collectors = self._walk(walk, scoring, self.depth, keep, scores, floor, progress)
+        if keep and self.depth > seeding + on_bits and scoring.prunes:
+            self._walk(walk, scoring, seeding, keep, scores, bar, progress.part(0, 0))
+            bar.restart()
+        collectors = self._walk(walk, scoring, self.depth, keep, scores, bar, progress)
         return Found(space, scoring, *_collector.gather(collectors, total))
 
     def _walk(
@@ -79,24 +81,24 @@ class ExhaustiveSearch:
         depth: int,
         keep: int,
         scores: tuple[Floats, Floats],
-        floor: Floats,
+        bar: _collector.Bar,
         progress: Progress,
     ) -> list:
         space = self.space
         small = len(space.counts) * math.comb(len(space.dimensions), min(depth, len(space.dimensions) // 2)) < 2e5
         small |= bool(keep) and scoring.prunes and depth <= 5 and len(space.counts) * len(space.items) < 2e6
         threads = 1 if depth == 1 or (small and not space.threads) else space.threads or available_threads()
-        crew = _Crew(space, depth, progress)
-        arguments = scoring.for_kernel(), depth, space.required, *scores, min(keep, MOST_RULES), MOST_RULES, floor, crew
-        collectors = [_collector.Collector(*arguments) for _ in range(min(threads, len(space.items)))]
+        threads, crew = min(threads, len(space.items)), _Crew(space, depth, progress)
+        arguments = scoring.for_kernel, depth, space.required, *scores, bar, MOST_RULES, crew, threads == 1
+        collectors = [_collector.Collector(*arguments) for _ in range(threads)]
         crew.run(walk, collectors)
         return collectors
 
 
 def single_conditions(walk: Walk, space: Space, scoring: Scoring) -> tuple[NDArray[np.int32], Floats]:
     """The items that have enough trials among the walk's cells, and their sums."""
-    crew, no_bar = _Crew(space, 1, SILENT), np.array([-math.inf])
-    collector = _collector.Collector(scoring.for_kernel(), 1, 0, space.costs, np.zeros(2), 0, MOST_RULES, no_bar, crew)
+    crew, no_bar = _Crew(space, 1, SILENT), _collector.Bar(0)
+    collector = _collector.Collector(scoring.for_kernel, 1, 0, space.costs, np.zeros(2), no_bar, MOST_RULES, crew, True)
     crew.run(walk, [collector])
     _, items, _, sums = _collector.gather([collector], np.zeros(3))
     return items[1:], sums[1:]
@@ -106,6 +108,7 @@ class _Crew:
     """What the threads share: who has which first item, and whether to go on. Its methods run under the GIL."""
 
     def __init__(self, space: Space, depth: int, progress: Progress) -> None:
+        self.space = space
         self.depth = depth
         self.progress = progress
         self.claims: dict[int, object] = {}
@@ -113,32 +116,36 @@ class _Crew:
         self.collectors: list = []
         self.work = 0
         self.error: BaseException | None = None
-        # Rules that start with an early attribute have more attributes left to combine.
+
+    @cached_property
+    def done_before(self) -> Floats:
+        """Each first item's progress. Rules that start with an early attribute have more attributes left to combine."""
+        space = self.space
         left = float(len(space.dimensions)) - space.dimension_of
-        shares = left ** min(depth - 1, 5) / np.diff(space.item_starts)[space.dimension_of]
-        self.done_before = (np.cumsum(shares) - shares) / shares.sum()
+        shares = left ** min(self.depth - 1, 5) / np.diff(space.item_starts)[space.dimension_of]
+        return (np.cumsum(shares) - shares) / shares.sum()
 
     def run(self, walk: Walk, collectors: list) -> None:
         self.collectors = collectors
         try:
             thread_map(walk, collectors, len(collectors), on_error=self._stop)
-            self.report(0)
+            self.report(0, 0)
         finally:
             self.collectors = []  # They refer to this crew, and their nodes should not wait for the cycle collector.
         if self.error is not None:
             raise self.error
 
     def claim(self, item: int) -> bool:
-        self.latest, ticket = max(self.latest, item), object()
+        ticket = object()
         return self.claims.setdefault(item, ticket) is ticket
 
-    def report(self, work: int) -> bool:
+    def report(self, work: int, item: int) -> bool:
         """Whether to go on."""
-        self.work += work
+        self.work, self.latest = self.work + work, max(self.latest, item)
         if self.work > MOST_WORK or sum(map(len, self.collectors)) > MOST_RULES:
             self.overflow()
         try:
-            self.progress(self.done_before[self.latest])
+            self.progress(self.done_before[self.latest] if self.latest else 0.0)
         except BaseException as error:
             self._stop(error)
         return self.error is None

@@ -42,7 +42,7 @@ class Found:
 
     @cached_property
     def wanted(self) -> Nodes:
-        return np.flatnonzero(self.directions != 0).astype(np.int32)
+        return (self.directions != 0).nonzero()[0].astype(np.int32)
 
     @cached_property
     def by_length(self) -> Floats:

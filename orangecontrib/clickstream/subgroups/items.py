@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import accumulate, combinations, pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,8 +25,7 @@ Ranges = tuple[tuple[int, int], ...]
 Item = tuple[Condition, Ranges]
 
 
-@dataclass(frozen=True, eq=False)
-class Dimension:
+class Dimension(NamedTuple):
     """An attribute as the search sees it: codes that no condition tells apart share a level."""
 
     attribute: int
@@ -38,11 +37,8 @@ class Dimension:
     """The levels that each condition covers."""
     overlap: float
     """How many of the conditions a trial meets, on average."""
-
-    @property
-    def disjoint(self) -> bool:
-        runs = sorted(run for ranges in self.ranges for run in ranges)
-        return all(end <= low for (_, end), (low, _) in pairwise(runs))
+    disjoint: bool
+    """Whether it meets at most one."""
 
     def levels_of(self, codes: Codes) -> Codes:
         return recoded(codes, self.level_of_code[1:], self.level_of_code[0], np.int32)
@@ -59,6 +55,8 @@ def dimension(
     index: int, attribute: Attribute, margin: Floats, kinds: Sequence[str], bins: int | None, scoring: Scoring
 ) -> Dimension:
     """`margin` holds the trials and positives of each code, with missing first."""
+    if attribute.kind == "nominal" and "equal" in kinds and "set" not in kinds and "not" not in kinds:
+        return _of_single_values(index, attribute, margin[:, 0], "missing" in kinds, scoring)
     order = np.arange(len(attribute.values))
     if attribute.kind == "numeric" and _is_binned(attribute, margin[1:, 0], bins):
         items = list(_bins(attribute, margin[1:], kinds, bins, scoring))
@@ -69,8 +67,7 @@ def dimension(
     positions = len(order) + 1
     before = list(accumulate(margin[order + 1, 0].tolist(), initial=0.0))
     before.append(before[-1] + float(margin[0, 0]))
-    # A little under the minimum, which the search applies to its own sums.
-    least, overlap, kept = scoring.least_trials * (1 - 1e-9), 0.0, []
+    least, overlap, kept = _fewest_trials(scoring), 0.0, []
     for condition, ranges in items:
         trials = 0.0
         for low, end in ranges:
@@ -90,7 +87,32 @@ def dimension(
         [condition for condition, _ in kept],
         [tuple([(level[low], level[end]) for low, end in ranges]) for _, ranges in kept],
         overlap,
+        all(end <= low for (_, end), (low, _) in pairwise(sorted(run for _, ranges in kept for run in ranges))),
     )
+
+
+def _of_single_values(index: int, attribute: Attribute, trials: Floats, missing: bool, scoring: Scoring) -> Dimension:
+    """The usual case, which needs no ranges worked out: a level for each condition, and one for the other codes."""
+    least, weights = _fewest_trials(scoring), trials.tolist()
+    rows = [row for row in range(1, len(weights)) if weights[row] >= least]
+    conditions = Condition.each_equal(attribute.name, [attribute.values[row - 1] for row in rows])
+    level_of_code, covered, ranges = [len(rows)] * len(weights), 0.0, list[Ranges]()
+    for level, row in enumerate(rows):
+        level_of_code[row] = level
+        covered += weights[row]
+        ranges.append(((level, level + 1),))
+    if missing and weights[0] >= least:
+        conditions.append(Condition(attribute.name, "missing"))
+        level_of_code[0] += len(rows) < len(attribute.values)
+        covered += weights[0]
+        ranges.append(((level_of_code[0], level_of_code[0] + 1),))
+    levels, overlap = level_of_code[0] + 1, covered / scoring.trials
+    return Dimension(index, np.array(level_of_code, np.int32), levels, conditions, ranges, overlap, disjoint=True)
+
+
+def _fewest_trials(scoring: Scoring) -> float:
+    """A little under the minimum, which the search applies to its own sums."""
+    return scoring.least_trials * (1 - 1e-9)
 
 
 def _is_binned(attribute: Attribute, trials: Floats, bins: int | None) -> bool:
@@ -120,7 +142,7 @@ def _values(
 ) -> tuple[NDArray[np.intp], list[Item]]:
     """Conditions on single values, and the order of codes that their ranges refer to."""
     name, trials = attribute.name, margin[:, 0]
-    present, frequent = trials.nonzero()[0], trials >= scoring.least_trials * (1 - 1e-9)
+    present, frequent = trials.nonzero()[0], trials >= _fewest_trials(scoring)
     has_order = attribute.kind != "nominal" and "interval" in kinds
     has_sets = "set" in kinds and not has_order and len(present) > 2
     sets: list[tuple[Sequence[int], float]] = []

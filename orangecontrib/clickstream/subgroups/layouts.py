@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..base.threads import thread_map, worth_threads
+from ..base.threads import available_threads, thread_map, worth_threads
 from ..counts import Floats
+from ..counts._columns import Columns
 from ..counts.merging import group_rows, representatives
-from .items import Dimension
 from .kernels import _bitsets, _popcount, _weighted
 from .space import Space
 
@@ -43,15 +43,11 @@ class Suffixes:
                 self.ids, head, tail = numbered if merging else (np.arange(cells, dtype=np.int32), head, self.ids)
             self.heads.insert(0, head)
             self.tails.insert(0, tail)
-        ranges = [ranges for each in space.dimensions for ranges in each.ranges]
-        self.range_starts = np.cumsum([0, *map(len, ranges)], dtype=np.int32)
-        self.ranges = np.array([run for runs in ranges for run in runs], np.int32)
 
     def walk(self, weights: Floats, cells: NDArray[np.intp] | None = None) -> Walk:
         """Over some cells, whose weights are given, or over all."""
         ids = self.ids if cells is None else self.ids[cells]
-        levels = [each.levels for each in self.space.dimensions]
-        arrays = self.heads, self.tails, levels, self.space.item_starts, self.range_starts, self.ranges
+        arrays = self.heads, self.tails, self.space.levels, self.space.item_starts, *self.space.ranges
         return lambda collector: _weighted.WeightedSearch(collector, *arrays).run(ids, weights)
 
 
@@ -66,43 +62,24 @@ def _numbered_suffixes(levels: Ids, level_count: int, tails: Ids, tail_count: in
 
 def suits_bitsets(space: Space) -> bool:
     """Whether the cells are whole trials, few enough to give each a bit."""
-    counts = space.counts
-    trials = counts.trials.sum()
-    rows = len(space.items) + max(each.levels for each in space.dimensions)
-    return bool(
+    counts, trials = space.counts, space.counts.totals[0]
+    return (
         counts.squares is None
         and trials <= MOST_TRIALS_PER_CELL * len(counts)
-        and trials * rows / 8 <= MOST_BITSET_BYTES
-        and all(np.array_equal(weights, np.rint(weights)) for weights in (counts.trials, counts.positives))
+        and trials * (len(space.items) + 32) / 8 <= MOST_BITSET_BYTES
+        and counts.is_whole
     )
 
 
 def bitset_walk(space: Space, instruction_set: str | None = None) -> Walk:
     """For the bitset search, which suits a search for the best few among many light cells."""
     counts = space.counts
-    cells = np.arange(len(counts), dtype=np.int32)
-    classes = [np.repeat(cells, n.astype(np.intp)) for n in (counts.positives, counts.trials - counts.positives)]
-    positives_are_rare = len(classes[0]) <= len(classes[1])
-    rare, common = classes if positives_are_rare else classes[::-1]
-    rare_words, common_words = (8 * -(-len(trials) // 512) for trials in (rare, common))
-    bits = np.zeros((len(space.items), rare_words + common_words), np.uint64)
-
-    def fill(task: tuple[Dimension, int]) -> None:
-        each, first_item = task
-        levels = np.zeros((each.levels, bits.shape[1]), np.uint64)
-        for trials, first_word in ((rare, 0), (common, rare_words)):
-            _bitsets.set_level_bits(counts.codes[each.attribute], each.level_of_code, trials, first_word, levels)
-        for item, ranges in enumerate(each.ranges, first_item):
-            for low, end in ranges:
-                bits[item] |= levels[low] if end == low + 1 else np.bitwise_or.reduce(levels[low:end])
-
-    threads = worth_threads(counts.trials.sum() * len(space.dimensions), space.threads)
-    thread_map(fill, zip(space.dimensions, space.item_starts, strict=False), threads)
-    layout = (
-        bits,
-        rare_words,
-        positives_are_rare,
-        space.dimension_of,
-        instruction_set or _popcount.instruction_sets()[0],
-    )
-    return lambda collector: _bitsets.BitsetSearch(collector, *layout).run(len(rare), len(common))
+    trials, positives = map(int, counts.totals)
+    sets = _bitsets.Bitsets(counts.trials, counts.positives, trials, positives, len(space.items))
+    codes = Columns([counts.codes[each.attribute] for each in space.dimensions], len(counts))
+    tables = Columns([each.level_of_code for each in space.dimensions])
+    layout = codes, tables, space.levels, space.item_starts, *space.ranges
+    threads = worth_threads(trials * len(space.dimensions), space.threads) or available_threads()
+    thread_map(lambda first: sets.fill(*layout, first, threads), range(threads), threads)
+    instruction_set = instruction_set or _popcount.instruction_sets()[0]
+    return lambda collector: _bitsets.BitsetSearch(collector, sets, space.dimension_of, instruction_set).run()

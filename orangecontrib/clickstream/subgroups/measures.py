@@ -1,6 +1,7 @@
 """The quality measures of Kliger (2012), section 3.1.6, with lift and χ². Their formulas are in the kernels."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,7 @@ class Scoring:
     direction: str = "both"
     precision_cost: float = 1.0
 
-    @property
+    @cached_property
     def least_trials(self) -> float:
         """The minimum coverage, less what rounding may take from a sum of fractional weights."""
         return max(self.min_coverage - 1e-13 * self.trials, 1e-13 * self.trials)
@@ -61,15 +62,16 @@ class Scoring:
         return self.measure == "length" or not (self.variance or self.measure in ("interest", RESIDUAL))
 
     def directions(self, sums: Floats) -> Directions:
-        return _measures.directions(self.for_kernel(), sums)
+        return _measures.directions(self.for_kernel, sums)
 
     def merits(self, sums: Floats, directions: Directions, lengths: NDArray[np.uint8], scores: Floats) -> Floats:
         """Qualities, negated if the measure is minimised so that more is always better."""
-        return _measures.merits(self.for_kernel(), sums, directions, lengths, scores)
+        return _measures.merits(self.for_kernel, sums, directions, lengths, scores)
 
     def qualities(self, merits: Floats) -> Floats:
         return 0.0 - merits if self.measure in MINIMISED else merits
 
+    @cached_property
     def for_kernel(self) -> dict[str, Any]:
         return vars(self) | {
             "measure": [*MEASURES, RESIDUAL].index(self.measure),
@@ -81,7 +83,8 @@ class Scoring:
 
 def best_first(merits: Floats, lengths: NDArray[np.uint8], trials: Floats) -> NDArray[np.intp]:
     """The order of rules: by merit, then the shorter, then the larger, then as given."""
-    return np.lexsort((-_rounded(trials), lengths, -_rounded(merits)))
+    by_trials, by_merit = -_rounded(np.array([trials, merits]))
+    return np.lexsort((by_trials, lengths, by_merit))
 
 
 def _rounded(values: Floats) -> Floats:

@@ -62,7 +62,7 @@ class Baseline:
     @classmethod
     def of(cls, counts: Counts) -> "Baseline":
         squares = 0.0 if counts.squares is None else float(counts.squares.sum())
-        return cls(float(counts.trials.sum()), float(counts.positives.sum()), squares)
+        return cls(*counts.totals, squares)
 
     @property
     def rate(self) -> float:

@@ -1,8 +1,9 @@
 """The settings of discovery, shared by the widget, the command and Python."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import Any
 
 from ..base.errors import ClickstreamError, require_choice
 from .conditions import KINDS
@@ -90,7 +91,7 @@ class Settings:
     def for_data(self, trials: float, typical_bias: float) -> "Settings":
         """With everything but the depth decided, and the coverage in trials."""
         plain = ("equal", "interval", "missing")
-        cautious = {"min_coverage": max(20.0, round(0.0003 * trials)), "prediction": "smallest"}
+        cautious = {"min_coverage": max(20.0, float(round(0.0003 * trials))), "prediction": "smallest"}
         defaults = {
             "significant": cautious | {"min_bias": typical_bias, "conditions": plain},
             "thesis": {"min_coverage": 2000.0, "min_bias": 0.003, "prediction": "longest", "conditions": ("equal",)},
@@ -100,7 +101,13 @@ class Settings:
         chosen = {name: value for name, value in defaults.items() if getattr(self, name) is None}
         if self.min_coverage is not None and self.min_coverage < 1:
             chosen["min_coverage"] = self.min_coverage * trials
-        return replace(self, **chosen)  # type: ignore[arg-type]
+        return self.with_checked(**chosen)
+
+    def with_checked(self, **changes: Any) -> "Settings":
+        """For values that are known to be good: `replace` would check them all again."""
+        changed = object.__new__(Settings)
+        vars(changed).update(vars(self), **changes)
+        return changed
 
     def _set(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)

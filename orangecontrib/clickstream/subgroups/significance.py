@@ -13,10 +13,9 @@ def log_p_values(parts: Floats, wholes: Floats, numeric: bool) -> Floats:
 
     Both are rows of (trials, positives, squares), or one such row.
     """
-    parts, wholes = np.broadcast_arrays(np.atleast_2d(parts), np.atleast_2d(wholes))
-    return _tests.log_p_values(
-        np.array(parts, dtype=float, order="C"), np.array(wholes, dtype=float, order="C"), numeric
-    )
+    both = np.empty((2, np.broadcast(parts, wholes).size // 3, 3))
+    both[0], both[1] = parts, wholes
+    return _tests.log_p_values(both[0], both[1], numeric)
 
 
 def pearson(first: Floats, second: Floats, numeric: bool) -> float:

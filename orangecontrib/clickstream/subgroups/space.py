@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,20 +48,29 @@ class Space:
         self.required = len(required)
         self.items = [condition for each in self.dimensions for condition in each.conditions]
         sizes = [len(each.conditions) for each in self.dimensions]
-        self.item_starts = np.cumsum([0, *sizes])
-        self.dimension_of = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+        self.item_starts = np.array([0, *accumulate(sizes)], np.int32)
+        self.levels = np.array([each.levels for each in self.dimensions], np.int32)
+        self.dimension_of = np.arange(len(sizes), dtype=np.int32).repeat(sizes)
         self.costs = np.array([condition.cost for condition in self.items], dtype=float)
 
     @cached_property
     def covers(self) -> Covers:
         return Covers(self.counts, self.threads)
 
+    @cached_property
+    def ranges(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """Where each item's runs of levels start, and the runs."""
+        of_items = [ranges for each in self.dimensions for ranges in each.ranges]
+        bounds = [bound for ranges in of_items for run in ranges for bound in run]
+        return np.array([0, *accumulate(map(len, of_items))], np.int32), np.array(bounds, np.int32).reshape(-1, 2)
+
     def conjunctions(self, paths: NDArray[np.int32]) -> list[Conjunction]:
         """Rules' conditions from their items, in the order of the data's columns."""
-        column = np.array([each.attribute for each in self.dimensions], dtype=int)[self.dimension_of]
-        order = np.argsort(np.append(column, len(self.counts.attributes))[paths], axis=1)
-        items = self.items
-        return [tuple([items[i] for i in path if i >= 0]) for path in np.take_along_axis(paths, order, 1).tolist()]
+        column = np.array([*(each.attribute for each in self.dimensions), len(self.counts.attributes)])
+        order = column.take(np.concatenate([self.dimension_of, [-1]])).take(paths).argsort(axis=1)
+        items = np.fromiter([*self.items, None], object, len(self.items) + 1)
+        rows = items.take(paths[np.arange(len(paths))[:, None], order]).tolist()
+        return [tuple(row[:length]) for row, length in zip(rows, (paths >= 0).sum(axis=1).tolist(), strict=True)]
 
     def scores(self, measure: str) -> Floats:
         """What each item adds to a rule's score: for `interest` its attribute's information gain, else its cost."""

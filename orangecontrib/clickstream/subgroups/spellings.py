@@ -9,6 +9,7 @@ from .conditions import Condition
 
 INTEGER, BOOLEAN = "integer", "boolean"
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]*")
+_FIRST_LETTERS = frozenset("-0123456789TtFf")
 _FLAGS = {"true": ("true", "True", "TRUE", "1"), "false": ("false", "False", "FALSE", "0")}
 
 
@@ -17,9 +18,11 @@ def spellings_of(counts: Counts) -> dict[str, str]:
     found = {}
     for attribute in counts.attributes:
         labels = attribute.values if isinstance(attribute.values, tuple) else ()
-        if labels and all(_PLAIN_INTEGER.fullmatch(label) for label in labels):
+        if not labels or labels[0][:1] not in _FIRST_LETTERS:
+            continue
+        if all(_PLAIN_INTEGER.fullmatch(label) for label in labels):
             found[attribute.name] = INTEGER
-        elif 0 < len(labels) == len({label.lower() for label in labels[:3]} & set(_FLAGS)):
+        elif len(labels) == len({label.lower() for label in labels[:3]} & set(_FLAGS)):
             found[attribute.name] = BOOLEAN
     return found
 

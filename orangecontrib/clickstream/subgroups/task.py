@@ -1,6 +1,6 @@
 """One discovery on a binary or numeric target, set up and ready to search."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -76,7 +76,7 @@ class Task:
             search: Search = BeamSearch(space, length, settings.beam_width)
         else:
             search = ExhaustiveSearch(space, length)
-        settings = replace(settings, depth=settings.depth or max(length - space.required, 1))
+        settings = settings.with_checked(depth=settings.depth or max(length - space.required, 1))
         return cls(asked, settings, scoring, search, families)
 
     @property
@@ -112,8 +112,8 @@ def make_rules(
     corrected: Floats,
 ) -> list[Rule]:
     words = ["high" if direction > 0 else "low" for direction in directions.tolist()]
-    figures = np.vstack([sums.T, qualities, log_p / LOG_10, corrected / LOG_10]).tolist()
-    return list(map(Rule, conjunctions, words, *figures))  # type: ignore[arg-type]
+    figures = [*sums.T.tolist(), *(each.tolist() for each in (qualities, log_p / LOG_10, corrected / LOG_10))]
+    return list(map(Rule, conjunctions, words, *figures))
 
 
 def typical_bias(baseline: Baseline, numeric: bool) -> float:

@@ -1,21 +1,26 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ...counts import Codes
+from ...counts import Floats
+from ...counts._columns import Columns
 from ._collector import Collector
 
-def set_level_bits(
-    codes: Codes, level_of_code: NDArray[np.int32], cells: NDArray[np.int32], first_word: int, bits: NDArray[np.uint64]
-) -> None: ...
+Ints = NDArray[np.int32]
+
+class Bitsets:
+    def __init__(self, trials: Floats, positives: Floats, all_trials: int, all_positives: int, items: int) -> None: ...
+    def fill(
+        self,
+        codes: Columns,
+        level_of_code: Columns,
+        levels: Ints,
+        item_starts: Ints,
+        range_starts: Ints,
+        ranges: Ints,
+        first: int,
+        step: int,
+    ) -> None: ...
 
 class BitsetSearch:
-    def __init__(
-        self,
-        collector: Collector,
-        bits: NDArray[np.uint64],
-        rare_words: int,
-        positives_are_rare: bool,
-        dimension_of: NDArray[np.int32],
-        instruction_set: str,
-    ) -> None: ...
-    def run(self, rare: float, common: float) -> None: ...
+    def __init__(self, collector: Collector, sets: Bitsets, dimension_of: Ints, instruction_set: str) -> None: ...
+    def run(self) -> None: ...

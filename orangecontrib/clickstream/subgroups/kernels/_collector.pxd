@@ -1,6 +1,8 @@
-from libc.stdint cimport int32_t, int64_t, uint8_t
+cimport cython
+from libc.math cimport INFINITY, fabs
+from libc.stdint cimport int32_t, int64_t
 
-from ._measures cimport Scoring, Sums
+from ._measures cimport Scoring, Sums, best_below, direction, merit
 
 
 cdef struct Node:
@@ -14,25 +16,54 @@ cdef struct Rank:
     int length
 
 
+@cython.final
+cdef class Bar:
+    cdef Rank* heap
+    cdef Py_ssize_t keep, kept
+    cdef double floor
+    cdef cython.pythread_type_lock lock
+
+
+@cython.final
 cdef class Collector:
     cdef Scoring scoring
     cdef int depth, required
     cdef const double[::1] item_scores, length_scores
     cdef Node* nodes
-    cdef Py_ssize_t size, capacity, most_nodes
-    cdef Rank* heap
-    cdef Py_ssize_t keep, kept
+    cdef Py_ssize_t size, capacity, most_nodes, keep
+    cdef Bar bar
     cdef Rank least
-    cdef double[::1] shared_floor
     cdef object crew
     cdef int64_t work
-    cdef bint stopped
+    cdef int32_t turn
+    cdef bint alone, stopped
 
-    cdef Rank rank(self, Sums sums, int length, double score) noexcept nogil
-    cdef bint reaches(self, Rank rank) noexcept nogil
     cdef void offer(self, Rank rank) noexcept nogil
-    cdef bint promising(self, Sums sums, int length) noexcept nogil
     cdef int32_t record(self, int32_t parent, int32_t item, Sums sums) noexcept nogil
     cdef void drop_if_barren(self, int32_t node) noexcept nogil
-    cdef bint claim(self, int32_t item) noexcept nogil
+    cdef bint claim(self, int32_t item, int32_t turn) noexcept nogil
     cdef void spend(self, int64_t work) noexcept nogil
+
+
+# These are asked about every candidate, so they are compiled into each search.
+
+cdef inline Rank rank_of(Collector collector, Sums sums, int length, double score) noexcept nogil:
+    cdef int way = direction(&collector.scoring, sums)
+    if way == 0 or length < collector.required:
+        return Rank(-INFINITY, 256)
+    return Rank(merit(&collector.scoring, sums, way > 0, length, score + collector.length_scores[length]), length)
+
+
+cdef inline bint reaches(Collector collector, Rank rank) noexcept nogil:
+    cdef double floor = collector.bar.floor
+    if rank.merit == collector.least.merit:
+        return rank.length <= collector.least.length and rank.merit >= floor
+    # The margin keeps rounding in a bound from cutting off a rule that ties.
+    return rank.merit > -INFINITY and rank.merit + 1e-11 * fabs(rank.merit) >= max(floor, collector.least.merit)
+
+
+cdef inline bint promising(Collector collector, Sums sums, int length) noexcept nogil:
+    """Whether a rule of this length, within these rows, could be wanted."""
+    if length > collector.depth or sums.trials < collector.scoring.min_coverage:
+        return False
+    return collector.keep == 0 or reaches(collector, Rank(best_below(&collector.scoring, sums, length), length))

@@ -5,6 +5,10 @@ from numpy.typing import NDArray
 
 from ...counts import Floats
 
+class Bar:
+    def __init__(self, keep: int) -> None: ...
+    def restart(self) -> None: ...
+
 class Collector:
     def __init__(
         self,
@@ -13,10 +17,10 @@ class Collector:
         required: int,
         item_scores: Floats,
         length_scores: Floats,
-        keep: int,
+        bar: Bar,
         most_nodes: int,
-        shared_floor: Floats,
         crew: object,
+        alone: bool,
     ) -> None: ...
     def __len__(self) -> int: ...
 

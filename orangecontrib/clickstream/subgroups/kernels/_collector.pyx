@@ -4,9 +4,10 @@ import numpy as np
 
 cimport cython
 from libc.math cimport INFINITY, fabs
+from libc.stdint cimport uint8_t
 from libc.stdlib cimport free, malloc, realloc
 
-from ._measures cimport best_below, direction, merit
+from ...base._intrinsics cimport allocated
 
 # About five milliseconds: how often a thread takes the GIL to report and to hear whether it should stop.
 cdef int64_t WORK_BETWEEN_REPORTS = 2_000_000
@@ -17,86 +18,84 @@ cdef inline bint below(Rank a, Rank b) noexcept nogil:
 
 
 @cython.final
-cdef class Collector:
-    """Nodes are recorded depth first, and those under one first item are contiguous.
+cdef class Bar:
+    """What a rule must reach to be among the best so many. The threads share it.
 
-    With `keep`, a heap of the best ranks sets the bar. The threads share their bars through `shared_floor` without a
-    lock: any value ever written there is a valid bar, so timing changes the work done but not the best rules.
+    The floor is read without the lock: any value ever written there is a valid bar, so timing changes the work done
+    but not the best rules.
     """
 
-    def __init__(self, scoring, int depth, int required, item_scores, length_scores, Py_ssize_t keep,
-                 Py_ssize_t most_nodes, shared_floor, crew):
+    def __init__(self, Py_ssize_t keep):
+        self.keep, self.floor = keep, -INFINITY
+        self.heap = <Rank*>allocated(malloc((keep + 1) * sizeof(Rank)))
+
+    def __dealloc__(self):
+        free(self.heap)
+
+    def restart(self):
+        """For a search that will meet the same rules again. The floor stays."""
+        self.kept = 0
+
+
+cdef inline void push(Bar bar, Rank rank) noexcept nogil:
+    cdef Py_ssize_t at, other
+    cdef Rank* heap = bar.heap
+    if bar.kept < bar.keep:
+        at = bar.kept
+        bar.kept += 1
+        while at and below(rank, heap[(at - 1) // 2]):
+            heap[at] = heap[(at - 1) // 2]
+            at = (at - 1) // 2
+        heap[at] = rank
+    elif below(heap[0], rank):
+        at = 0
+        while 2 * at + 1 < bar.kept:
+            other = 2 * at + 1
+            if other + 1 < bar.kept and below(heap[other + 1], heap[other]):
+                other += 1
+            if not below(heap[other], rank):
+                break
+            heap[at] = heap[other]
+            at = other
+        heap[at] = rank
+
+
+@cython.final
+cdef class Collector:
+    """Nodes are recorded depth first, and those under one first item are contiguous."""
+
+    def __init__(self, scoring, int depth, int required, item_scores, length_scores, Bar bar, Py_ssize_t most_nodes,
+                 crew, bint alone):
         self.scoring = scoring
         self.depth = depth
         self.required = required
         self.item_scores = item_scores
         self.length_scores = length_scores
-        self.keep = keep
+        self.bar, self.keep = bar, bar.keep
         self.most_nodes = most_nodes
         self.least = Rank(-INFINITY, 255)
-        self.shared_floor = shared_floor
-        self.crew = crew
-        self.heap = <Rank*>malloc((keep + 1) * sizeof(Rank))
-        if self.heap == NULL:
-            raise MemoryError
+        self.crew, self.alone = crew, alone
 
     def __dealloc__(self):
         free(self.nodes)
-        free(self.heap)
 
     def __len__(self):
         return self.size
 
-    cdef Rank rank(self, Sums sums, int length, double score) noexcept nogil:
-        cdef int way = direction(&self.scoring, sums)
-        if way == 0 or length < self.required:
-            return Rank(-INFINITY, 256)
-        return Rank(merit(&self.scoring, sums, way > 0, length, score + self.length_scores[length]), length)
-
-    cdef bint reaches(self, Rank rank) noexcept nogil:
-        cdef double floor = self.shared_floor[0]
-        if rank.merit == self.least.merit:
-            return rank.length <= self.least.length and rank.merit >= floor
-        # The margin keeps rounding in a bound from cutting off a rule that ties.
-        return rank.merit > -INFINITY and rank.merit + 1e-11 * fabs(rank.merit) >= max(floor, self.least.merit)
-
     cdef void offer(self, Rank rank) noexcept nogil:
-        cdef Py_ssize_t at, other
-        if self.kept < self.keep:
-            at = self.kept
-            self.kept += 1
-            while at and below(rank, self.heap[(at - 1) // 2]):
-                self.heap[at] = self.heap[(at - 1) // 2]
-                at = (at - 1) // 2
-        elif below(self.heap[0], rank):
-            at = 0
-            while 2 * at + 1 < self.kept:
-                other = 2 * at + 1
-                if other + 1 < self.kept and below(self.heap[other + 1], self.heap[other]):
-                    other += 1
-                if not below(self.heap[other], rank):
-                    break
-                self.heap[at] = self.heap[other]
-                at = other
-        else:
-            return
-        self.heap[at] = rank
-        if self.kept == self.keep:
-            self.least = self.heap[0]
-            self.shared_floor[0] = max(self.shared_floor[0], self.least.merit - 1e-11 * fabs(self.least.merit))
-
-    cdef bint promising(self, Sums sums, int length) noexcept nogil:
-        """Whether a rule of this length, within these rows, could be wanted."""
-        if length > self.depth or sums.trials < self.scoring.min_coverage:
-            return False
-        return self.keep == 0 or self.reaches(Rank(best_below(&self.scoring, sums, length), length))
+        """Each rule may be offered once."""
+        with self.bar.lock:
+            push(self.bar, rank)
+            if self.bar.kept == self.keep:
+                self.least = self.bar.heap[0]
+                self.bar.floor = max(self.bar.floor, self.least.merit - 1e-11 * fabs(self.least.merit))
 
     cdef int32_t record(self, int32_t parent, int32_t item, Sums sums) noexcept nogil:
         cdef Node* grown
         if self.size == self.capacity:
             grown = NULL
             if self.size <= self.most_nodes:
-                self.capacity = min(max(2 * self.size, 1 << 16), self.most_nodes + 1)
+                self.capacity = min(max(4 * self.size, 1 << 11), self.most_nodes + 1)
                 grown = <Node*>realloc(self.nodes, self.capacity * sizeof(Node))
             if grown == NULL:
                 self.capacity = self.size
@@ -114,8 +113,11 @@ cdef class Collector:
         if node >= 0 and node == self.size - 1:
             self.size -= 1
 
-    cdef bint claim(self, int32_t item) noexcept nogil:
-        """Whether this thread is the one to search the rules that start with this item."""
+    cdef bint claim(self, int32_t item, int32_t turn) noexcept nogil:
+        """Whether this thread is the one to search the rules that start with this item. `turn` is for the progress."""
+        self.turn = turn
+        if self.alone:
+            return True
         with gil:
             return self.crew.claim(item)
 
@@ -123,7 +125,7 @@ cdef class Collector:
         self.work += work
         if self.work >= WORK_BETWEEN_REPORTS:
             with gil:
-                self.stopped = self.stopped or not self.crew.report(self.work)
+                self.stopped = self.stopped or not self.crew.report(self.work, self.turn)
             self.work = 0
 
 

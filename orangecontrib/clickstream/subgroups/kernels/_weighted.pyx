@@ -12,7 +12,7 @@ from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memset
 
 from ...base._intrinsics cimport allocated
-from ._collector cimport Collector, Rank
+from ._collector cimport Collector, Rank, promising, rank_of, reaches
 from ._measures cimport Sums
 
 
@@ -188,16 +188,16 @@ cdef class WeightedSearch:
                 continue
             if self.collector.stopped:
                 return
-            if length == 0 and not self.collector.claim(item):
+            if length == 0 and not self.collector.claim(item, item):
                 continue
             child_score = score + self.collector.item_scores[item]
             if self.collector.keep:
-                rank = self.collector.rank(sums, length + 1, child_score)
-                wanted = self.collector.reaches(rank)
+                rank = rank_of(self.collector, sums, length + 1, child_score)
+                wanted = reaches(self.collector, rank)
                 if wanted:
                     self.collector.offer(rank)
             expands = (length + 1 < self.collector.depth and j + 1 < self.dimension_count
-                       and self.collector.promising(sums, length + 2))
+                       and promising(self.collector, sums, length + 2))
             if not (wanted or expands):
                 continue
             child = self.collector.record(node, item, sums)
