@@ -62,8 +62,10 @@ def run() -> pd.DataFrame:
 
     def opened(name: str, what: str, **inputs: object) -> Any:
         module, kind = kinds[name]
+        start = time.perf_counter(), time.thread_time()
         widget = getattr(sys.modules[module], kind)()
-        longest_pause(widget, widget.show)
+        rows.append((name, "being added", time.perf_counter() - start[0], time.thread_time() - start[1]))
+        measure(widget, "being shown", widget.show)
 
         def feed() -> None:
             for socket, value in inputs.items():
@@ -76,6 +78,21 @@ def run() -> pd.DataFrame:
     def measure(widget: Any, what: str, action: Callable[[], object]) -> None:
         rows.append((widget.name, what, *longest_pause(widget, action)))
 
+    site = opened("Simulated Site", "opening")
+    measure(site, "a million page views", partial(site.set_option, "views", 1_000_000))
+    reader = opened("Log Reader", "a million page views", recipe=site.simulated.recipe)
+    joiner = opened("Context Joiner", "a million page views", data=reader.events, weather=site.simulated.weather)
+    opened("Roles and Weights", "a million page views", data=joiner.joined.events)
+    opened("Roles and Weights", "a table of 7 million page views", data=data)
+    visits = opened("Visits", "a million page views", data=joiner.joined.events)
+    visits.options = {"visits": 380_000}
+    measure(visits, "380,000 simulated visits", partial(visits.set_option, "source", "simulated"))
+    for tab in range(visits.tabs.count()):
+        measure(visits, f"showing {visits.tabs.tabText(tab)}", partial(visits.tabs.setCurrentIndex, tab))
+    measure(visits, "selecting some", partial(visits.pick, "length", "long", False))
+    for name in ("Visit Predictor", "Proportional Intervals", "Decision Table", "DTNB"):
+        opened(name, "380,000 simulated visits", data=visits.made.table)
+
     discovery = opened("Subgroup Discovery", "7 million page views", data=data)
     measure(discovery, "moving a slider", partial(discovery.form.controls["depth"].slider.setValue, 3))
     discovery.options = {"method": "thesis", "chi2_filter": False, "covering": False}
@@ -84,7 +101,7 @@ def run() -> pd.DataFrame:
         opened(name, "7 million page views", data=data)
     for name in ("Banner Placement", "Rule Monitor"):
         opened(name, "7 million page views", model=usual, data=data)
-    opened("Export Rules", "the usual rules", model=usual)
+    opened("Export Rules", "100,000 rules", model=many)
     viewer = opened("Rule Viewer", "100,000 rules", model=many)
     for column, what in ((1, "sorting by text"), (2, "sorting by rate")):
         measure(viewer, what, partial(viewer.table.horizontalHeader().sectionClicked.emit, column))

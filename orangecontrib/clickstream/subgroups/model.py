@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
+from itertools import repeat
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -137,39 +139,45 @@ class RuleModel:
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each rule. `p` is corrected for the search; `log10_p` holds it even when it is tiny."""
-        parts = dict(zip(Rule._fields, zip(*self.rules, strict=True), strict=False))
+
+        def each(name: str) -> list[Any]:
+            return list(map(attrgetter(name), self.rules))
 
         def numbers(name: str) -> np.ndarray:
-            return np.array(parts.get(name, ()), dtype=float)
+            return np.array(each(name), dtype=float)
 
+        def texts(values: list[str]) -> pd.Series:
+            return pd.Series(np.fromiter(values, object, len(values)), dtype=object)
+
+        conjunctions, log10_p = each("conditions"), numbers("log10_p")
         trials, positives = numbers("trials"), numbers("positives")
         rates = {baseline.value: baseline.rate for baseline in self.baselines}
-        overall = np.array([rates.get(value, self.baselines[0].rate) for value in parts.get("value", ())])
+        overall = np.array(list(map(rates.get, each("value"), repeat(self.baselines[0].rate))), dtype=float)
         low, high = rate_intervals(trials, positives, numbers("squares") if self.target.kind == "numeric" else None)
         with np.errstate(divide="ignore", invalid="ignore"):
             rate = positives / trials
             lift = np.where(overall != 0, rate / overall, np.nan)
         columns: dict[str, Any] = {
-            "rule": pd.array([wording(each) for each in parts.get("conditions", ())], dtype=object),
-            "direction": pd.array(parts.get("direction", []), dtype=object),
-            "length": np.array([len(each) for each in parts.get("conditions", ())], dtype=int),
+            "rule": texts([wording(conditions) for conditions in conjunctions]),
+            "direction": texts(each("direction")),
+            "length": np.fromiter(map(len, conjunctions), int, len(self)),
             "trials": trials,
             "positives": positives,
             "rate": rate,
             "lift": lift,
             "quality": numbers("quality"),
-            "p": 10 ** numbers("log10_p"),
-            "log10_p": numbers("log10_p"),
+            "p": 10**log10_p,
+            "log10_p": log10_p,
             "p_raw": 10 ** numbers("log10_p_raw"),
             "rate_low": low,
             "rate_high": high,
             "coverage": trials / self.baselines[0].trials,
             "bias": rate - overall,
             "excess": positives - trials * overall,
-            "wordings": pd.array([" | ".join(map(wording, each)) for each in parts.get("wordings", ())], dtype=object),
+            "wordings": texts([" | ".join(map(wording, others)) if others else "" for others in each("wordings")]),
         }
         if self.target.kind == "nominal":
-            columns["value"] = parts.get("value", ())
+            columns["value"] = each("value")
         if self.is_scorecard and self.target.kind == "numeric":
             columns["effect"] = numbers("effect")
         elif self.is_scorecard:

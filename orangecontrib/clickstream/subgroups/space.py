@@ -13,6 +13,7 @@ from ..counts import Counts, Floats
 from .conditions import Conjunction
 from .covers import Covers
 from .items import Dimension, dimension
+from .kernels import _rules
 from .measures import Scoring
 
 
@@ -66,11 +67,8 @@ class Space:
 
     def conjunctions(self, paths: NDArray[np.int32]) -> list[Conjunction]:
         """Rules' conditions from their items, in the order of the data's columns."""
-        column = np.array([*(each.attribute for each in self.dimensions), len(self.counts.attributes)])
-        order = column.take(np.concatenate([self.dimension_of, [-1]])).take(paths).argsort(axis=1)
-        items = np.fromiter([*self.items, None], object, len(self.items) + 1)
-        rows = items.take(paths[np.arange(len(paths))[:, None], order]).tolist()
-        return [tuple(row[:length]) for row, length in zip(rows, (paths >= 0).sum(axis=1).tolist(), strict=True)]
+        columns = np.array([each.attribute for each in self.dimensions], np.int32).take(self.dimension_of)
+        return _rules.conjunctions(self.items, columns, np.ascontiguousarray(paths, np.int32))
 
     def scores(self, measure: str) -> Floats:
         """What each item adds to a rule's score: for `interest` its attribute's information gain, else its cost."""

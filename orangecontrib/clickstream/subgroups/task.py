@@ -14,6 +14,7 @@ from .conditions import Conjunction
 from .correction import Correction, Search
 from .exhaustive import MOST_RULES, MOST_WORK, ExhaustiveSearch, SearchTooLarge
 from .found import Found, Nodes
+from .kernels import _rules
 from .measures import NUMERIC_MEASURES, Scoring
 from .model import Step, Withheld
 from .rules import Baseline, Rule
@@ -111,9 +112,9 @@ def make_rules(
     log_p: Floats,
     corrected: Floats,
 ) -> list[Rule]:
-    words = ["high" if direction > 0 else "low" for direction in directions.tolist()]
-    figures = [*sums.T.tolist(), *(each.tolist() for each in (qualities, log_p / LOG_10, corrected / LOG_10))]
-    return list(map(Rule, conjunctions, words, *figures))
+    figures = np.empty((len(sums), 6))
+    figures[:, :3], figures[:, 3], figures[:, 4], figures[:, 5] = sums, qualities, log_p / LOG_10, corrected / LOG_10
+    return _rules.rules(Rule, conjunctions, directions, figures, Rule((), "high", 0, 0)[2 + figures.shape[1] :])
 
 
 def typical_bias(baseline: Baseline, numeric: bool) -> float:

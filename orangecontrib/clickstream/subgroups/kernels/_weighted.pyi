@@ -14,7 +14,7 @@ class WeightedSearch:
         collector: Collector,
         heads: list[Ids],
         tails: list[Ids | None],
-        level_counts: list[int],
+        level_counts: Ids,
         item_starts: Codes,
         range_starts: Ids,
         ranges: Ids,
