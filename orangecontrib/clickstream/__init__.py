@@ -1,9 +1,7 @@
 """Find the circumstances in which visitors click."""
 
-from importlib import import_module
-from typing import Any
+from .base.lazy import on_first_use
 
-# Resolved on first use: Orange imports this package at start-up, and the command does for `--help`.
 _HOMES = {
     "Banner": "analysis.banners",
     "ClickstreamError": "base.errors",
@@ -18,12 +16,7 @@ _HOMES = {
     "place": "api",
 }
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = on_first_use(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

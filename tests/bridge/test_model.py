@@ -7,9 +7,11 @@ from Orange.base import Model
 from Orange.data import DiscreteVariable, Domain, Table
 from Orange.evaluation import AUC, CrossValidation
 from Orange.preprocess import Discretize
+from Orange.preprocess.discretize import EntropyMDL
 
 from orangecontrib.clickstream.base.errors import ClickstreamError
 from orangecontrib.clickstream.bridge.counts import counts_from_table, counts_table, weighted_table
+from orangecontrib.clickstream.bridge.decision_table import discretizer
 from orangecontrib.clickstream.bridge.frames import table_from_frame
 from orangecontrib.clickstream.bridge.learner import SubgroupLearner
 from orangecontrib.clickstream.bridge.model import SubgroupModel
@@ -82,3 +84,16 @@ def test_other_data_are_binned_at_the_rules_own_bounds():
     counts = model.counts_of(table_from_frame(rows[20_000:], target="sold"))
     by_cell, by_row = (model.rules.predict(data)["segment"] == "high" for data in (counts, rows[20_000:]))
     assert counts.attributes[0].pre_binned and counts.trials[by_cell].sum() == by_row.sum() > 0
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_entropy_bins_are_oranges_own_and_keep_the_metas(weighted):
+    data = Table("heart_disease")
+    data = data.transform(Domain(data.domain.attributes[1:], data.domain.class_var, data.domain.attributes[:1]))
+    if weighted:
+        with data.unlocked():
+            data.set_weights(np.arange(len(data)) % 3 + 0.5)
+    ours, theirs = discretizer("entropy")(data), Discretize(EntropyMDL())(data)
+    assert [(v.name, v.values) for v in ours.domain.attributes] == [(v.name, v.values) for v in theirs.domain.attributes]
+    for part in ("X", "Y", "metas", "W", "ids"):
+        np.testing.assert_array_equal(getattr(ours, part), getattr(theirs, part))

@@ -1,5 +1,7 @@
 """The kernels on coded columns, each against pandas."""
 
+from zoneinfo import ZoneInfo
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from orangecontrib.clickstream.base.spreadsheets import as_text, csv_text
 from orangecontrib.clickstream.counts._cells import totals
 from orangecontrib.clickstream.counts.coding import code_type, distinct_numbers
+from orangecontrib.clickstream.counts.grouping import wall_clock
 from orangecontrib.clickstream.counts.merging import group_rows, strata
 
 
@@ -69,3 +72,11 @@ def test_csv_is_what_pandas_writes_with_formulas_made_text():
         names = list(map(as_text, columns))
         assert csv_text(frame[columns]) == safe[columns].to_csv(index=False, header=names, lineterminator="\n")
     assert (csv_text(frame[["whole"]][:0]), csv_text(frame[:0], header=False)) == ("whole\n", "")
+
+
+@pytest.mark.parametrize("zone", ["Europe/Amsterdam", "Australia/Lord_Howe", "America/St_Johns", "UTC"])
+def test_wall_clocks_are_pandas_own(zone):
+    seconds = np.random.default_rng(0).integers(1_700_000_000, 1_731_000_000, 60_000)
+    times = pd.Series(pd.to_datetime([*seconds, None], unit="s", utc=True).tz_convert(ZoneInfo(zone)))
+    for some in (times, times[:0], times[-1:], times.dt.as_unit("s").set_axis([0] * len(times))):
+        pd.testing.assert_series_equal(wall_clock(some), some.dt.tz_localize(None))

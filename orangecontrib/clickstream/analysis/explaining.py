@@ -69,7 +69,7 @@ class Explorer:
         log_p = log_p_values(sums, self.whole.sums, self.numeric)
         corrected = self.correction.corrected(log_p + self.correction.costs(lengths, costs))
         rules = make_rules(list(conjunctions), directions, sums, self.scoring.qualities(merits), log_p, corrected)
-        return [r._replace(value=self.value, user_made=frozenset(r.conditions) not in self.own) for r in rules]
+        return [r._replace(value=self.value, user_made=not self.is_learned(r.conditions)) for r in rules]
 
     def rule(self, conditions: Conjunction) -> Rule:
         return self.rules([conditions])[0]
@@ -121,9 +121,13 @@ class Explorer:
         shared = [self.covers.tally(rows, self.covers.bits_of_rows(own))[:, 0] for own in rows]
         return np.array(shared).reshape(len(rows), len(rows))
 
+    def is_learned(self, conditions: Conjunction) -> bool:
+        """Whether the model has this rule, in any order of its conditions, and not from the user."""
+        return _key(conditions) in self._learned
+
     @cached_property
-    def own(self) -> set[frozenset[Condition]]:
-        return {frozenset(rule.conditions) for rule in self.model.rules if not rule.user_made}
+    def _learned(self) -> set[str]:
+        return {_key(rule.conditions) for rule in self.model.rules if not rule.user_made}
 
     @cached_property
     def _space(self) -> Space:
@@ -138,6 +142,10 @@ class Explorer:
         rest_rate = (parent.positives - child.positives) / rest if rest > 1e-9 * parent.trials else math.nan
         log_p = log_p_values(child.sums, parent.sums, self.numeric)[0]
         return Comparison(condition, parent, child, rest_rate, float(log_p) / LOG_10)
+
+
+def _key(conditions: Conjunction) -> str:
+    return "\0".join(sorted([condition.text for condition in conditions]))
 
 
 def _without(conditions: Conjunction, dropped: Condition) -> Conjunction:

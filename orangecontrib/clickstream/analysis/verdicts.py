@@ -43,7 +43,7 @@ class _Judge:
 
     def _known(self, rule: Rule) -> Verdict | None:
         own = frozenset(rule.conditions)
-        if own in self.explorer.own:
+        if self.explorer.is_learned(tuple(own)):
             return Verdict("This rule is in the model.", in_model=True)
         for other in self.model.rules:
             if own in map(frozenset, other.wordings):

@@ -11,6 +11,7 @@ from Orange.preprocess import Discretize, Preprocess, discretize
 
 from ..base.errors import ClickstreamError, require_choice
 from ..base.progress import SILENT, Progress
+from ..counts import sums_by
 from ..visits.decision_table import Codes, DecisionTable, Measure, fit_decision_table, fit_dtnb
 from ..visits.intervals import proportional_cuts
 
@@ -24,8 +25,36 @@ class ProportionalIntervals(discretize.Discretization):
         return discretize.Discretizer.create_discretized_var(variable, cuts)
 
 
+class EntropyIntervals(discretize.EntropyMDL):
+    """Orange's cuts. Its own counting holds Python's lock throughout, which would stop the window."""
+
+    def __call__(self, data: Table, attribute: ContinuousVariable) -> DiscreteVariable:
+        variable, classes = data.domain[attribute], len(data.domain.class_var.values)
+        column = data.get_column(variable)
+        known = ~(np.isnan(column) | np.isnan(data.Y))
+        values, places = np.unique(column[known], return_inverse=True)
+        weights = np.ravel(data.W)[known] if data.has_weights() else np.ones(len(places))
+        counts = sums_by(places * classes + data.Y[known].astype(int), weights, len(values) * classes)
+        starts = np.array(self._entropy_discretize_sorted(counts.reshape(-1, classes), self.force), int)
+        cuts = (values[starts] + values[starts - 1]) / 2
+        return discretize.Discretizer.create_discretized_var(variable, cuts.tolist())
+
+
+class FeatureDiscretize(Discretize):
+    """Shares the metas with its input, where Orange would copy every object in them."""
+
+    def __call__(self, data: Table) -> Table:
+        domain = data.domain
+        bare = Table.from_numpy(Domain(domain.attributes, domain.class_vars), data.X, data.Y, W=data.W)
+        binned = super().__call__(bare)
+        whole = Domain(binned.domain.attributes, domain.class_vars, domain.metas)
+        result = Table.from_numpy(whole, binned.X, data.Y, data.metas, data.W, dict(data.attributes), data.ids)
+        result.name = data.name
+        return result
+
+
 BINNINGS: dict[str, Callable[[], discretize.Discretization]] = {
-    "entropy": discretize.EntropyMDL,
+    "entropy": EntropyIntervals,
     "proportional": ProportionalIntervals,
     "equal-width": lambda: discretize.EqualWidth(10),
 }
@@ -33,7 +62,7 @@ BINNINGS: dict[str, Callable[[], discretize.Discretization]] = {
 
 def discretizer(binning: str) -> Preprocess:
     require_choice("way of binning", binning, BINNINGS)
-    return Discretize(method=BINNINGS[binning]())
+    return FeatureDiscretize(method=BINNINGS[binning]())
 
 
 class DecisionTableModel(Model):

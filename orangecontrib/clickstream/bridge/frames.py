@@ -10,6 +10,7 @@ from Orange.data.util import get_unique_names
 from pandas.api import types
 
 from ..counts.coding import code_nominal
+from ..counts.grouping import wall_clock
 
 ORDERED = "ordered"
 """The key in `Variable.attributes` that marks a categorical variable's values as ordered."""
@@ -58,7 +59,8 @@ def table_from_frame(
     parts = (features, [] if target is None else [target], aside)
     table = Table.from_numpy(
         Domain(*([columns[key][0] for key in part] for part in parts)),
-        *(_stacked([columns[key][1] for key in part], len(frame)) for part in parts),
+        *(_stacked([columns[key][1] for key in part], len(frame)) for part in parts[:2]),
+        _as_metas([columns[key][1] for key in aside], len(frame)),
     )
     table.name = name or table.name
     return table
@@ -70,7 +72,7 @@ def with_metas(table: Table, frame: pd.DataFrame) -> Table:
     added = [variable_for(name, frame[key], True) for name, key in zip(names, frame.columns, strict=True)]
     old = table.domain
     domain = Domain(old.attributes, old.class_vars, (*old.metas, *(variable for variable, _ in added)))
-    metas = _stacked([*(table.get_column(meta) for meta in old.metas), *(values for _, values in added)], len(table))
+    metas = _as_metas([*(table.get_column(meta) for meta in old.metas), *(values for _, values in added)], len(table))
     result = Table.from_numpy(domain, table.X, table.Y, metas, table.W, dict(table.attributes), table.ids)
     result.name = table.name
     return result
@@ -79,7 +81,7 @@ def with_metas(table: Table, frame: pd.DataFrame) -> Table:
 def variable_for(name: str, column: pd.Series, is_meta: bool = False) -> tuple[Variable, np.ndarray]:
     """The Orange variable for a column, and its values as Orange stores them."""
     if types.is_datetime64_any_dtype(column):
-        times = column.dt.tz_localize(None)
+        times = wall_clock(column)
         timed = bool((times.dropna() != times.dropna().dt.normalize()).any())
         seconds = (times - pd.Timestamp(0)).dt.total_seconds().to_numpy(dtype=float, na_value=np.nan)
         return TimeVariable(name, have_date=True, have_time=timed), seconds
@@ -94,6 +96,17 @@ def variable_for(name: str, column: pd.Series, is_meta: bool = False) -> tuple[V
     if categorical and column.cat.ordered:
         variable.attributes[ORDERED] = True
     return variable, np.where(codes < 0, np.nan, codes)
+
+
+def _as_metas(columns: Sequence[np.ndarray], rows: int) -> np.ndarray:
+    """Orange holds metas as objects. Rows share those of like value, or making and freeing them would stop the GUI."""
+    metas = np.empty((rows, len(columns)), object)
+    for place, values in enumerate(columns):
+        if values.dtype != object:
+            codes, distinct = pd.factorize(values, use_na_sentinel=False)
+            values = distinct.astype(object).take(codes)
+        metas[:, place] = values
+    return metas
 
 
 def _stacked(columns: Sequence[np.ndarray], rows: int) -> np.ndarray:

@@ -1,16 +1,13 @@
 """Client, page, calendar, weather and look-up attributes, added to events."""
 
-from .derivations import derivations
-from .joiner import add_context, available_context
-from .rates import value_rates
+from typing import TYPE_CHECKING
+
+from ..base.lazy import on_first_use
 from .settings import BUILT_IN, DEFAULT_CONTEXT, ContextSettings
 
-__all__ = [
-    "BUILT_IN",
-    "DEFAULT_CONTEXT",
-    "ContextSettings",
-    "add_context",
-    "available_context",
-    "derivations",
-    "value_rates",
-]
+if TYPE_CHECKING:
+    from .joiner import add_context, available_context
+    from .rates import value_rates
+
+__all__ = ["BUILT_IN", "DEFAULT_CONTEXT", "ContextSettings", "add_context", "available_context", "value_rates"]
+__getattr__ = on_first_use(__name__, {"add_context": "joiner", "available_context": "joiner", "value_rates": "rates"})

@@ -19,10 +19,28 @@ def days_of(name: str, column: pd.Series) -> Groups:
     """Calendar days on the column's own clock."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.cat.remove_unused_categories()
-    codes, values = distinct_values(column.dt.normalize() if types.is_datetime64_any_dtype(column) else column)
+    codes, values = distinct_values(
+        wall_clock(column).dt.normalize() if types.is_datetime64_any_dtype(column) else column
+    )
     days = _as_days(name, pd.Series(values, dtype=object).infer_objects())
     day_codes, labels = pd.factorize(days, sort=True)
     return np.asarray(labels).astype("datetime64[D]"), recoded(codes, day_codes, dtype=np.int32)
+
+
+def wall_clock(times: pd.Series) -> pd.Series:
+    """Datetimes as their zone's clocks show them. pandas would ask the zone about every row, not every hour."""
+    if not isinstance(times.dtype, pd.DatetimeTZDtype):
+        return times.dt.tz_localize(None)
+    utc = times.dt.tz_convert(None)
+    codes, hours = pd.factorize(utc.dt.floor("h"), use_na_sentinel=False)
+    first, last = (
+        (instants.tz_localize("UTC").tz_convert(times.dt.tz).tz_localize(None) - instants).to_numpy()
+        for instants in (hours, hours + pd.Timedelta(3599, "s").as_unit("s"))
+    )
+    local = utc + first[codes]
+    changing = (first != last)[codes]
+    local[changing] = times[changing].dt.tz_localize(None).to_numpy()
+    return local
 
 
 def _as_days(name: str, values: pd.Series) -> NDArray[np.datetime64]:

@@ -22,7 +22,6 @@ from . import sql
 from .engines import EMBEDDED, Engine, engine_at
 from .engines.address import without_password
 from .engines.base import is_query
-from .formats.blocks import Empty
 from .formats.names import column_for
 from .options import to_options
 from .query import MICROSECOND, ROW, WALL_CLOCK, Column, Events, Fields
@@ -150,6 +149,8 @@ def _source(inputs: Inputs, settings: ReadSettings, engine: Engine, progress: Pr
 
 
 def _read_clicks(inputs: Inputs, events: Events, settings: ReadSettings, progress: Progress) -> Events:
+    from .formats.blocks import Empty
+
     try:
         return _click_log(inputs, events, settings, progress)
     except Empty:  # A day without clicks.

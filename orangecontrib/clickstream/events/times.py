@@ -13,9 +13,6 @@ import pyarrow as pa
 from ..base.errors import ClickstreamError
 from ..base.progress import SILENT, Progress
 from . import sql
-from .formats._values import NO_TIME, read_times
-from .formats.blocks import Coded
-from .formats.evidence import MISSING_NUMBER
 from .formats.names import column_for
 from .query import HIDDEN, MICROSECOND, WALL_CLOCK, Column, Events
 from .sql import Sql
@@ -101,6 +98,9 @@ def _holds_clocks(events: Events, name: str, progress: Progress) -> bool:
 
 def _looks_like_time(events: Events, name: str, progress: Progress) -> bool:
     """A column called `time` may as well hold durations, and a column of times may be filled only after a click."""
+    from .formats._values import read_times
+    from .formats.blocks import Coded
+
     if events.access_log and name == "time":
         return True
     values = events.some(1000, [name], progress)[name]
@@ -114,6 +114,8 @@ def _looks_like_time(events: Events, name: str, progress: Progress) -> bool:
 
 
 def _converted(events: Events, name: str, day_first: bool | None, progress: Progress) -> Events:
+    from .formats.evidence import MISSING_NUMBER
+
     column = events.column(name)
     if column.kind != "text":
         ends = {"least": Column(sql.least(column.sql), "number"), "most": Column(sql.greatest(column.sql), "number")}
@@ -164,6 +166,9 @@ def _with_clock(events: Events, date: str, clock: str, progress: Progress) -> Ev
 
 
 def _microseconds(texts: pd.Series, day_first: bool | None) -> tuple[pd.Series, pd.Series]:
+    from .formats._values import NO_TIME, read_times
+    from .formats.blocks import Coded
+
     coded = Coded.of(pa.array(texts.astype("string").str.strip(), pa.string()))
     (day, month), zoned = read_times(*coded.buffers(), True)
     is_day, is_month = day != NO_TIME, month != NO_TIME

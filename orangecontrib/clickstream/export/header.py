@@ -3,7 +3,7 @@
 import json
 
 from ..base.text import amount, plural, significant
-from ..context import derivations
+from ..context.derivations import derivations
 from ..subgroups import RuleModel
 
 

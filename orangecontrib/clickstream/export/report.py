@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..analysis.describing import sentence
 from ..base.text import amount, p_value, percent, plural, significant
-from ..context import derivations
+from ..context.derivations import derivations
 from ..subgroups import RuleModel
 from .charts import rate_bars, reach_dots
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -14,15 +13,13 @@ import pandas as pd
 from ..base.errors import ClickstreamError, require_choice
 from ..base.files import PathLike, write_text
 from ..base.progress import SILENT, Progress
-from ..context import ContextSettings, add_context
+from ..context import ContextSettings
 from ..counts import Counts, Roles
 from ..events import Events, Inputs, ReadSettings, read_events, read_text
 from ..events.addresses import is_listed_inline
 from ..events.engines.address import without_password
 from ..events.engines.base import is_query
 from ..events.options import from_options, to_options
-from .counting import count_events
-from .outcome import split_target
 from .preparation import portable_path
 
 OPTIONS = tuple(dict.fromkeys(own.name for kind in (ReadSettings, ContextSettings, Roles) for own in fields(kind)))
@@ -71,6 +68,8 @@ class Recipe:
     @classmethod
     def load(cls, path: PathLike) -> Recipe:
         """Paths in the file are relative to the file."""
+        import tomllib
+
         text = read_text(path)
         try:
             written = tomllib.loads(text)
@@ -119,6 +118,9 @@ class Recipe:
 
     def events(self, progress: Progress = SILENT, frame: pd.DataFrame | None = None) -> Events:
         """Clean events with their context. A frame takes the place of the inputs."""
+        from ..context import add_context
+        from .outcome import split_target
+
         inputs = self.inputs if frame is None else frame
         events = read_events(inputs, self.reading, progress.part(0, 0.85), split_target(self.roles))
         wanted = self.roles.by and [*self.roles.by, *split_target(self.roles, events).outcome_columns]
@@ -127,6 +129,8 @@ class Recipe:
     def count(
         self, progress: Progress = SILENT, frame: pd.DataFrame | None = None, *, by_visitor: bool = True
     ) -> Counts:
+        from .counting import count_events
+
         events = self.events(progress.part(0, 0.8), frame)
         return count_events(events, self.roles, progress.part(0.8, 1, "Counting"), by_visitor=by_visitor)
 

@@ -3,7 +3,7 @@
 from .conditions import KINDS, Condition, Conjunction, wording
 from .covers import Covers
 from .discovery import find_rules
-from .exhaustive import SearchTooLarge
+from .limits import SearchTooLarge
 from .measures import MEASURES, NUMERIC_MEASURES
 from .model import RuleModel, Step, Withheld
 from .prediction import SEGMENTS, Decision

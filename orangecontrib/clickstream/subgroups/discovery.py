@@ -1,29 +1,26 @@
-"""From counts to a rule model."""
+"""From counts to a rule model. The searches are imported on use, because Orange imports this module at start-up."""
+
+from __future__ import annotations
 
 from dataclasses import replace
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from ..base.errors import ClickstreamError
 from ..base.progress import SILENT, Progress
 from ..base.text import amount, plural, significant
 from ..counts import Counts, are_whole
 from .covers import Covers
-from .exhaustive import SearchTooLarge
-from .methods import scorecard, thesis, top
-from .methods import significant as significant_method
+from .limits import SearchTooLarge
 from .model import RuleModel, Step
 from .rules import Baseline, Rule
 from .settings import Settings
 from .spellings import spellings_of
 from .steps import ADVICE
 from .taming import tamed
-from .task import DEFAULT_DEPTHS, Selection, Task
 
-SELECT = {
-    "significant": significant_method.select,
-    "thesis": thesis.select,
-    "top": top.select,
-    "scorecard": scorecard.select,
-}
+if TYPE_CHECKING:
+    from .task import Selection, Task
 
 
 def find_rules(counts: Counts, settings: Settings | None = None, progress: Progress = SILENT) -> RuleModel:
@@ -88,12 +85,14 @@ def require_variation(counts: Counts) -> None:
 
 
 def _select(counts: Counts, settings: Settings, families: int, progress: Progress) -> tuple[Task, Selection]:
+    from .task import Task
+
     if settings.method == "significant":
         counts = tamed(counts)
-    task = Task.of(counts, settings, families)
+    task, select = Task.of(counts, settings, families), import_module(f"{__package__}.methods.{settings.method}").select
     while True:
         try:
-            return task, SELECT[settings.method](task, progress)
+            return task, select(task, progress)
         except SearchTooLarge:
             # The size was an estimate. A depth that the user did not ask for gives way.
             if settings.depth is not None or (task.settings.depth or 1) == 1:
@@ -115,6 +114,8 @@ def _period(counts: Counts) -> tuple[str, str] | None:
 
 
 def _notes(model: RuleModel, task: Task, asked: Settings) -> list[str]:
+    from .task import DEFAULT_DEPTHS
+
     notes = []
     space, depth = task.space, model.settings.depth or 1
     usual = min(DEFAULT_DEPTHS[asked.method][0], len(space.dimensions) - space.required)

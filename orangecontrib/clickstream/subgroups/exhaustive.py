@@ -6,28 +6,15 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ..base.errors import ClickstreamError
 from ..base.progress import SILENT, Progress
 from ..base.threads import available_threads, thread_map
 from ..counts import Floats
 from .found import Found
 from .kernels import _collector
 from .layouts import Suffixes, Walk, bitset_walk, suits_bitsets
+from .limits import MOST_RULES, MOST_WORK, SearchTooLarge
 from .measures import Scoring
 from .space import Space
-
-MOST_RULES = 8_000_000
-MOST_WORK = 2e11
-"""In visits to a row: several minutes."""
-
-
-class SearchTooLarge(ClickstreamError):
-    def __init__(self, depth: int, fits: int | None = None) -> None:
-        smaller = f"a depth of {fits}" if fits else "a smaller depth"
-        super().__init__(
-            f"An exhaustive search to depth {depth} would be too large. Choose the beam search, {smaller}, "
-            "a larger minimum coverage, fewer kinds of condition or fewer attributes."
-        )
 
 
 class ExhaustiveSearch:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from itertools import repeat
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -76,8 +77,11 @@ class RuleModel:
     @property
     def used_attributes(self) -> list[str]:
         """Those that some rule tests, which is all that predicting needs."""
-        used = {condition.attribute for rule in self.rules for condition in rule.conditions}
-        return [name for name in self.attributes if name in used]
+        return [name for name in self.attributes if name in self._used]
+
+    @cached_property
+    def _used(self) -> set[str]:
+        return {condition.attribute for rule in self.rules for condition in rule.conditions}
 
     def baseline(self, value: str | None = None) -> Baseline:
         """The totals for a rule's `value`."""

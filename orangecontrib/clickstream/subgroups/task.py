@@ -12,9 +12,10 @@ from .beam import BeamSearch
 from .budget import Size, deepest_within, most_rules
 from .conditions import Conjunction
 from .correction import Correction, Search
-from .exhaustive import MOST_RULES, MOST_WORK, ExhaustiveSearch, SearchTooLarge
+from .exhaustive import ExhaustiveSearch
 from .found import Found, Nodes
 from .kernels import _rules
+from .limits import MOST_RULES, MOST_WORK, SearchTooLarge
 from .measures import NUMERIC_MEASURES, Scoring
 from .model import Step, Withheld
 from .rules import Baseline, Rule

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..base.errors import ClickstreamError
 from ..base.text import natural_order
 from ..context.calendar import WEEKDAYS
+from ..counts.grouping import wall_clock
 from ..events.zones import DAY, zone_named
 from .paths import PLACES, RANGES, Paths
 
@@ -127,8 +128,9 @@ def _with_calendar(facts: pd.DataFrame, time_zone: str) -> pd.DataFrame:
     seconds = facts[START].astype(np.int64)
     start = pd.Series(seconds.to_numpy().astype("datetime64[s]")).dt.tz_localize("UTC")
     start = start.dt.tz_convert(zone_named(time_zone))
-    weekday = pd.Categorical.from_codes(start.dt.dayofweek, WEEKDAYS, ordered=True)
-    facts = facts.assign(**{START: start, WEEKDAY: weekday, HOUR: start.dt.hour})
+    local = wall_clock(start)
+    weekday = pd.Categorical.from_codes(local.dt.dayofweek, WEEKDAYS, ordered=True)
+    facts = facts.assign(**{START: start, WEEKDAY: weekday, HOUR: local.dt.hour})
     if VISITOR in facts:
         facts[ABSENCE] = seconds.groupby(facts[VISITOR], observed=True).diff() / DAY
     return facts

@@ -10,16 +10,13 @@ from Orange.data import Table
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Output
 
-from ..analysis.inspection import InspectionSettings
 from ..base.text import p_value, significant
 from ..bridge.counts import target_values, usual_positive
 from ..subgroups import Conjunction, wording
 from .common.forms import Choice, Number, wrapped_label
-from .common.heat_map import HeatMap
 from .common.rule_editor import RuleEditor
 from .common.tables import Column, FrameView
 from .common.widget import ClickstreamWidget
-from .inspector.pane import ValuePane
 from .inspector.work import KIND_COLOURS, Inspected, Tested
 
 KEEP = {"relevant": "Primary and contextual", "primary": "Primary", "selected": "Selected"}
@@ -62,6 +59,10 @@ class OWAttributeInspector(ClickstreamWidget):
     selection: list[str] = Setting([], schema_only=True)
 
     def __init__(self) -> None:
+        from ..analysis.inspection import InspectionSettings
+        from .common.heat_map import HeatMap
+        from .inspector.pane import ValuePane
+
         super().__init__()
         self.data: Table | None = None
         self.inspected: Inspected | None = None
@@ -171,6 +172,8 @@ class OWAttributeInspector(ClickstreamWidget):
                 self.report_frame("", pane.table.table)
 
     def _inspect(self) -> None:
+        from ..analysis.inspection import InspectionSettings
+
         data, settings = self.data, InspectionSettings(**self.options)
         if data is None:
             self.reset()

@@ -1,8 +1,10 @@
 """Banner Placement: which banner to show in which circumstances, and what that is worth."""
 
+from __future__ import annotations
+
 from functools import partial
 from html import escape
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QHBoxLayout, QLabel, QPushButton, QSplitter, QVBoxLayout, QWidget
@@ -10,8 +12,6 @@ from Orange.data import Table
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Output
 
-from ..analysis.banners import Banner, banners_from_frame
-from ..analysis.placement import Placement, place_banners
 from ..base.errors import ClickstreamError
 from ..base.progress import Progress
 from ..base.text import amount, percent, significant
@@ -19,8 +19,11 @@ from ..bridge.frames import frame_from_table, table_from_frame
 from .common.applying import ApplyingWidget, Traffic
 from .common.forms import Number, wrapped_label
 from .common.tables import Column, FrameView
-from .placement.editor import BannerEditor, Row, banner_of, row_of
-from .placement.plot import AllocationPlot
+
+if TYPE_CHECKING:
+    from ..analysis.banners import Banner
+    from ..analysis.placement import Placement
+    from .placement.editor import Row
 
 MOST_BANNERS_SHOWN = 30
 NO_INPUT = "Connect a model, and the traffic to place banners on."
@@ -33,6 +36,8 @@ class Placed(NamedTuple):
 
 
 def place(traffic: Traffic, banners: list[Banner], views: int | None, progress: Progress) -> Placed:
+    from ..analysis.placement import place_banners
+
     counts = traffic.counts(progress.part(0, 0.7))
     placement = place_banners(traffic.model.rules, counts, banners, views, progress.part(0.7, 1))
     shares = table_from_frame(placement.to_frame(), metas=("segment",), name="placement")
@@ -65,6 +70,9 @@ class OWBannerPlacement(ApplyingWidget):
     views: int | None = Setting(None, schema_only=True)
 
     def __init__(self) -> None:
+        from .placement.editor import BannerEditor
+        from .placement.plot import AllocationPlot
+
         super().__init__()
         self.banner_table: Table | None = None
         self.placement: Placement | None = None
@@ -121,6 +129,9 @@ class OWBannerPlacement(ApplyingWidget):
         self.editor.set_value(self.banners if table is None else [])
 
     def apply(self, traffic: Traffic) -> None:
+        from ..analysis.banners import banners_from_frame
+        from .placement.editor import banner_of, row_of
+
         try:
             if self.banner_table is None:
                 banners = [banner_of(row) for row in self.banners]

@@ -1,7 +1,9 @@
 """Context Joiner: add the client, the page, the calendar, the weather and look-ups to events."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from AnyQt.QtCore import Qt
@@ -20,9 +22,10 @@ from .common.plots import RatePlot
 from .common.signals import Events
 from .common.tables import Column, FrameView
 from .common.widget import ClickstreamWidget
-from .joiner.panel import Panel
-from .joiner.work import Joined, Rates, Sources, join, rates, state_of
 from .reading.controls import labelled
+
+if TYPE_CHECKING:
+    from .joiner.work import Joined, Rates
 
 MOST_LISTED_VALUES = 50
 MOST_PLOTTED_VALUES = 24
@@ -64,6 +67,8 @@ class OWContextJoiner(ClickstreamWidget):
     attribute: str = Setting("", schema_only=True)
 
     def __init__(self) -> None:
+        from .joiner.panel import Panel
+
         super().__init__()
         self.data: Events | Table | None = None
         self.weather: Table | None = None
@@ -112,6 +117,8 @@ class OWContextJoiner(ClickstreamWidget):
         del self.lookups[index]
 
     def handleNewSignals(self) -> None:
+        from .joiner.work import state_of
+
         self.panel.controls["input_keys"].set_tables(self._named_lookups())
         self.panel.form.set_values(state_of({}) | self.options)
         self.start()
@@ -122,6 +129,8 @@ class OWContextJoiner(ClickstreamWidget):
         self.start()
 
     def start(self) -> None:
+        from .joiner.work import Sources, join
+
         if self.data is None:
             self.reset()
             return
@@ -174,6 +183,8 @@ class OWContextJoiner(ClickstreamWidget):
         self._start_rates()
 
     def _start_rates(self) -> None:
+        from .joiner.work import rates
+
         if self.joined is not None and (events := self.joined.events) is not None:
             names, outcome = self.joined.added, self.outcome
             self.run(lambda progress: rates(events, names, outcome, progress), self._show_rates, _RATES)

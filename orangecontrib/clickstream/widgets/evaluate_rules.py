@@ -1,8 +1,10 @@
 """Evaluate Rules: how learners do on counts that they did not learn from."""
 
+from __future__ import annotations
+
 from dataclasses import asdict
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from AnyQt.QtCore import Qt
@@ -22,8 +24,9 @@ from .common.rule_table import ARROWS, rate_text
 from .common.signals import SubgroupLearner
 from .common.tables import Column, FrameView
 from .common.widget import ClickstreamWidget
-from .evaluation.plots import CalibrationPlot, GainPlot
-from .evaluation.work import Evaluated, Held, evaluate, mean_text
+
+if TYPE_CHECKING:
+    from .evaluation.work import Evaluated, Held
 
 EXPLANATIONS = {
     "folds": "Each combination's trials are dealt to the folds, as its raw rows would be.",
@@ -77,6 +80,8 @@ class OWEvaluateRules(ClickstreamWidget):
     tab: int = Setting(0, schema_only=True)
 
     def __init__(self) -> None:
+        from .evaluation.plots import CalibrationPlot, GainPlot
+
         super().__init__()
         self.data: Table | None = None
         self.test: Table | None = None
@@ -159,6 +164,8 @@ class OWEvaluateRules(ClickstreamWidget):
         del self.learners[index]
 
     def handleNewSignals(self) -> None:
+        from .evaluation.work import evaluate
+
         scheme = Scheme(**self.options)
         self.form.set_values(asdict(scheme))
         self.explanation.setText(EXPLANATIONS[scheme.kind])
@@ -223,6 +230,8 @@ class OWEvaluateRules(ClickstreamWidget):
         self.handleNewSignals()
 
     def _on_evaluated(self, evaluated: Evaluated) -> None:
+        from .evaluation.work import mean_text
+
         self.evaluated = evaluated
         self._show_running(False)
         self.show_notes(evaluated.notes)
@@ -243,6 +252,8 @@ class OWEvaluateRules(ClickstreamWidget):
         return self.evaluated.learners[next(iter(self.headlines.selected), 0)]
 
     def _show_learner(self) -> None:
+        from .evaluation.work import mean_text
+
         if self.evaluated is None:
             return
         result, target = self._learner().result, self.evaluated.target

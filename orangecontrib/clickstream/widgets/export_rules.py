@@ -154,10 +154,13 @@ class OWExportRules(ClickstreamWidget):
 
     def _show_text(self, text: str) -> None:
         self.text = text
-        *lines, rest = [*text.split("\n", MOST_PREVIEWED_LINES), ""][: MOST_PREVIEWED_LINES + 1]
+        start = text[: 4 * MOST_PREVIEWED_LINES * LONGEST_PREVIEWED_LINE]  # All of it can be a hundred megabytes.
+        *lines, rest = [*start.split("\n", MOST_PREVIEWED_LINES), ""][: MOST_PREVIEWED_LINES + 1]
         lines = [line if len(line) <= LONGEST_PREVIEWED_LINE else f"{line[:LONGEST_PREVIEWED_LINE]}…" for line in lines]
         self.preview.setPlainText(
-            "\n".join(lines + ["… The preview ends here; Save and Copy take it all."] * bool(rest))
+            "\n".join(
+                lines + ["… The preview ends here; Save and Copy take it all."] * bool(rest or len(start) < len(text))
+            )
         )
         self.explanation.setText(KINDS[self.kind][1])
         self.form.show_row("dialect", self.kind == "sql")

@@ -27,8 +27,6 @@ from ..events.reading import ROW_SETTINGS
 from .common.signals import Events
 from .common.tables import Column, FrameView
 from .common.widget import ClickstreamWidget
-from .reading.days import DayPlot
-from .reading.panel import Panel
 from .reading.signals import Recipe
 from .reading.state import recipe_of, state_of
 
@@ -93,6 +91,9 @@ class OWLogReader(ClickstreamWidget):
     """What the user has changed in the recipe on the input."""
 
     def __init__(self) -> None:
+        from .reading.days import DayPlot
+        from .reading.panel import Panel
+
         super().__init__()
         self._given: dict[str, Any] | None = None
         self._passwords: dict[str, str | None] = {}

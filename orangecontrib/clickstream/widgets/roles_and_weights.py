@@ -1,6 +1,8 @@
 """Roles and Weights: say what each column is for, and merge identical rows into counts."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QFileDialog, QSplitter
@@ -20,7 +22,9 @@ from .common.tables import Column, FrameView
 from .common.widget import ClickstreamWidget
 from .reading.columns import NOMINAL, ColumnList
 from .reading.controls import labelled
-from .reading.merging import Merged, events_of, merge
+
+if TYPE_CHECKING:
+    from .reading.merging import Merged
 
 SHOWN_ATTRIBUTES = 40
 
@@ -99,6 +103,8 @@ class OWRolesAndWeights(ClickstreamWidget):
         self.start()
 
     def start(self) -> None:
+        from .reading.merging import events_of, merge
+
         if (data := self.merged.events if self.merged else self.data) is not None:
             options = self.options
             self.run(lambda progress: merge(events_of(data, progress.part(0, 0)), options, progress), self._show)

@@ -1,8 +1,10 @@
 """Rule Viewer: browse rules, see why each holds, and try your own."""
 
+from __future__ import annotations
+
 from functools import partial
 from html import escape
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -20,9 +22,9 @@ from .common.rule_table import RuleTable
 from .common.signals import SubgroupModel
 from .common.widget import ClickstreamWidget
 from .viewer.browsing import USER_MADE, Browsing, Explanation, Focus, Selection
-from .viewer.filters import FilterBar
-from .viewer.panel import RulePanel
-from .viewer.plots import NONE, FunnelPlot, OverlapPlot, Positions, RegionPlot, RocPlot
+
+if TYPE_CHECKING:
+    from .viewer.plots import Positions
 
 MOST_SAVED = 1000
 MOST_COMPARED = 12
@@ -56,6 +58,10 @@ class OWRuleViewer(ClickstreamWidget):
     panel_tab: int = Setting(0, schema_only=True)
 
     def __init__(self) -> None:
+        from .viewer.filters import FilterBar
+        from .viewer.panel import RulePanel
+        from .viewer.plots import FunnelPlot, OverlapPlot, RegionPlot, RocPlot
+
         super().__init__()
         self.model: SubgroupModel | None = None
         self.data: Table | None = None
@@ -160,6 +166,8 @@ class OWRuleViewer(ClickstreamWidget):
             self.report_plot("Over time", self.panel.trend)
 
     def _on_loaded(self, browsing: Browsing) -> None:
+        from .viewer.plots import NONE
+
         self.browsing = browsing
         rules = browsing.rules
         self.table.placeholder = (
@@ -172,7 +180,7 @@ class OWRuleViewer(ClickstreamWidget):
         self.overlap.set_overlap(NONE, np.empty((0, 0)))
         saved = {tuple(each) for each in self.selection}
         alike = np.flatnonzero(browsing.frame["rule"].isin([text for text, _ in saved]))
-        self.table.select([at for at in alike if self._identity(at) in saved])
+        self.table.select(alike[[each in saved for each in browsing.identities(alike)]])
         focus = self.trail[-1]
         if not focus.conditions and len(self.table.selected):
             focus = browsing.focus(self.table.selected[0])
@@ -184,10 +192,6 @@ class OWRuleViewer(ClickstreamWidget):
         self._filter()
         self._explain()
         self._commit()
-
-    def _identity(self, position: int) -> tuple[str, str | None]:
-        assert self.browsing is not None
-        return self.browsing.frame["rule"].array[position], self.browsing.rules.rules[position].value
 
     def _filter(self) -> None:
         if self.browsing is not None:
@@ -225,7 +229,8 @@ class OWRuleViewer(ClickstreamWidget):
         self._on_selection()
 
     def _on_selection(self) -> None:
-        self.selection = [self._identity(at) for at in self.table.selected[:MOST_SAVED]]
+        assert self.browsing is not None
+        self.selection = self.browsing.identities(self.table.selected[:MOST_SAVED])
         self._show_plots()
         self._commit()
 

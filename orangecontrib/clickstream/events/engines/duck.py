@@ -19,9 +19,6 @@ from ...base.threads import available_threads
 from ..scratch import scratch_folder, writing_to_cache
 from ..sql import Kind, Sql, value
 from .base import BATCH_ROWS, Engine, Rows, fresh_alias, typed, watched
-from .factoring import factored
-from .segments import row_count
-from .tallying import Tally
 
 MEMORY_PER_THREAD_MB = 250
 LEAST_MEMORY_MB = 1000
@@ -59,6 +56,9 @@ class DuckDB(Engine):
                 yield pa.Table.from_batches([batch])
 
     def grouped(self, query: Sql, kinds: Sequence[Kind], progress: Progress, unmerged: bool = False) -> pa.Table:
+        from .segments import row_count
+        from .tallying import Tally
+
         if (tally := Tally.of(query)) is not None and (rows := tally.dependence.rows) is not None:
             with self._cursor() as cursor:
 
@@ -99,6 +99,9 @@ class DuckDB(Engine):
         return f"(SELECT * REPLACE ({', '.join(enums)}) FROM {name})" if enums else name
 
     def _spelt(self, cursor: Any, query: Sql, progress: Progress) -> str:
+        from .factoring import factored
+        from .segments import row_count
+
         relation = partial(self._named, cursor)
 
         def distinct(rows: Rows, column: str) -> pa.Table | None:

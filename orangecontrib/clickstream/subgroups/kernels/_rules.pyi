@@ -12,5 +12,9 @@ def conjunctions(
     conditions: list[Condition], columns: NDArray[np.int32], paths: NDArray[np.int32]
 ) -> list[Conjunction]: ...
 def rules(
-    kind: type[Made], conjunctions: list[Conjunction], directions: NDArray[np.int8], figures: Floats, rest: tuple[Any, ...]
+    kind: type[Made],
+    conjunctions: list[Conjunction],
+    directions: NDArray[np.int8],
+    figures: Floats,
+    rest: tuple[Any, ...],
 ) -> list[Made]: ...

@@ -8,7 +8,6 @@ import numpy as np
 from AnyQt.QtCore import Signal
 from AnyQt.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout, QWidget
 
-from ...analysis.inspection import Tables
 from ...base.text import exact
 from ...counts import Counts
 from ...subgroups import Condition, Conjunction
@@ -191,6 +190,8 @@ class RuleEditor(QWidget):
 
 def offers_of(counts: Counts) -> dict[str, Values]:
     """Each attribute's commonest labels, or round numbers across its range. Call it off the GUI thread."""
+    from ...analysis.inspection import Tables
+
     tables, offers = Tables(counts, OFFERED_BINS), {}
     for attribute in counts.attributes:
         table = tables.table(attribute.name)

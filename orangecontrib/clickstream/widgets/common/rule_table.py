@@ -82,7 +82,12 @@ class RuleTable(FrameView):
     def __init__(self, parent: QWidget | None = None, *, placeholder: str = "", multiple: bool = False) -> None:
         super().__init__(parent, placeholder=placeholder, multiple=multiple)
         self.horizontalHeader().setMinimumSectionSize(20)
-        self.setItemDelegate(_IntervalDelegate(self))
+        self._intervals = _IntervalDelegate(self)
+        self.table.modelReset.connect(self._assign_delegate)
+
+    def _assign_delegate(self) -> None:
+        for place, column in enumerate(self.table.columns):
+            self.setItemDelegateForColumn(place, self._intervals if column.key == _INTERVAL else None)
 
     def set_rules(self, rules: RuleModel, frame: pd.DataFrame, hidden: Collection[str] = ()) -> None:
         """`frame` is `rule_frame(rules)`."""
@@ -92,14 +97,11 @@ class RuleTable(FrameView):
 class _IntervalDelegate(QStyledItemDelegate):
     def initStyleOption(self, option: QStyleOptionViewItem, index: QModelIndex) -> None:
         super().initStyleOption(option, index)
-        if index.model().columns[index.column()].key == _INTERVAL:
-            option.text = ""
+        option.text = ""
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex) -> None:
         super().paint(painter, option, index)
         model = index.model()
-        if model.columns[index.column()].key != _INTERVAL:
-            return
         box, row = option.rect.adjusted(10, 0, -6, 0), model.rows[index.row()]
         low, rate, high, overall = (
             box.left() + box.width() * model.frame[key].array[row] for key in ("x_low", "x", "x_high", "x_overall")

@@ -1,9 +1,12 @@
 """The base of every widget: work off the GUI thread, plain error messages, and reports in which text stays text."""
 
+import sys
+import time
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from html import escape
+from threading import Event
 from typing import Any, TypeVar
 
 from AnyQt.QtCore import QSize, QTimer
@@ -20,6 +23,17 @@ from .tables import FrameModel
 T = TypeVar("T")
 MAIN = "main"
 MOST_REPORTED_ROWS = 100
+IDLE_TURN = 0.008
+LONGEST_WAIT = 0.3
+SWITCH_INTERVAL = 0.0002
+_USUAL_SWITCH_INTERVAL = sys.getswitchinterval()
+_working: set[int] = set()
+
+
+def _share_lock(widget: object, working: bool) -> None:
+    """Qt asks for Python's lock many times in one paint, and by default would wait 5 ms for a worker each time."""
+    (_working.add if working else _working.discard)(id(widget))
+    sys.setswitchinterval(SWITCH_INTERVAL if _working else _USUAL_SWITCH_INTERVAL)
 
 
 @dataclass
@@ -31,6 +45,18 @@ class _Job:
     share: float = 0.0
     stage: str = ""
     cancelled: bool = False
+    painted: Event = field(default_factory=Event)
+
+    def run(self, work: Callable[[Progress], T]) -> T:
+        self.painted.wait(LONGEST_WAIT)
+        return work(Progress(self.report, lambda: self.cancelled))
+
+    def start_when_idle(self, asked: float = 0.0) -> None:
+        """The window paints first. That would take twice as long if it had to share Python's lock with the work."""
+        if (now := time.monotonic()) - asked < IDLE_TURN:
+            self.painted.set()
+        elif not (self.cancelled or self.future.done()):
+            QTimer.singleShot(0, lambda: self.start_when_idle(now))
 
     def report(self, share: float, stage: str) -> None:
         self.share, self.stage = share, stage
@@ -78,7 +104,9 @@ class ClickstreamWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
         job = self._jobs[lane] = _Job(done)
         if lane not in self._lanes:
             self._lanes[lane] = ThreadPoolExecutor(1)
-        job.future = self._lanes[lane].submit(work, Progress(job.report, lambda: job.cancelled))
+        job.future = self._lanes[lane].submit(job.run, work)
+        job.start_when_idle()
+        _share_lock(self, True)
         if lane == MAIN:
             self.Error.failed.clear()
             self.progressBarInit()
@@ -145,6 +173,7 @@ class ClickstreamWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
 
     def onDeleteWidget(self) -> None:
         self._poll.stop()
+        _share_lock(self, False)
         for lane, executor in self._lanes.items():
             self._drop(lane)
             executor.shutdown(wait=False)
@@ -153,6 +182,7 @@ class ClickstreamWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
     def _drop(self, lane: str) -> None:
         if (job := self._jobs.pop(lane, None)) is not None:
             job.cancelled = True
+            job.painted.set()
             job.future.cancel()
 
     def _show_idle(self) -> None:
@@ -161,14 +191,15 @@ class ClickstreamWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
         self.setInvalidated(False)
 
     def _collect(self) -> None:
-        for lane, job in list(self._jobs.items()):
-            if self._jobs.get(lane) is job and job.future.done():
-                self._finish(lane, self._jobs.pop(lane))
+        # One at a time, so that the user's clicks come between them.
+        if (lane := next((lane for lane, job in self._jobs.items() if job.future.done()), None)) is not None:
+            self._finish(lane, self._jobs.pop(lane))
         if (main := self._jobs.get(MAIN)) is not None:
             self.progressBarSet(100 * main.share)
             self.setStatusMessage(main.stage)
         if not self._jobs:
             self._poll.stop()
+            _share_lock(self, False)
 
     def _finish(self, lane: str, job: _Job) -> None:
         try:

@@ -1,22 +1,25 @@
 """Evaluate Rules' work, all of which runs off the GUI thread."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 from Orange.base import Learner
 from Orange.data import Table
 from Orange.data.util import get_unique_names_duplicates
 
-from ...analysis.evaluation import Result, evaluate_learners
 from ...analysis.schemes import Scheme
 from ...analysis.scores import FIGURES, figure_text
 from ...base.progress import Progress
 from ...bridge.counts import counts_from_table
-from ...bridge.evaluation import on_counts
 from ...bridge.frames import table_from_frame
 from ...counts import Target
+
+if TYPE_CHECKING:
+    from ...analysis.evaluation import Result
 
 
 class Held(NamedTuple):
@@ -53,6 +56,9 @@ def evaluate(
     scheme: Scheme,
     progress: Progress,
 ) -> Evaluated:
+    from ...analysis.evaluation import evaluate_learners
+    from ...bridge.evaluation import on_counts
+
     counts = counts_from_table(data, positive)
     held_out = (
         None

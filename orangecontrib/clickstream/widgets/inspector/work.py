@@ -1,21 +1,25 @@
 """The Attribute Inspector's work, all of which runs off the GUI thread."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 from Orange.data import Domain, Table
 
-from ...analysis.inspection import Inspection, InspectionSettings, inspect_counts
 from ...base.progress import Progress
 from ...base.text import p_value, significant
 from ...bridge.counts import counts_from_table, counts_table, figure_columns, origin_of, weighted_table
 from ...bridge.frames import table_from_frame
 from ...subgroups import Conjunction, wording
-from ..common.heat_map import Cell
 from ..common.rule_editor import Values, offers_of
+
+if TYPE_CHECKING:
+    from ...analysis.inspection import Inspection, InspectionSettings
+    from ..common.heat_map import Cell
 
 KIND_COLOURS = {"primary": "green", "contextual": "purple", "irrelevant": "default"}
 MOST_MAPPED = 14
@@ -38,7 +42,9 @@ class Inspected:
     offers: dict[str, Values]
 
     @classmethod
-    def of(cls, data: Table, positive: str | None, settings: InspectionSettings, progress: Progress) -> "Inspected":
+    def of(cls, data: Table, positive: str | None, settings: InspectionSettings, progress: Progress) -> Inspected:
+        from ...analysis.inspection import inspect_counts
+
         counts = counts_from_table(data, positive)
         inspection = inspect_counts(counts, settings, progress=progress)
         frame = inspection.to_frame()
@@ -85,6 +91,8 @@ class Inspected:
         return cells
 
     def _cell(self, log10_p: float, kind: str, what: str) -> Cell:
+        from ..common.heat_map import Cell
+
         tip = f"{what}\ncorrected p = {p_value(log10_p)}"
         if log10_p > math.log10(self.alpha):
             return Cell("default", 0.12, tip)

@@ -1,12 +1,16 @@
 """The list of columns in Roles and Weights, with a tick for each attribute and for each column of codes."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from html import escape
+from typing import TYPE_CHECKING
 
 from AnyQt.QtCore import QSignalBlocker, Qt
 from AnyQt.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from .merging import Merged
+if TYPE_CHECKING:
+    from .merging import Merged
 
 ATTRIBUTE, NOMINAL = 0, 2
 _KINDS = {"text": "nominal", "integer": "numeric", "number": "numeric", "time": "time"}

@@ -1,9 +1,11 @@
 """The Rule Viewer's work, all of which runs off the GUI thread."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,8 +13,6 @@ from Orange.data import Table
 from Orange.widgets.utils.annotated_data import create_annotated_table
 
 from ...analysis.describing import chance_limits, sentence
-from ...analysis.explaining import Comparison, Explorer
-from ...analysis.verdicts import Verdict, verdict
 from ...base.errors import ClickstreamError
 from ...bridge.model import SubgroupModel, rules_table
 from ...counts import Counts, Floats
@@ -21,6 +21,10 @@ from ..common.rule_editor import offers_of
 from ..common.rule_table import rule_frame
 from .filters import attribute_users
 from .plots import Chance, Positions
+
+if TYPE_CHECKING:
+    from ...analysis.explaining import Comparison, Explorer
+    from ...analysis.verdicts import Verdict
 
 USER_MADE = "✎ "
 
@@ -82,6 +86,11 @@ class Browsing:
     def focus(self, position: int) -> Focus:
         return Focus(self.rules.rules[position].conditions, self.rules.rules[position].value)
 
+    def identities(self, positions: Positions) -> list[tuple[str, str | None]]:
+        """Each rule's text and target value, by which it can be found in another model."""
+        texts = self.frame["rule"].take(positions).tolist()
+        return [(text, self.rules.rules[at].value) for text, at in zip(texts, positions.tolist(), strict=True)]
+
     def position(self, focus: Focus) -> int | None:
         """Where the rule stands in the table, if it does."""
         alike = self.frame["length"].to_numpy() == len(focus.conditions)
@@ -91,12 +100,16 @@ class Browsing:
 
     def explorer(self, lane: str, value: str | None) -> Explorer:
         """Each lane has its own, because an explorer caches as it goes."""
+        from ...analysis.explaining import Explorer
+
         assert self.counts is not None
         if (lane, value) not in self._explorers:
             self._explorers[lane, value] = Explorer(self._learned.rules, self.counts, value)
         return self._explorers[lane, value]
 
     def explain(self, focus: Focus, position: int | None) -> Explanation | None:
+        from ...analysis.verdicts import Verdict, verdict
+
         listed = None if position is None else self.rules.rules[position]
         if not self.can_explain(focus):
             said = Verdict("Connect the data to see its parents, refinements and days.", in_model=True)

@@ -1,13 +1,15 @@
 """The panel about one rule: its conditions to edit, its figures in words, and its relatives."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from html import escape
+from typing import TYPE_CHECKING
 
 import pandas as pd
 from AnyQt.QtCore import QModelIndex, Qt, Signal
 from AnyQt.QtWidgets import QHBoxLayout, QLabel, QPushButton, QTabWidget, QToolButton, QVBoxLayout, QWidget
 
-from ...analysis.explaining import Comparison
 from ...base.text import amount, p_value
 from ...counts import Target
 from ...subgroups import Conjunction, wording
@@ -18,6 +20,9 @@ from ..common.rule_table import factor_text, rate_name, rate_text, signed
 from ..common.tables import Column, FrameView
 from ..common.trend import Trend, TrendPlot
 from .browsing import Browsing, Explanation, Focus
+
+if TYPE_CHECKING:
+    from ...analysis.explaining import Comparison
 
 HINT = "Select a rule, or compose one above to see its figures and why it is not in the model."
 MOST_PARENTS_IN_VIEW = 4

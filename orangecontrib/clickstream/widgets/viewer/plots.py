@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pyqtgraph as pg
-from AnyQt.QtCore import QPoint, QPointF, QRect, QRectF, Qt, Signal
+from AnyQt.QtCore import QPoint, QPointF, QRect, QRectF, Qt, QTimer, Signal
 from AnyQt.QtGui import QColor, QMouseEvent
 from AnyQt.QtWidgets import QRubberBand
 from numpy.typing import NDArray
@@ -33,7 +33,7 @@ class Chance(NamedTuple):
 
 
 class RulePlot(Plot):
-    """`shown` and `selected` are positions in the frame. A hidden plot waits until it is shown to draw itself."""
+    """`shown` and `selected` are positions in the frame. A plot draws itself after the table, or when it is shown."""
 
     picked = Signal(object, bool)
     """The positions clicked, and whether they add to the selection."""
@@ -45,13 +45,14 @@ class RulePlot(Plot):
         super().__init__(placeholder=placeholder)
         self.frame = pd.DataFrame()
         self._band = QRubberBand(QRubberBand.Rectangle, self.viewport())
+        self._soon = QTimer(self, singleShot=True, interval=0, timeout=self.refresh)
         self._pressed: QPoint | None = None
 
     def set_rules(self, rules: RuleModel | None, frame: pd.DataFrame, shown: Positions, selected: Positions) -> None:
         self.rules, self.frame, self.shown, self.selected = rules, frame, shown, selected
         self._stale = True
         if self.isVisible():
-            self.refresh()
+            self._soon.start()
 
     def refresh(self) -> None:
         if self._stale:
