@@ -94,6 +94,8 @@ def test_entropy_bins_are_oranges_own_and_keep_the_metas(weighted):
         with data.unlocked():
             data.set_weights(np.arange(len(data)) % 3 + 0.5)
     ours, theirs = discretizer("entropy")(data), Discretize(EntropyMDL())(data)
-    assert [(v.name, v.values) for v in ours.domain.attributes] == [(v.name, v.values) for v in theirs.domain.attributes]
+    assert [(v.name, v.values) for v in ours.domain.attributes] == [
+        (v.name, v.values) for v in theirs.domain.attributes
+    ]
     for part in ("X", "Y", "metas", "W", "ids"):
         np.testing.assert_array_equal(getattr(ours, part), getattr(theirs, part))

@@ -7,7 +7,7 @@ from scipy import stats
 
 from orangecontrib.clickstream import discover
 from orangecontrib.clickstream.counts import Roles, count_frame
-from orangecontrib.clickstream.subgroups import KINDS, MEASURES, PREDICTIONS, Settings
+from orangecontrib.clickstream.subgroups import KINDS, MEASURES, PREDICTIONS, Condition, Covers, Settings, covers
 from orangecontrib.clickstream.subgroups.exhaustive import ExhaustiveSearch
 from orangecontrib.clickstream.subgroups.kernels._popcount import instruction_sets
 from orangecontrib.clickstream.subgroups.significance import log_p_values
@@ -167,3 +167,17 @@ def test_fishers_test_matches_scipy_far_into_the_tails():
     ]
     ours = log_p_values(np.column_stack([n, p, 0 * n]), np.column_stack([total, positives, 0 * n]), False)
     np.testing.assert_allclose(ours[n < 3e4], np.minimum(np.array(tails) + np.log(2), 0), atol=1e-5)
+
+
+def test_sums_in_planes_are_the_sums_cell_by_cell(monkeypatch):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(0, 5, (3000, 6)).astype(str)).assign(trials=rng.integers(1, 70, 3000))
+    counts = count_frame(
+        frame.assign(positives=rng.binomial(frame["trials"], 0.1)), Roles(positives="positives", trials="trials")
+    )
+    rules = [[Condition(str(at), "not", (str(rng.integers(5)),)) for at in range(length)] for length in range(7)]
+    within = Covers.packed(rng.random(len(counts)) < 0.5)
+    wanted = [Covers(counts).sums(rules, cells) for cells in (None, within)]
+    monkeypatch.setattr(covers, "FEWEST_CELLS_IN_PLANES", 1)
+    monkeypatch.delattr(covers._covers, "tally")
+    np.testing.assert_array_equal([Covers(counts).sums(rules, cells) for cells in (None, within)], wanted)

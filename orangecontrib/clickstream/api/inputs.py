@@ -37,7 +37,7 @@ def counts_of(data: Data, options: Mapping[str, Any], progress: Progress) -> tup
 def counts_for(rules: RuleModel, data: Data, *, progress: Progress = SILENT, **options: Any) -> Counts:
     """Newer data, prepared and counted as the rules' own were."""
     bounds: dict[str, list[float]] = {}
-    for condition in (condition for rule in rules for condition in rule.conditions):
+    for condition in rules.conditions:
         bounds.setdefault(condition.attribute, []).extend(b for b in (condition.low, condition.high) if b is not None)
     return counts_like(preparation_for_newer(rules), list(rules.attributes), data, options, progress, bounds)
 

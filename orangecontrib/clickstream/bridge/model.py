@@ -98,7 +98,7 @@ class SubgroupModel(Model):
             features = [v for v in domain.attributes if v.name not in names] + [v for v in needed if v.is_primitive()]
             data = data.transform(Domain(features, domain.class_vars, [v for v in domain.metas if v.name not in names]))
         dates = (v.name for v in variables_of(data) if v.is_time and v.have_date and v.name not in names)
-        tested = {condition for rule in self.rules for condition in rule.conditions}
+        tested = self.rules.conditions
         bounds = {n: {b for c in tested if c.attribute == n for b in (c.low, c.high) if b is not None} for n in names}
         return counts_from_table(data, self.rules.target.positive, bounds, next(dates, None))
 
@@ -138,5 +138,5 @@ def _domain(rules: RuleModel, like: Domain) -> Domain:
 def _variable(name: str, rules: RuleModel) -> Variable:
     if rules.attributes[name] == "numeric":
         return ContinuousVariable(name)
-    tested = (each for rule in rules for each in rule.conditions if each.attribute == name)
+    tested = (each for each in rules.conditions if each.attribute == name)
     return DiscreteVariable(name, tuple(dict.fromkeys(str(value) for each in tested for value in each.values)))

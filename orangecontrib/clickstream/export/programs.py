@@ -1,10 +1,13 @@
 """A model as a Python or JavaScript file: the rules as data, under a small fixed interpreter."""
 
 import re
+from functools import cache
 from importlib.resources import files
+from itertools import starmap
 from typing import Any
 
-from ..subgroups import Condition, Decision, RuleModel
+from ..subgroups import Condition, Decision, Rule, RuleModel
+from ..subgroups.spellings import in_any_spelling
 from .header import header, quoted
 
 # Anything that could end a string, a line or a script element, or hide or reorder what a reader sees.
@@ -43,13 +46,19 @@ def _model(decision: Decision, value: dict[str, Any]) -> str:
     fields = value | {"mode": decision.mode, "rate": decision.default_rate}
     if decision.mode != "first":
         fields |= {"start": decision.start, "threshold": decision.threshold}
-    rules = [
-        {"rule": rule.text, "segment": rule.direction, "rate": rule.rate}
-        | ({"weight": decision.weights[at]} if decision.weights else {})
-        | {"when": [_test(condition) for condition in decision.tests(rule)]}
-        for at, rule in enumerate(decision.rules)
-    ]
-    lines = "".join(f"        {_literal(rule)},\n" for rule in rules)
+
+    @cache
+    def test(condition: Condition) -> str:
+        return _literal(_test(in_any_spelling(condition, decision.spellings)))
+
+    def line(at: int, rule: Rule) -> str:
+        weight = f'"weight": {decision.weights[at]!r}, ' if decision.weights else ""
+        figures = f'"segment": "{rule.direction}", "rate": {rule.rate!r}, {weight}'
+        return (
+            f'        {{"rule": {_literal(rule.text)}, {figures}"when": [{", ".join(map(test, rule.conditions))}]}},\n'
+        )
+
+    lines = "".join(starmap(line, enumerate(decision.rules)))
     return f'{{\n    {_literal(fields)[1:-1]},\n    "rules": [\n{lines}    ],\n}}'
 
 

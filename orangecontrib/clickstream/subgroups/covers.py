@@ -12,6 +12,9 @@ from ..counts import Counts, Floats, Strata
 from .conditions import Condition
 from .kernels import _covers
 
+FEWEST_CELLS_IN_PLANES = 50_000
+MOST_PLANES = 20
+
 Bits = NDArray[np.uint64]
 """A bit for each cell."""
 RuleRows = NDArray[np.int32]
@@ -84,11 +87,34 @@ class Covers:
         """Each rule's sums of the cells' `weights`."""
         within = self.everything if within is None else within
         weights = self.weights if weights is None else weights
+        in_planes = weights is self.weights and self._planes and np.count_nonzero(within) > len(within) / 2
+
+        def sums(part: RuleRows) -> Floats:
+            if in_planes and self._planes:
+                planes, worths = self._planes
+                return np.einsum("rp,ps->rs", _covers.count_in_planes(self._bits, part, within, planes), worths)
+            return _covers.tally(self._bits, part, within, weights)
+
         if worth_threads(len(rules) * len(within), self.threads) == 1:
-            return _covers.tally(self._bits, rules, within, weights)
+            return sums(rules)
         parts = np.array_split(rules, 4 * (self.threads or available_threads()))
-        sums = thread_map(lambda part: _covers.tally(self._bits, part, within, weights), parts, self.threads)
-        return np.concatenate(sums)
+        return np.concatenate(thread_map(sums, parts, self.threads))
+
+    @cached_property
+    def _planes(self) -> tuple[Bits, Floats] | None:
+        """Many light cells are summed 64 at a time: a plane for each binary digit of a weight, and its worth."""
+        counts = self.counts
+        if len(counts) < FEWEST_CELLS_IN_PLANES or counts.squares is not None or not counts.is_whole:
+            return None
+        weights = counts.trials, counts.positives
+        digits = [(kind, digit) for kind in (0, 1) for digit in range(int(weights[kind].max()).bit_length())]
+        if len(digits) > MOST_PLANES:
+            return None
+        whole = [each.astype(np.uint32) for each in weights]
+        planes, worths = np.zeros((len(digits), len(self.everything) + 7 & -8), np.uint64), np.zeros((len(digits), 3))
+        for plane, worth, (kind, digit) in zip(planes, worths, digits, strict=True):
+            plane[: len(self.everything)], worth[kind] = self.packed(whole[kind] & 1 << digit > 0), 2**digit
+        return planes, worths
 
     def by_group(self, cover: Bits, side: Strata, positives: Floats | None = None) -> Floats:
         """The covered cells' trials and positives on each day or in each visitor bucket, shaped (groups, 2)."""

@@ -10,7 +10,7 @@ from ..base.threads import available_threads, thread_map, worth_threads
 from ..counts import Floats
 from ..counts._columns import Columns
 from ..counts.merging import group_rows, representatives
-from .kernels import _bitsets, _popcount, _weighted
+from .kernels import _bitsets, _weighted
 from .space import Space
 
 Ids = NDArray[np.int32]
@@ -81,5 +81,4 @@ def bitset_walk(space: Space, instruction_set: str | None = None) -> Walk:
     layout = codes, tables, space.levels, space.item_starts, *space.ranges
     threads = worth_threads(trials * len(space.dimensions), space.threads) or available_threads()
     thread_map(lambda first: sets.fill(*layout, first, threads), range(threads), threads)
-    instruction_set = instruction_set or _popcount.instruction_sets()[0]
     return lambda collector: _bitsets.BitsetSearch(collector, sets, space.dimension_of, instruction_set).run()

@@ -12,9 +12,9 @@ import pandas as pd
 
 from ..base.files import PathLike
 from ..counts import Counts, Roles, Target
-from .conditions import wording
+from .conditions import Condition, wording
 from .prediction import Decision, Predictions, frame_columns, predict_values
-from .rules import Baseline, Rule, rate_intervals
+from .rules import Baseline, Rule, distinct_conditions, rate_intervals
 from .settings import Settings
 
 
@@ -77,11 +77,13 @@ class RuleModel:
     @property
     def used_attributes(self) -> list[str]:
         """Those that some rule tests, which is all that predicting needs."""
-        return [name for name in self.attributes if name in self._used]
+        used = {condition.attribute for condition in self.conditions}
+        return [name for name in self.attributes if name in used]
 
     @cached_property
-    def _used(self) -> set[str]:
-        return {condition.attribute for rule in self.rules for condition in rule.conditions}
+    def conditions(self) -> list[Condition]:
+        """Those that the rules use, each once."""
+        return distinct_conditions(self.rules)[0]
 
     def baseline(self, value: str | None = None) -> Baseline:
         """The totals for a rule's `value`."""
@@ -138,7 +140,7 @@ class RuleModel:
         return self._predictions(self.decisions(), data)
 
     def _predictions(self, decisions: list[Decision], data: pd.DataFrame | Counts) -> list[Predictions]:
-        columns = frame_columns(data, {name: self.attributes[name] for name in self.used_attributes})
+        columns = frame_columns(data, {name: self.attributes[name] for name in self.used_attributes}, self.conditions)
         return [decision.predict(columns, len(data)) for decision in decisions]
 
     def to_frame(self) -> pd.DataFrame:

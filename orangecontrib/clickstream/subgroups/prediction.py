@@ -1,9 +1,7 @@
 """Applying rules to rows."""
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,12 +10,12 @@ from numpy.typing import NDArray
 
 from ..base.errors import ClickstreamError, listing
 from ..base.threads import thread_map, worth_threads
-from ..counts import Attribute, Codes, Counts, Floats
-from ..counts.coding import code_nominal, distinct_numbers, is_numeric, narrowest
+from ..counts import MISSING, Attribute, Codes, Counts, Floats
+from ..counts.coding import code_labels, distinct_numbers, distinct_values, is_numeric, narrowest
 from ..counts.frames import with_text_names
-from .conditions import Condition, Conjunction
+from .conditions import Condition
 from .kernels import _covers
-from .rules import Baseline, Rule
+from .rules import Baseline, Rule, distinct_conditions
 from .settings import Settings
 from .spellings import in_any_spelling
 
@@ -71,10 +69,6 @@ class Decision:
         votes = [max(round(max(merit(rule.quality), 0) / unit), 1) * _sign(rule) for rule in rules]
         return cls("vote", tuple(rules), rate, tuple(map(float, votes)))
 
-    def tests(self, rule: Rule) -> Conjunction:
-        """What a row must meet: the rule's conditions, with every spelling of their values."""
-        return tuple(in_any_spelling(condition, self.spellings) for condition in rule.conditions)
-
     def predict(self, columns: Columns, rows: int) -> Predictions:
         result = Predictions(
             np.empty(rows, np.int8), np.empty(rows), narrowest(np.empty(rows, np.int8), len(self.rules))
@@ -82,15 +76,7 @@ class Decision:
         signs = np.array([0, *map(_sign, self.rules)], np.int8)
         rates = np.array([self.default_rate, *(rule.rate for rule in self.rules)])
         weights = np.array(self.weights)
-
-        @cache
-        def fails(condition: Condition) -> NDArray[np.uint64]:
-            """Ones for the codes that do not meet it."""
-            return (~in_any_spelling(condition, self.spellings).members(columns[condition.attribute][0])).astype(
-                np.uint64
-            )
-
-        groups = [(at, _RuleBits(self.rules[at : at + 64], columns, fails)) for at in range(0, len(self.rules), 64)]
+        groups = _rule_bits(self.rules, columns, self.spellings)
 
         def predict_block(start: int) -> None:
             block = slice(start, min(start + BLOCK, rows))
@@ -98,8 +84,8 @@ class Decision:
             first = np.full(len(rate), -1, np.int32)
             total = np.full(len(rate) * (self.mode != "first"), self.start)
             first_low = np.full(len(rate) * (self.mode == "vote"), -1, np.int32)
-            for at, bits in groups:
-                matches = bits.matches(block)
+            for at, bits in zip(range(0, len(self.rules), 64), groups, strict=True):
+                matches = bits.matches(columns, block)
                 if self.mode != "first":
                     _covers.add_matches(matches, weights[at:], total)
                 if self.mode == "vote":
@@ -123,33 +109,51 @@ def _sign(rule: Rule) -> int:
     return 1 if rule.direction == "high" else -1
 
 
-class _RuleBits:
-    """Up to 64 rules, as a table for each attribute of the rules that each of its values allows."""
+class _RuleBits(NamedTuple):
+    """Up to 64 rules, a bit each."""
 
-    def __init__(
-        self, rules: Sequence[Rule], columns: Columns, fails: Callable[[Condition], NDArray[np.uint64]]
-    ) -> None:
-        self.columns = columns
-        self.every = np.uint64(2 ** len(rules) - 1)
-        self.high = np.uint64(sum(1 << bit for bit, rule in enumerate(rules) if rule.direction == "high"))
-        users: dict[Condition, int] = defaultdict(int)
-        for bit, rule in enumerate(rules):
-            for condition in rule.conditions:
-                users[condition] |= 1 << bit
-        self.tables: dict[str, NDArray[np.uint64]] = {}
-        for condition, bits in users.items():
-            allowed = self.tables.get(condition.attribute, self.every)
-            self.tables[condition.attribute] = allowed & ~(fails(condition) * np.uint64(bits))
+    every: np.uint64
+    high: np.uint64
+    tables: dict[str, NDArray[np.uint64]]
+    """For each attribute that they test, the rules that each of its codes allows."""
 
-    def matches(self, block: slice) -> NDArray[np.uint64]:
+    def matches(self, columns: Columns, block: slice) -> NDArray[np.uint64]:
         matches = np.full(block.stop - block.start, self.every)
         for name, table in self.tables.items():
-            _covers.narrow_matches(self.columns[name][1][block], table, matches)
+            _covers.narrow_matches(columns[name][1][block], table, matches)
         return matches
 
 
-def frame_columns(data: pd.DataFrame | Counts, kinds: Mapping[str, str]) -> Columns:
-    """The attributes that a model needs, coded; `kinds` says which of them it takes for numbers."""
+def _rule_bits(rules: Sequence[Rule], columns: Columns, spellings: Mapping[str, str]) -> list[_RuleBits]:
+    """Python's work is for each distinct condition, not for each use of one."""
+    places, groups = np.arange(len(rules)), -(-len(rules) // 64)
+    bit = np.uint64(1) << (places % 64).astype(np.uint64)
+    conditions, numbers = distinct_conditions(rules)
+    user = places.repeat(np.fromiter((len(rule.conditions) for rule in rules), np.intp, len(rules)))
+    pairs, pair_of_use = np.unique(numbers * groups + user // 64, return_inverse=True)
+    users = np.zeros(len(pairs), np.uint64)
+    np.bitwise_or.at(users, pair_of_use, bit[user])
+    condition_of, group_of = np.divmod(pairs, max(groups, 1))
+    names, attribute_of = np.unique([each.attribute for each in conditions], return_inverse=True)
+    starts = np.searchsorted(condition_of, np.arange(len(conditions) + 1))
+    high = bit * np.fromiter((rule.direction == "high" for rule in rules), bool, len(rules))
+    every, high = (np.add.reduceat(each, places[::64]) for each in (bit, high))
+    found = [_RuleBits(*each, {}) for each in zip(every, high, strict=True)]
+    for place in range(len(names)):
+        own, testing = np.flatnonzero(attribute_of == place), np.unique(group_of[attribute_of[condition_of] == place])
+        name = conditions[own[0]].attribute
+        tables = every[testing, None].repeat(len(columns[name][0].values) + 1, axis=1)
+        for number in own.tolist():
+            fails = ~in_any_spelling(conditions[number], spellings).members(columns[name][0])
+            uses = slice(starts[number], starts[number + 1])
+            tables[np.searchsorted(testing, group_of[uses])] &= ~(users[uses, None] * fails)
+        for group, table in zip(testing.tolist(), tables, strict=True):
+            found[group].tables[name] = table
+    return found
+
+
+def frame_columns(data: pd.DataFrame | Counts, kinds: Mapping[str, str], conditions: Sequence[Condition]) -> Columns:
+    """The attributes that a model's conditions need, coded; `kinds` says which of them it takes for numbers."""
     if isinstance(data, pd.DataFrame):
         data = with_text_names(data)
     names = data.names if isinstance(data, Counts) else list(data.columns)
@@ -160,7 +164,8 @@ def frame_columns(data: pd.DataFrame | Counts, kinds: Mapping[str, str]) -> Colu
     if isinstance(data, Counts):
         columns = {name: (data.attributes[data.index(name)], data.codes[data.index(name)]) for name in kinds}
     else:
-        coded = thread_map(lambda name: _coded(name, data[name], kinds[name]), kinds, worth_threads(len(data)))
+        threads = worth_threads(len(data) * len(kinds))
+        coded = thread_map(lambda name: _coded(name, data[name], kinds[name], conditions), kinds, threads)
         columns = dict(zip(kinds, coded, strict=True))
     for name, (attribute, codes) in columns.items():
         if kinds[name] == "numeric" and attribute.kind != "numeric":
@@ -168,11 +173,19 @@ def frame_columns(data: pd.DataFrame | Counts, kinds: Mapping[str, str]) -> Colu
     return columns
 
 
-def _coded(name: str, column: pd.Series, kind: str) -> tuple[Attribute, Codes]:
+def _coded(name: str, column: pd.Series, kind: str, conditions: Sequence[Condition]) -> tuple[Attribute, Codes]:
     if kind != "numeric" or not (is_numeric(column) or pd.api.types.is_bool_dtype(column)):
-        return code_nominal(name, column)
-    codes, values = distinct_numbers(column)
-    return Attribute(name, "numeric", values), codes
+        return code_labels(name, *distinct_values(column), ordered=True)  # In any order, which saves sorting them.
+    own = [each for each in conditions if each.attribute == name]
+    if column.dtype != np.float64 or any(isinstance(value, str) for each in own for value in each.values):
+        codes, values = distinct_numbers(column)
+        return Attribute(name, "numeric", values), codes
+    # The conditions tell apart only the numbers that they name and the stretches between, however many values occur.
+    named = np.array([x for each in own for x in (*each.values, each.low, each.high) if x is not None], float)
+    starts, numbers = np.unique([-np.inf, *named, *np.nextafter(named, np.inf)]), column.to_numpy()
+    codes = narrowest(np.searchsorted(starts, numbers, "right") - 1, len(starts))
+    codes[np.isnan(numbers)] = MISSING
+    return Attribute(name, "numeric", starts), codes
 
 
 def _require_numbers(attribute: Attribute, codes: Codes) -> None:

@@ -1,13 +1,19 @@
 """A rule, and the totals that it is compared with."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from ..counts import Counts, Floats
-from .conditions import Conjunction, wording
+from ..counts.merging import representatives
+from .conditions import Condition, Conjunction, wording
 
 Direction = Literal["high", "low"]
 Z_95 = 1.959963984540054
@@ -45,6 +51,17 @@ class Rule(NamedTuple):
     @property
     def text(self) -> str:
         return wording(self.conditions)
+
+
+def distinct_conditions(rules: Sequence[Rule]) -> tuple[list[Condition], NDArray[np.intp]]:
+    """The conditions that the rules use, and for each use, rule by rule, which of them it is."""
+    uses = list(chain.from_iterable(map(attrgetter("conditions"), rules)))
+    # Rules mostly share the very objects, and comparing those by identity takes a tenth of the time.
+    objects, distinct = pd.factorize(np.fromiter(map(id, uses), np.uintp, len(uses)))
+    first = representatives(objects, len(distinct))
+    numbers: dict[Condition, int] = {}
+    of_object = np.array([numbers.setdefault(uses[at], len(numbers)) for at in first.tolist()], np.intp)
+    return list(numbers), of_object[objects]
 
 
 @dataclass(frozen=True)

@@ -274,7 +274,7 @@ class OWRuleViewer(ClickstreamWidget):
     def _commit(self) -> None:
         browsing, selected = self.browsing, self.table.selected
         assert browsing is not None
-        self.run(lambda progress: browsing.select(selected), self._send)
+        self.run(lambda progress: browsing.select(selected, progress), self._send)
 
     def _send(self, selection: Selection) -> None:
         for name, value in selection._asdict().items():

@@ -3,9 +3,11 @@
 import numpy as np
 
 from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint64_t
+from libc.string cimport memcpy
 
 from ...base._intrinsics cimport lowest_bit
 from ...counts._columns cimport code_t
+from ._popcount cimport CountCommon, counter
 
 
 def condition_bits(const code_t[::1] codes, const uint8_t[::1] members, uint64_t[::1] out):
@@ -52,6 +54,29 @@ def tally(const uint64_t[:, ::1] bits, const int32_t[:, ::1] rules, const uint64
                     extra += cell[2]
                     cover &= cover - 1
             out[rule, 0], out[rule, 1], out[rule, 2] = trials, positives, extra
+    return result
+
+
+def count_in_planes(const uint64_t[:, ::1] bits, const int32_t[:, ::1] rules, const uint64_t[::1] within,
+                    const uint64_t[:, ::1] planes):
+    """How many of each rule's cells among `within` are in each plane. The planes are padded to eight words."""
+    result = np.empty((rules.shape[0], planes.shape[0]))
+    cdef double[:, ::1] out = result
+    cdef uint64_t[::1] scratch = np.zeros(planes.shape[1], np.uint64)
+    cdef CountCommon count = counter(None)
+    cdef uint64_t* cover = &scratch[0]
+    cdef const uint64_t* condition
+    cdef Py_ssize_t rule, at, i, size = within.shape[0]
+    with nogil:
+        for rule in range(rules.shape[0]):
+            memcpy(cover, &within[0], size * sizeof(uint64_t))
+            for at in range(rules.shape[1]):
+                if rules[rule, at] >= 0:
+                    condition = &bits[rules[rule, at], 0]
+                    for i in range(size):
+                        cover[i] &= condition[i]
+            for at in range(planes.shape[0]):
+                out[rule, at] = count(cover, &planes[at, 0], planes.shape[1])
     return result
 
 

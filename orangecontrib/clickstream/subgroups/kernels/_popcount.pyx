@@ -83,6 +83,8 @@ cdef CountCommon supported(str instruction_set) noexcept:
 
 
 cdef CountCommon counter(str instruction_set) except NULL:
+    """By default, the fastest."""
+    instruction_set = instruction_set or instruction_sets()[0]
     if supported(instruction_set) == NULL:
         raise ValueError(f"This processor lacks {instruction_set}.")
     return supported(instruction_set)

@@ -51,13 +51,6 @@ class _Job:
         self.painted.wait(LONGEST_WAIT)
         return work(Progress(self.report, lambda: self.cancelled))
 
-    def start_when_idle(self, asked: float = 0.0) -> None:
-        """The window paints first. That would take twice as long if it had to share Python's lock with the work."""
-        if (now := time.monotonic()) - asked < IDLE_TURN:
-            self.painted.set()
-        elif not (self.cancelled or self.future.done()):
-            QTimer.singleShot(0, lambda: self.start_when_idle(now))
-
     def report(self, share: float, stage: str) -> None:
         self.share, self.stage = share, stage
 
@@ -105,7 +98,7 @@ class ClickstreamWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
         if lane not in self._lanes:
             self._lanes[lane] = ThreadPoolExecutor(1)
         job.future = self._lanes[lane].submit(job.run, work)
-        job.start_when_idle()
+        self._start_when_idle(lane, job)
         _share_lock(self, True)
         if lane == MAIN:
             self.Error.failed.clear()
@@ -178,6 +171,14 @@ class ClickstreamWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
             self._drop(lane)
             executor.shutdown(wait=False)
         super().onDeleteWidget()
+
+    def _start_when_idle(self, lane: str, job: _Job, asked: float = 0.0) -> None:
+        """The window paints first, previews too. That would take twice as long beside work in Python."""
+        now, previewing = time.monotonic(), lane == MAIN and len(self._jobs) > 1
+        if now - asked < IDLE_TURN and not previewing:
+            job.painted.set()
+        elif self._jobs.get(lane) is job:
+            QTimer.singleShot(2 * previewing, lambda: self._start_when_idle(lane, job, now * (not previewing)))
 
     def _drop(self, lane: str) -> None:
         if (job := self._jobs.pop(lane, None)) is not None:

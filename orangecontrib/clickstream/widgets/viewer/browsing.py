@@ -14,6 +14,7 @@ from Orange.widgets.utils.annotated_data import create_annotated_table
 
 from ...analysis.describing import chance_limits, sentence
 from ...base.errors import ClickstreamError
+from ...base.progress import SILENT, Progress
 from ...bridge.model import SubgroupModel, rules_table
 from ...counts import Counts, Floats
 from ...subgroups import Conjunction, Rule
@@ -142,12 +143,14 @@ class Browsing:
         trials = np.geomspace(min(self.frame["trials"].min() / 3, whole / 20), whole, 80)
         return Chance(trials, *(chance_limits(self.rules, trials, corrected) for corrected in (False, True)))
 
-    def select(self, positions: Positions) -> Selection:
+    def select(self, positions: Positions, progress: Progress = SILENT) -> Selection:
         chosen = self.model.with_rules(self.rules.with_rules(self.rules.rules[at] for at in np.sort(positions)))
         model, rules = (chosen, rules_table(chosen.rules)) if len(positions) else (None, None)
         if self.data is None:
             return Selection(model, rules, None, None)
+        progress(0.3)
         rows = np.flatnonzero(chosen.covers(self.data))
+        progress(0.7)
         return Selection(
             model, rules, self.data[rows] if len(rows) else None, create_annotated_table(self._annotated, rows)
         )

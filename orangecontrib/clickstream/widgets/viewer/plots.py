@@ -111,6 +111,14 @@ class RulePlot(Plot):
         self.set_axis("left", rate_name(self.rules.target), number_tick if numeric else percent_tick)
 
 
+class _AlikePoints(pg.ScatterPlotItem):
+    """All in one style, which pyqtgraph would look up for each point."""
+
+    def updateSpots(self, dataSet: object = None) -> None:
+        super().updateSpots(self.data[:1])
+        self.data["sourceRect"] = self.data["sourceRect"][:1]
+
+
 class ScatterPlot(RulePlot):
     """High rules point up and low ones down, so colour is never the only sign."""
 
@@ -127,7 +135,7 @@ class ScatterPlot(RulePlot):
                 brush = colour(direction, 1 if is_selected else 0.55 if len(selected) else 0.8)
                 pen = pg.mkPen(colour("text"), width=1.5) if is_selected else None
                 self.plotItem.addItem(
-                    pg.ScatterPlotItem(x, y, symbol=symbol, size=size + 3 * is_selected, brush=brush, pen=pen)
+                    _AlikePoints(x, y, symbol=symbol, size=size + 3 * is_selected, brush=brush, pen=pen)
                 )
 
     def within(self, box: QRectF) -> Positions:
