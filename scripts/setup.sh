@@ -30,6 +30,7 @@ missing_packages() {
         for package in $QT_PACKAGES; do is_installed "$package" || echo "$package"; done
     fi
     if [ "$purpose" = tests ]; then
+        [ -d /usr/include/simde ] || echo libsimde-dev
         has node || echo nodejs
         has java || echo default-jre-headless
         has initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || echo postgresql
