@@ -40,9 +40,18 @@ def awkward(seed, rows):
     return frame.rename(columns=NAMES)
 
 
-@pytest.fixture(scope="module", params=CASES)
+def float_codes():
+    rows = pd.DataFrame({"code": [1e-7, 2.5e-5, 1, 2.5, 0, 1e16, 3e21, 12_000_000]}).assign(n=100, k=range(5, 85, 10))
+    model = discover(rows, positives="k", trials="n", nominal="code", method="top")
+    assert len(model) == len(rows)
+    return model, rows.assign(position=range(len(rows)))
+
+
+@pytest.fixture(scope="module", params=[*CASES, "float codes"])
 def case(request):
     """A model, and rows with unseen and missing values, and values on and next to every bound."""
+    if request.param == "float codes":
+        return float_codes()
     seed, options = list(CASES).index(request.param), CASES[request.param]
     outcome = {"weight": "n"} if "target" in options else COUNTS
     model = discover(awkward(seed, 600), **outcome, **{"min_coverage": 40, **options}, conditions=KINDS, depth=2)

@@ -27,7 +27,7 @@ spec = importlib.util.spec_from_file_location("{MODULE}", sys.argv[1])
 sys.modules["{MODULE}"] = module = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(module)
 assert module.instruction_sets()[0] == "avx512"
-sys.exit(pytest.main(["-q", "-p", "no:cacheprovider", "tests/subgroups/test_against_naive.py", "-k", "avx512 or planes"]))
+sys.exit(pytest.main(["-q", "tests/subgroups/test_against_naive.py", "-k", "avx512 or planes"]))
 """
 
 
