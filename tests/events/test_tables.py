@@ -190,3 +190,8 @@ def test_columns_that_stop_being_unique_are_read_as_any_other(write, monkeypatch
     events = read(write(["time,key", *map(",".join, zip(times, keys, strict=True))]))
     assert values(events, "key") == keys and len(events.distinct("key")) == 5000
     assert events.fields.time == "time" and events.where(sql.is_null(events.time())).count() == 3000
+
+
+def test_what_spoils_a_column_of_serial_numbers_is_named_however_often_it_recurs(write):
+    events = read(write(["v,w", *(f"{v},1" for v in [*range(9000), *["x", 7] * 5000])]))
+    assert events.notes == ("Column 'v' is read as text, because of 'x' (data.csv, line 9,002).",)

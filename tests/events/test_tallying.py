@@ -113,3 +113,11 @@ def test_it_can_be_cancelled_and_says_when_the_cache_has_gone(events, on_codes):
     os.remove(events.relation.meta["rows"].files[0])
     with pytest.raises(ClickstreamError, match="cleared from the cache"):
         events.distinct("page")
+
+
+def test_a_value_in_a_dropped_row_stops_nothing(write, on_codes):
+    path = write(
+        ["time,ok,k,y", "1e30,0,a,1", *(f"{1_711_700_000 + i},1,{'ab'[i % 2]},{i % 3 // 2}" for i in range(30))]
+    )
+    on_codes(True)
+    assert count(path, target="y", by="k", where="ok = 1").to_frame().values.tolist() == [["a", 15, 5], ["b", 15, 5]]

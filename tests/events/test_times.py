@@ -112,3 +112,11 @@ def test_durations():
     ]
     with pytest.raises(ClickstreamError, match="duration"):
         parse_duration("-2h")
+
+
+def test_local_times_over_many_years_take_a_query_of_modest_size(write):
+    path = write(["time,a", "1971-07-01 09:30:00,x", "2024-01-10 23:15:00,y"])
+    events = read(path, time_zone="America/New_York")
+    minute = events.local_minute()
+    assert len(list(minute.walk())) < 2000
+    assert values(events.with_column("minute", minute % 1440, "integer"), "minute") == [570, 1395]

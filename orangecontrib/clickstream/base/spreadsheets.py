@@ -29,6 +29,8 @@ def csv_text(frame: pd.DataFrame, header: bool = True) -> str:
 
 def _cells(column: pd.Series) -> pa.Array:
     """Each distinct value is worded and quoted once."""
+    if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.kind == "M":
+        column = pd.Series(column.tolist())  # Arrow would write a T, and every decimal.
     codes, values = pd.factorize(column.map(str, na_action="ignore") if _is_mixed(column) else column)
     texts = pa.array(values.astype(str).to_numpy(object), pa.large_string())
     if not (types.is_numeric_dtype(column) or types.is_datetime64_any_dtype(column)):

@@ -183,7 +183,7 @@ def totals(columns, sizes, const double[::1] trials, const double[::1] positives
 
     Columns with few codes share one pass: it sums by their joint code, and each one's totals are read from that.
     """
-    cdef Py_ssize_t rows = trials.shape[0], block, start, size, i, joint, code, at = 0
+    cdef Py_ssize_t rows = trials.shape[0], block, start, size, i, joint, code, low, at = 0
     cdef Packing packing = Packing(columns, sizes, rows, 8 if rows < 100_000 else 10)
     cdef Py_ssize_t spacing, room = 0
     cdef int word, column, shift
@@ -192,6 +192,7 @@ def totals(columns, sizes, const double[::1] trials, const double[::1] positives
     result = np.zeros((sum([1 << packing.bits[column] for column in range(len(columns))]) + 1, 2))
     cdef double[:, ::1] out = result, scratch = np.zeros((room, 2))
     cdef Pair* histogram
+    cdef Pair total
     cdef Pair[BLOCK] pairs
     cdef uint32_t[BLOCK] words
     with nogil:
@@ -219,9 +220,12 @@ def totals(columns, sizes, const double[::1] trials, const double[::1] positives
                     add(&histogram[joint], histogram[joint * spacing + i])
             for column in range(packing.words[word].first_column, packing.words[word].end_column):
                 shift -= packing.bits[column]
-                for joint in range(<Py_ssize_t>1 << packing.words[word].bits):
-                    code = joint >> shift & (<Py_ssize_t>1 << packing.bits[column]) - 1
-                    add(<Pair*>&out[at + code, 0], histogram[joint])
+                for code in range(<Py_ssize_t>1 << packing.bits[column]):
+                    total = Pair(0, 0)
+                    for joint in range(<Py_ssize_t>1 << packing.words[word].bits - packing.bits[column]):
+                        low = joint & (<Py_ssize_t>1 << shift) - 1
+                        add(&total, histogram[joint - low << packing.bits[column] | code << shift | low])
+                    out[at + code, 0], out[at + code, 1] = total.trials, total.positives
                 at += <Py_ssize_t>1 << packing.bits[column]
             histogram += spacing << packing.words[word].bits
     margins, at = [], 0

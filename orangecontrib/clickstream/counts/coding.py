@@ -10,7 +10,7 @@ from pandas.api import types
 
 from ..base.errors import ClickstreamError
 from ..base.text import exact, natural_order
-from ._cells import recode, small_offsets
+from ._cells import occurrences, recode, small_offsets
 from .binning import MOST_EXACT_VALUES, fine_edges
 from .table import MISSING, Attribute, Codes, Floats, sums_by
 
@@ -124,6 +124,12 @@ def recoded(codes: Codes, new_codes: Codes, missing: int = MISSING, dtype: DType
     table[0], table[1:] = missing, new_codes
     recode(codes, table, result)
     return result
+
+
+def without_unused(codes: Codes, values: int) -> tuple[Codes, NDArray[np.bool_]]:
+    """The codes among just the values that occur, and which those are."""
+    occurs = occurrences(codes, values)[1:] > 0
+    return codes if occurs.all() else recoded(codes, np.cumsum(occurs, dtype=np.int32) - 1), occurs
 
 
 def code_type(values: int) -> type[np.signedinteger[Any]]:

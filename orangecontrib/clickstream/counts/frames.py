@@ -19,7 +19,6 @@ from .screening import holds_addresses, looks_like_id, named_like_code, screened
 from .table import Attribute, Codes, Counts, Floats, Strata
 
 _ID = "Left out {!r}: it looks like an id, with about one trial a value."
-_ADDRESSES = "Left out {!r}: it holds client addresses."
 
 
 def count_frame(
@@ -99,31 +98,33 @@ def _code_column(
     name: str, column: pd.Series, roles: Roles, trials: Floats, edges: Floats | None
 ) -> tuple[Attribute, Codes] | str:
     """The coded column, or why it is left out."""
-    screens = roles.by is None
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        codes, values = distinct_values(column)
-        if screens and name not in roles.nominal and holds_addresses(name, values):
-            return _ADDRESSES.format(name)
-        if screens and looks_like_id(len(values), 0) and _has_ids(codes, len(values), trials):
-            return _ID.format(name)
-        return code_labels(name, codes, values, column.dtype.ordered)
+    screens, dtype = roles.by is None, column.dtype
+    coded = distinct_values(column) if isinstance(dtype, pd.CategoricalDtype) else None
     if screens and name not in roles.nominal:
-        if types.is_datetime64_any_dtype(column):
+        if dtype.kind == "M":
             return f"Left out {name!r}: it holds times, which are better given the role of time."
-        if holds_addresses(name, column.array[:20]):
-            return _ADDRESSES.format(name)
-    is_code = edges is None and is_numeric(column) and named_like_code(name) and (column.dropna() % 1 == 0).all()
-    if not (name in roles.nominal or is_code or not is_numeric(column) or exceeds_floats(column)):
+        if holds_addresses(name, coded[1] if coded else column.array[:20]):
+            return f"Left out {name!r}: it holds client addresses."
+    if not coded and name not in roles.nominal and _holds_amounts(name, column, edges):
         is_serial = screens and _is_serial_number(column, trials)
         return _ID.format(name) if is_serial else code_numeric(name, column, trials, edges)
     # Ids are looked for before labelling, which would word millions of values in vain.
-    codes, values = distinct_values(column)
-    return _ID.format(name) if screens and _has_ids(codes, len(values), trials) else code_labels(name, codes, values)
+    codes, values = coded or distinct_values(column)
+    if screens and _has_ids(codes, len(values), trials):
+        return _ID.format(name)
+    return code_labels(name, codes, values, getattr(dtype, "ordered", False))
+
+
+def _holds_amounts(name: str, column: pd.Series, edges: Floats | None) -> bool:
+    """Rather than codes."""
+    if not is_numeric(column) or exceeds_floats(column):
+        return False
+    return edges is not None or not (named_like_code(name) and (column.dropna() % 1 == 0).all())
 
 
 def _has_ids(codes: Codes, values: int, trials: Floats) -> bool:
     first = slice(4 * values)  # These mostly have too many trials already.
-    if not looks_like_id(values, trials[first][codes[first] >= 0].sum()):
+    if not looks_like_id(values, 0) or not looks_like_id(values, trials[first][codes[first] >= 0].sum()):
         return False
     known = (codes >= 0) & (trials > 0)
     return looks_like_id(int(np.count_nonzero(occurrences(codes[known], values))), trials[known].sum())

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from ..base.errors import ClickstreamError, listing
 from ..base.text import exact
-from ._cells import occurrences
-from .coding import code_nominal, code_numeric, is_numeric, label
+from .coding import code_nominal, code_numeric, is_numeric, label, without_unused
 from .roles import Roles
 from .table import MISSING, Codes, Floats, Target
 
@@ -60,7 +59,7 @@ def read_outcome(frame: pd.DataFrame, roles: Roles) -> Outcome:
     if kind == "numeric":
         return _from_numbers(frame, roles.target, trials)
     attribute, codes = code_nominal(roles.target, column)
-    occurs = occurrences(codes, len(attribute.values))[1:] > 0
+    in_use, occurs = without_unused(codes, len(attribute.values))
     labels = [str(value) for value in attribute.values]
     values = [value for value, present in zip(labels, occurs, strict=True) if present]
     if kind is None and roles.positive is None and len({value.strip().casefold() for value in values} - YES - NO):
@@ -71,7 +70,7 @@ def read_outcome(frame: pd.DataFrame, roles: Roles) -> Outcome:
                 f"Target {roles.target!r} has {len(values):,} values, and the most is {MOST_TARGET_VALUES}; "
                 f"say which one is the positive. It has {listing(values)}."
             )
-        codes = np.append(np.cumsum(occurs) - 1, MISSING)[codes]
+        codes = in_use.astype(np.intp)
         target = Target(roles.target, "nominal", values=tuple(values))
         return Outcome(target, trials, np.zeros(len(frame)), codes != MISSING, codes=codes)
     asked = None if roles.positive is None else label(roles.positive)

@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 from pandas.api import types
 
-from ..counts import MISSING, occurrences
-from ..counts.coding import code_nominal, is_numeric, recoded
+from ..counts import MISSING
+from ..counts.coding import code_nominal, is_numeric, without_unused
 from .sql import Kind
 
 
@@ -53,9 +53,9 @@ def to_series(values: pa.ChunkedArray, order: Sequence[str] = ()) -> pd.Series:
     values = values.dictionary_encode()
     coded = values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
     indices = coded.indices if pa.types.is_signed_integer(coded.indices.type) else coded.indices.cast(pa.int32())
-    codes, labels = (indices.fill_null(MISSING) if indices.null_count else indices).to_numpy(), coded.dictionary
-    if not (occurs := occurrences(codes, len(labels))[1:] > 0).all():
-        codes, labels = recoded(codes, np.cumsum(occurs) - 1), labels.filter(occurs)
+    codes = (indices.fill_null(MISSING) if indices.null_count else indices).to_numpy()
+    codes, occurs = without_unused(codes, len(coded.dictionary))
+    labels = coded.dictionary.filter(occurs)
     series = pd.Series(pd.Categorical.from_codes(codes, labels.to_pandas(), validate=False), copy=False)
     if not order:
         return series

@@ -29,6 +29,7 @@ MICROSECOND = HIDDEN + "microsecond of "
 """Before a time column's name: how far into its second each time is."""
 WALL_CLOCK = HIDDEN + "wall clock of "
 """Before a time column's name: each time as it was written, where that had no offset."""
+MOST_INLINE_OFFSETS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -195,9 +196,12 @@ class Events:
         name = self.fields.time
         if zone == self.time_zone or name is None or WALL_CLOCK + name not in self:
             return moved
-        instant = zones.from_wall_clock(self[WALL_CLOCK + name], zone, self.time_range(progress) or (0, 0))
+        span = self.time_range(progress) or (0, 0)
+        instant = zones.from_wall_clock(self[WALL_CLOCK + name], zone, span)
         column = replace(self.column(name), sql=sql.coalesce(instant, self.time()))
-        return replace(moved, columns={**self.columns, name: column})
+        moved = replace(moved, columns={**self.columns, name: column})
+        # Local time repeats this expression once for each of its own branches, which over many years is too often.
+        return moved.nested() if len(zones.offsets(zone, *span)) > MOST_INLINE_OFFSETS else moved
 
     def join(
         self,

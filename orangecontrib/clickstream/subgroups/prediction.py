@@ -1,7 +1,8 @@
 """Applying rules to rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -126,30 +127,43 @@ class _RuleBits(NamedTuple):
 
 def _rule_bits(rules: Sequence[Rule], columns: Columns, spellings: Mapping[str, str]) -> list[_RuleBits]:
     """Python's work is for each distinct condition, not for each use of one."""
-    places, groups = np.arange(len(rules)), -(-len(rules) // 64)
+    places = np.arange(len(rules))
     bit = np.uint64(1) << (places % 64).astype(np.uint64)
-    conditions, numbers = distinct_conditions(rules)
-    user = places.repeat(np.fromiter((len(rule.conditions) for rule in rules), np.intp, len(rules)))
-    pairs, pair_of_use = np.unique(numbers * groups + user // 64, return_inverse=True)
-    users = np.zeros(len(pairs), np.uint64)
-    np.bitwise_or.at(users, pair_of_use, bit[user])
-    condition_of, group_of = np.divmod(pairs, max(groups, 1))
-    names, attribute_of = np.unique([each.attribute for each in conditions], return_inverse=True)
-    starts = np.searchsorted(condition_of, np.arange(len(conditions) + 1))
-    high = bit * np.fromiter((rule.direction == "high" for rule in rules), bool, len(rules))
-    every, high = (np.add.reduceat(each, places[::64]) for each in (bit, high))
+    is_high = np.fromiter((rule.direction == "high" for rule in rules), bool, len(rules))
+    every, high = (np.add.reduceat(each, places[::64]) for each in (bit, bit * is_high))
     found = [_RuleBits(*each, {}) for each in zip(every, high, strict=True)]
-    for place in range(len(names)):
-        own, testing = np.flatnonzero(attribute_of == place), np.unique(group_of[attribute_of[condition_of] == place])
-        name = conditions[own[0]].attribute
-        tables = every[testing, None].repeat(len(columns[name][0].values) + 1, axis=1)
-        for number in own.tolist():
-            fails = ~in_any_spelling(conditions[number], spellings).members(columns[name][0])
-            uses = slice(starts[number], starts[number + 1])
-            tables[np.searchsorted(testing, group_of[uses])] &= ~(users[uses, None] * fails)
+    by_attribute: dict[str, list[_Users]] = {}
+    for users in _users(rules, bit):
+        by_attribute.setdefault(users.condition.attribute, []).append(users)
+    for name, own in by_attribute.items():
+        attribute, testing = columns[name][0], np.unique(np.concatenate([users.groups for users in own]))
+        tables = every[testing, None].repeat(len(attribute.values) + 1, axis=1)
+        for condition, groups, bits in own:
+            fails = ~in_any_spelling(condition, spellings).members(attribute)
+            tables[np.searchsorted(testing, groups)] &= ~(bits[:, None] * fails)
         for group, table in zip(testing.tolist(), tables, strict=True):
             found[group].tables[name] = table
     return found
+
+
+class _Users(NamedTuple):
+    """The rules that have a condition: their groups of 64, and their bits in each."""
+
+    condition: Condition
+    groups: NDArray[np.intp]
+    bits: NDArray[np.uint64]
+
+
+def _users(rules: Sequence[Rule], bit: NDArray[np.uint64]) -> Iterator[_Users]:
+    conditions, condition_of_use = distinct_conditions(rules)
+    lengths = np.fromiter((len(rule.conditions) for rule in rules), np.intp, len(rules))
+    rule_of_use, groups = np.arange(len(rules)).repeat(lengths), len(rules) // 64 + 1
+    pairs, pair_of_use = np.unique(condition_of_use * groups + rule_of_use // 64, return_inverse=True)
+    bits = np.zeros(len(pairs), np.uint64)
+    np.bitwise_or.at(bits, pair_of_use, bit[rule_of_use])
+    starts = np.searchsorted(pairs, np.arange(len(conditions) + 1) * groups)
+    for condition, (start, end) in zip(conditions, pairwise(starts), strict=True):
+        yield _Users(condition, pairs[start:end] % groups, bits[start:end])
 
 
 def frame_columns(data: pd.DataFrame | Counts, kinds: Mapping[str, str], conditions: Sequence[Condition]) -> Columns:

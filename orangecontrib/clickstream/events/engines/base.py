@@ -156,6 +156,10 @@ def bracketed(query: str) -> str:
     return "(" + query.rstrip("; \r\n\t") + "\n)"
 
 
+def is_text(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
+
+
 def schema_of(kinds: Sequence[Kind]) -> pa.Schema:
     return pa.schema([(f"c{i}", ARROW_TYPES[kind]) for i, kind in enumerate(kinds)])
 
@@ -165,7 +169,7 @@ def typed(table: pa.Table, kinds: Sequence[Kind]) -> pa.Table:
     schema = schema_of(kinds)
     columns = []
     for column, kind in zip(table.columns, kinds, strict=True):
-        coded = kind == "text" and pa.types.is_dictionary(column.type) and "string" in str(column.type.value_type)
+        coded = kind == "text" and pa.types.is_dictionary(column.type) and is_text(column.type.value_type)
         plain = column if coded else _cast(column, ARROW_TYPES[kind])
         columns.append(plain.dictionary_encode() if kind == "text" and not coded else plain)
     return pa.table(columns, names=schema.names)

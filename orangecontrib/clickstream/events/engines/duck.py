@@ -6,7 +6,7 @@ import glob
 import os
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -56,11 +56,14 @@ class DuckDB(Engine):
                 yield pa.Table.from_batches([batch])
 
     def grouped(self, query: Sql, kinds: Sequence[Kind], progress: Progress, unmerged: bool = False) -> pa.Table:
+        from duckdb import DataError
+
         from .segments import row_count
         from .tallying import Tally
 
         if (tally := Tally.of(query)) is not None and (rows := tally.dependence.rows) is not None:
-            with self._cursor() as cursor:
+            # A value that cannot be converted may be in none of the rows that count. Then the plain query succeeds.
+            with self._cursor() as cursor, suppress(DataError):
 
                 def run(part: Sql) -> pa.Table:
                     return _whole(cursor, self.spell(part, partial(self._named, cursor)), progress)

@@ -43,30 +43,28 @@ def _inputs(node: Sql, dependence: Dependence) -> Iterator[Sql]:
     One of several columns comes from its largest parts that have just one, for those have few values where their
     columns have many. A look-up comes from its key; and any other from its coarse parts, or else from its column.
     """
-    needs, looked_up = dependence.needs, dependence.looked_up
-    several = len(needs(node)) > 1
-    opened: set[str] = set()
-
-    def parts(part: Sql, within: str) -> Iterator[Sql]:
-        tables = looked_up(part)
-        if has_value(part) and within not in tables and (several or not tables) and len(needs(part)) == 1:
-            yield part
-        elif not isinstance(part, exp.Column):
-            for child in part.iter_expressions():
-                yield from parts(child, within)
-        elif part.table not in opened:
-            opened.add(part.table)
-            join = next(join for join in dependence.joins if join.this.alias == part.table)
-            yield from parts(join.args["on"], part.table)
-
-    if several or looked_up(node):
-        return parts(node, "")
 
     def is_source(part: Sql) -> bool:
         is_coarse = isinstance(part, exp.Anonymous) and part.name == PORTABLE + "coarse"
         return isinstance(part, exp.Column) or (is_coarse and part is not node)
 
+    several = len(dependence.needs(node)) > 1
+    if several or dependence.looked_up(node):
+        return _parts_of_one_column(node, dependence, with_look_ups=several)
     return filter(is_source, node.walk(prune=is_source))
+
+
+def _parts_of_one_column(node: Sql, dependence: Dependence, with_look_ups: bool, inside: str = "") -> Iterator[Sql]:
+    """The largest. A joined column that is not within one stands for those of its join's condition, `inside` it."""
+    tables = dependence.looked_up(node)
+    if has_value(node) and inside not in tables and (with_look_ups or not tables) and len(dependence.needs(node)) == 1:
+        yield node
+    elif not isinstance(node, exp.Column):
+        for child in node.iter_expressions():
+            yield from _parts_of_one_column(child, dependence, with_look_ups, inside)
+    elif node.table != inside:
+        join = next(join for join in dependence.joins if join.this.alias == node.table)
+        yield from _parts_of_one_column(join.args["on"], dependence, with_look_ups, node.table)
 
 
 def _on_cases(

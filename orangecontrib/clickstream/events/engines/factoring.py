@@ -10,7 +10,7 @@ from collections.abc import Callable
 import pyarrow as pa
 
 from ..sql import PORTABLE, Sql, exp
-from .base import Rows, fresh_alias
+from .base import Rows, fresh_alias, is_text
 from .dependence import ROW_BY_ROW, Dependence, has_value, needed_joins
 
 _COSTLY = {PORTABLE + name for name in ("matches", "extract", "fingerprint")}
@@ -32,17 +32,17 @@ def _factor(select: Sql, dependence: Dependence, rows: Rows, values: Values, run
     alias, joins, sources = dependence.alias, dependence.joins, dependence.sources
     parts: dict[str, list[Sql]] = {}
 
-    def is_text(column: str) -> bool:
-        return column in rows.schema.names and "string" in str(rows.schema.field(column).type)
+    def holds_text(column: str) -> bool:
+        return column in rows.schema.names and is_text(rows.schema.field(column).type)
 
     def is_costly(node: Sql) -> bool:
         return bool(dependence.looked_up(node)) or any(call.name in _COSTLY for call in node.find_all(exp.Anonymous))
 
     def collect(node: Sql) -> None:
         column, *others = dependence.needs(node) or ("", "")
-        if not any(map(is_text, (column, *others))) and column and "" not in others:
+        if not any(map(holds_text, (column, *others))) and column and "" not in others:
             return
-        if is_text(column) and not others and has_value(node):
+        if holds_text(column) and not others and has_value(node):
             if not dependence.is_stored(node):
                 parts.setdefault(column, []).append(node)
         else:
@@ -61,7 +61,7 @@ def _factor(select: Sql, dependence: Dependence, rows: Rows, values: Values, run
         own_joins = [join.copy() for join in joins if sources[join.this.alias] == {column}]
         outputs = [exp.column(column, alias), *(node.copy() for node in different)]
         table = run(exp.Select(expressions=outputs, joins=own_joins).from_(keys, copy=False))
-        results = [part.dictionary_encode() if "string" in str(part.type) else part for part in table.columns[1:]]
+        results = [part.dictionary_encode() if is_text(part.type) else part for part in table.columns[1:]]
         table = pa.table([table.column(0), *results], names=[f"c{i}" for i in range(table.num_columns)])
         name = fresh_alias()
         for node, place in [(node, different.index(node)) for node in nodes]:

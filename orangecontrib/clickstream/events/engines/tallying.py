@@ -13,7 +13,7 @@ from ...base.threads import thread_map, worth_threads
 from ...counts import Floats, occurrences, sums_by
 from ..sql import Sql, exp
 from .base import Rows
-from .dependence import Dependence
+from .dependence import ROW_BY_ROW, Dependence
 from .evaluating import Run, evaluated
 from .segments import Segment, segments
 from .vectors import Cases, Vector
@@ -73,11 +73,11 @@ class Tally:
         if not isinstance(query, exp.Select) or any(query.args[name] for name in query.args.keys() - _CLAUSES):
             return None
         tally = Tally(query)
-        if not tally.dependence.reads_files or any("" in needs for needs in tally.dependence.sources.values()):
+        if not tally.dependence.reads_files or any(ROW_BY_ROW & needs for needs in tally.dependence.sources.values()):
             return None
         counts = [each for each in tally.figures if isinstance(each, exp.Count) and isinstance(each.this, exp.Star)]
         columns = tally.columns([*tally.keys, *tally.terms, *tally.conditions])
-        simple = len(counts) + len(tally.terms) == len(tally.figures) and "" not in columns
+        simple = len(counts) + len(tally.terms) == len(tally.figures) and ROW_BY_ROW.isdisjoint(columns)
         return tally if simple and columns else None
 
     def columns(self, nodes: Sequence[Sql]) -> list[str]:
@@ -86,21 +86,25 @@ class Tally:
     def result(self, rows: Rows, run: Run, progress: Progress, unmerged: bool) -> pa.Table:
         """With `unmerged`, rows that would hardly merge may come back one by one."""
         parts = segments(rows, self.columns([*self.keys, *self.terms, *self.conditions]))
+        if len(parts) == 1:
+            # Each step of a pipeline mostly asks about the columns and conditions of those before it, until the last.
+            remembered = rows.known.pop("remembered", {})
+            groups = self._rows_of(parts[0], remembered, run, progress)
+            if not unmerged:
+                rows.known["remembered"] = dict(list(remembered.items())[-MOST_REMEMBERED:])
+            return self._as_table(groups if unmerged and groups.seldom_merge() else groups.merged())
         found: list[Groups] = []
         for at, segment in enumerate(parts):
-            # Each step of a pipeline mostly asks about the columns and conditions of those before it, until the last.
-            remembered = {} if parts[1:] else rows.known.get("remembered", {}).copy()
-            groups = self._rows_of(segment, remembered, run, progress.part(at / len(parts), (at + 1) / len(parts)))
-            rows.known["remembered"] = (
-                {} if parts[1:] or unmerged else dict(list(remembered.items())[-MOST_REMEMBERED:])
-            )
-            found.append(groups if unmerged and not parts[1:] and groups.seldom_merge() else groups.merged())
+            step = progress.part(at / len(parts), (at + 1) / len(parts))
+            found.append(self._rows_of(segment, {}, run, step).merged())
             # Merging only once as many groups again have come in keeps the work linear.
-            if found[1:] and (segment is parts[-1] or sum(each.size for each in found[1:]) >= found[0].size):
+            if segment is parts[-1] or sum(each.size for each in found) > 2 * found[0].size:
                 found = [Groups.joined(found).merged()]
         return self._as_table(found[0])
 
     def _rows_of(self, segment: Segment, remembered: dict[Any, Any], run: Run, progress: Progress) -> Groups:
+        """`remembered` holds vectors by their column's name, and which rows meet a condition by its expression."""
+
         def stored(nodes: Sequence[Sql]) -> dict[str, Vector]:
             progress(0)
             found = {name: remembered.pop(name, None) for name in self.columns(nodes)}

@@ -10,9 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...counts import MISSING, Codes, occurrences
-from ...counts.coding import close_integers, code_type, recoded
+from ...counts import MISSING, Codes
+from ...counts.coding import close_integers, code_type, recoded, without_unused
 from ...counts.merging import group_rows, representatives
+from .base import is_text
 
 _MOST_LISTED_CASES = 2**15 - 1
 
@@ -57,12 +58,12 @@ class Vector(NamedTuple):
 
     def trimmed(self) -> Vector:
         """Without the values that no row has."""
-        occurs = occurrences(self.codes, len(self.values))[1:] > 0
-        return Vector(recoded(self.codes, np.cumsum(occurs, dtype=np.int32) - 1), self.values.filter(occurs))
+        codes, occurs = without_unused(self.codes, len(self.values))
+        return Vector(codes, self.values.filter(occurs))
 
     def distinct(self) -> Vector:
         """With each value listed once, as text always is."""
-        if "string" in str(self.values.type):
+        if is_text(self.values.type):
             return self
         values = pc.add(self.values, 0.0) if pa.types.is_floating(self.values.type) else self.values  # -0.0 is 0.0.
         once = Vector.of(pa.chunked_array([values]))

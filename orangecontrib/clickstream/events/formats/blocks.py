@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ...base.errors import ClickstreamError
-from ...counts.coding import recoded
+from ...counts.coding import recoded, without_unused
 from . import limits
 from ._sheet import SHOWN_REJECTS, PastLimit, Sheet
 from ._values import read_times
@@ -98,8 +98,8 @@ class Coded:
         return replace(self, codes=recoded(self.codes, merged.codes), values=merged.values)
 
     def rows(self, chosen: NDArray[np.bool_]) -> "Coded":
-        codes = self.codes[chosen]
-        return replace(self, codes=codes).without(np.bincount(codes + 1, minlength=len(self.values) + 1)[1:] == 0)
+        codes, occurs = without_unused(self.codes[chosen], len(self.values))
+        return replace(self, codes=codes, values=self.values.filter(occurs))
 
 
 @dataclass(frozen=True, eq=False)

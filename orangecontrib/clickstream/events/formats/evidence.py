@@ -46,6 +46,11 @@ class Evidence:
     not_number: str = ""
     not_time: str = ""
 
+    @property
+    def is_mixed(self) -> bool:
+        """Whether the counts will be weighed against each other, so that no value may be counted twice."""
+        return 0 < max(self.point, self.comma, self.times) < self.values
+
     def add(self, other: "Evidence") -> None:
         for name in (each.name for each in fields(self)):
             mine, theirs = getattr(self, name), getattr(other, name)
@@ -64,8 +69,11 @@ def examined(block: Block, file: str, access_log: bool) -> tuple[dict[str, pa.Ar
     arrays: dict[str, pa.Array] = {}
     found = {}
     for name, column in block.columns.items():
-        found[name] = evidence = Evidence()
-        readings = _readings(column, evidence, block.lines, file, access_log and name == "time")
+        about = block.lines, file, access_log and name == "time"
+        readings = _readings(column, evidence := Evidence(), *about)
+        if evidence.is_mixed and len(column.values.unique()) < len(column.values):
+            readings = _readings(column.with_values(column.values), evidence := Evidence(), *about)
+        found[name] = evidence
         evidence.stored = sorted(readings)
         arrays |= {stored_name(reading, name): array for reading, array in readings.items()}
     return arrays, found
@@ -109,8 +117,6 @@ def _readings(
     is_time = is_day | is_month
     evidence.not_time = example(~marks & ~is_time)
     if is_time.any():
-        others = column.values.filter(~marks & ~is_time)
-        evidence.values -= len(others) - len(others.unique())  # A placeholder counts once, however often it is listed.
         evidence.times, evidence.day, evidence.month = int(is_time.sum()), int(is_day.sum()), int(is_month.sum())
         evidence.zoned = int((zoned & is_time).sum())
         evidence.either_date = example(is_day & is_month & (day != month))

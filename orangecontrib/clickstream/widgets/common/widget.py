@@ -24,6 +24,7 @@ T = TypeVar("T")
 MAIN = "main"
 MOST_REPORTED_ROWS = 100
 IDLE_TURN = 0.008
+"""A turn of the event loop that is this short had nothing to paint."""
 LONGEST_WAIT = 0.3
 SWITCH_INTERVAL = 0.0002
 _USUAL_SWITCH_INTERVAL = sys.getswitchinterval()
@@ -174,11 +175,15 @@ class ClickstreamWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
 
     def _start_when_idle(self, lane: str, job: _Job, asked: float = 0.0) -> None:
         """The window paints first, previews too. That would take twice as long beside work in Python."""
-        now, previewing = time.monotonic(), lane == MAIN and len(self._jobs) > 1
-        if now - asked < IDLE_TURN and not previewing:
+        now = time.monotonic()
+        if self._jobs.get(lane) is not job:
+            return
+        if lane == MAIN and len(self._jobs) > 1:
+            QTimer.singleShot(2, lambda: self._start_when_idle(lane, job))
+        elif now - asked > IDLE_TURN:
+            QTimer.singleShot(0, lambda: self._start_when_idle(lane, job, now))
+        else:
             job.painted.set()
-        elif self._jobs.get(lane) is job:
-            QTimer.singleShot(2 * previewing, lambda: self._start_when_idle(lane, job, now * (not previewing)))
 
     def _drop(self, lane: str) -> None:
         if (job := self._jobs.pop(lane, None)) is not None:
