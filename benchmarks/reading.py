@@ -21,7 +21,7 @@ from .reading_data import write_combined_log, write_mixed_csv, write_wide_csv
 
 SIZE = 5_000_000
 # GoAccess and the File widget are too slow to be run more than once.
-REPEATS = 3
+REPEATS = 5
 PEERS = HOME / "reading_peers"
 CLICKSTREAM = (sys.executable, "-m", "orangecontrib.clickstream.cli")
 
@@ -78,6 +78,7 @@ def log_to_counts(folder: Path, lines: int) -> list[dict[str, object]]:
         name: measured(python_with(name, "pyarrow"), PEERS / f"with_{name}.py", log, repeats=REPEATS)
         for name in ("pandas", "polars")
     }
+    to_rules = measured(*CLICKSTREAM, "discover", log, "--target", "status=404", "--json", repeats=REPEATS)
     # The scripts drop nothing, so they are checked against a run that drops nothing either.
     measured(*count, "--keep-bots", "--keep-assets", "--by", "section")
     totals = pd.read_csv(folder / "counts.csv")[["trials", "positives"]].sum().tolist()
@@ -90,19 +91,18 @@ def log_to_counts(folder: Path, lines: int) -> list[dict[str, object]]:
     else:
         print("GoAccess is not installed, and is left out.", file=sys.stderr)
     log.unlink()
-    return compared("combined log to counts", ours, peers)
+    return compared("combined log to counts", ours, peers | {"clickstream, on to rules": to_rules})
 
 
 def csv_to_rules(folder: Path, size: int) -> list[dict[str, object]]:
     results = []
-    tables = [("page views", write_wide_csv, size), ("unique rows", write_mixed_csv, size // 5)]
-    for kind, write, rows in tables:
-        work = f"CSV of {rows:,} {kind} to rules"
-        apart(write, table := folder / "table.csv", rows)
+    for kind, write in {"page views": write_wide_csv, "unique rows": write_mixed_csv}.items():
+        work = f"CSV of {size:,} {kind} to rules"
+        apart(write, table := folder / "table.csv", size)
         ours = measured(*CLICKSTREAM, "discover", table, "--target", "clicked", "--json", repeats=REPEATS)
         orange = measured(sys.executable, PEERS / "with_file_widget.py", table)
         loaded, seconds = orange.output.split()
-        assert int(loaded) == rows and json.loads(ours.output)
+        assert int(loaded) == size and json.loads(ours.output)
         results += compared(work, ours, {"File widget, loading only": Run(float(seconds), orange.megabytes, "")})
     return results
 

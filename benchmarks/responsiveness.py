@@ -1,13 +1,16 @@
 """The longest that each widget keeps the GUI thread from its events, and what the add-on adds to Orange's start-up.
 
 `pause_ms` is by the clock, so it includes waiting for a worker to release the GIL; `work_ms` is the thread's own time.
+`collector_ms` is how much of that pause went to Python's cycle collector, which may start in any widget.
 """
 
+import gc
 import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -25,20 +28,44 @@ print(time.perf_counter() - start[0], time.thread_time() - start[1])
 """
 
 
-def longest_pause(widget: Any, action: Callable[[], object]) -> tuple[float, float]:
+class Stopwatch:
+    """The longest of some laps."""
+
+    def __init__(self) -> None:
+        self.pause = self.work = self.collector = self._collecting = 0.0
+
+    @contextmanager
+    def lap(self) -> Iterator[None]:
+        gc.callbacks.append(self._on_collection)
+        clock, own, self._collecting = time.perf_counter(), time.thread_time(), 0.0
+        yield
+        self.work = max(self.work, time.thread_time() - own)
+        time.sleep(0.001)
+        self.pause, self.collector = max((self.pause, self.collector), (time.perf_counter() - clock, self._collecting))
+        gc.callbacks.remove(self._on_collection)
+
+    def figures(self) -> tuple[float, float, float]:
+        return self.pause, self.work, max(self.collector, 0)
+
+    def _on_collection(self, phase: str, info: object) -> None:
+        self._collecting += time.perf_counter() * (1 if phase == "stop" else -1)
+
+
+def longest_pause(widget: Any, action: Callable[[], object]) -> tuple[float, float, float]:
     """Do the action, then turn the event loop until the widget is idle and painted."""
     from scripts.workflows import application, is_idle
 
-    pause = work = 0.0
-    quiet_turns, step = 0, action
+    quiet_turns, step, watch = 0, action, Stopwatch()
     while quiet_turns < 5:
-        clock, own = time.perf_counter(), time.thread_time()
-        step()
-        work = max(work, time.thread_time() - own)
-        time.sleep(0.001)
-        pause = max(pause, time.perf_counter() - clock)
+        with watch.lap():
+            step()
         quiet_turns, step = (quiet_turns + 1) * is_idle(widget), application().processEvents
-    return pause, work
+    return watch.figures()
+
+
+def start_up() -> list[float]:
+    runs = (subprocess.check_output([sys.executable, "-c", START_UP]) for _ in range(5))
+    return min(list(map(float, output.split())) for output in runs)
 
 
 def run() -> pd.DataFrame:
@@ -57,14 +84,13 @@ def run() -> pd.DataFrame:
     data = counts_table(count_frame(simulate_counts(Site(), day=True), roles))
     usual = SubgroupLearner()(data)
     many = SubgroupLearner(Settings("top", top=100_000, depth=7, min_coverage=2000))(data)
-    start_up = subprocess.run([sys.executable, "-c", START_UP], capture_output=True, text=True, check=True).stdout
-    rows = [("Orange", "finding the widgets, with no cache", *map(float, start_up.split()))]
+    rows = [("Orange", "finding the widgets, with no cache", *start_up(), 0.0)]
 
     def opened(name: str, what: str, **inputs: object) -> Any:
         module, kind = kinds[name]
-        start = time.perf_counter(), time.thread_time()
-        widget = getattr(sys.modules[module], kind)()
-        rows.append((name, "being added", time.perf_counter() - start[0], time.thread_time() - start[1]))
+        with (watch := Stopwatch()).lap():
+            widget = getattr(sys.modules[module], kind)()
+        rows.append((name, "being added", *watch.figures()))
         measure(widget, "being shown", widget.show)
 
         def feed() -> None:
@@ -115,8 +141,9 @@ def run() -> pd.DataFrame:
     measure(viewer, "clearing the filter", lambda: (viewer.filters.text.clear(), viewer.filters.edited.emit()))
     measure(viewer, "selecting 30,000 in the plot", partial(viewer.funnel.picked.emit, viewer.funnel.shown[::3], False))
     measure(viewer, "sorting those", partial(viewer.table.sort_by, 4, Qt.AscendingOrder))
-    frame = pd.DataFrame(rows, columns=["widget", "action", "pause_ms", "work_ms"])
-    return frame.assign(pause_ms=(1000 * frame.pause_ms).round(), work_ms=(1000 * frame.work_ms).round())
+    times = ["pause_ms", "work_ms", "collector_ms"]
+    frame = pd.DataFrame(rows, columns=["widget", "action", *times])
+    return frame.assign(**(1000 * frame[times]).round())
 
 
 if __name__ == "__main__":

@@ -113,5 +113,5 @@ def monitor(rules: RuleModel, data: Data, *, progress: Progress = SILENT, **opti
 
 def _taken(kind: type[Options], options: dict[str, Any], /, **fixed: Any) -> Options:
     """Settings from the options that are theirs, which are removed."""
-    own = {field.name: options.pop(field.name, None) for field in fields(kind)}  # type: ignore[arg-type]
+    own = {field.name: options.pop(field.name) for field in fields(kind) if field.name in options}  # type: ignore[arg-type]
     return kind(**{name: value for name, value in own.items() if value is not None} | fixed)

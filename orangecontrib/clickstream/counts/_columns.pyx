@@ -40,8 +40,8 @@ cdef class Columns:
             shift_in(<int64_t*>view.buf + start, bits, size, words)
 
     cdef void look_up(self, int column, const int32_t* table, int shift, const int32_t* rows, Py_ssize_t size,
-                      uint8_t* out) noexcept nogil:
-        """For each of these rows, one byte of its code's entry in the table."""
+                      uint64_t* out) noexcept nogil:
+        """For each of these rows, one byte of its code's entry in the table: eight to a word, the first lowest."""
         cdef const Py_buffer* view = &self.views[column]
         if view.itemsize == 1:
             look_up(<int8_t*>view.buf, table, shift, rows, size, out)
@@ -60,12 +60,13 @@ cdef inline void shift_in(code_t* codes, int bits, Py_ssize_t size, uint32_t* wo
 
 
 cdef inline void look_up(code_t* codes, const int32_t* table, int shift, const int32_t* rows, Py_ssize_t size,
-                         uint8_t* out) noexcept nogil:
+                         uint64_t* out) noexcept nogil:
     """`size` is a multiple of 8."""
     cdef Py_ssize_t eight, i
     cdef const uint8_t* entries = <const uint8_t*>(table + 1) + (3 - shift // 8 if PY_BIG_ENDIAN else shift // 8)
+    cdef uint64_t word
     for eight in range(size // 8):
+        word = 0
         for i in range(8):
-            out[i] = entries[4 * <Py_ssize_t>codes[rows[i]]]
-        rows += 8
-        out += 8
+            word |= <uint64_t>entries[4 * <Py_ssize_t>codes[rows[8 * eight + i]]] << 8 * i
+        out[eight] = word

@@ -80,6 +80,16 @@ def case(*branches: tuple[Sql, Any], otherwise: Any = None) -> Sql:
     return exp.Case(ifs=ifs, default=None if otherwise is None else value(otherwise))
 
 
+def stepwise(number: Sql, bounds: Sequence[Any], results: Sequence[Any]) -> Sql:
+    """The result after the last of the ascending bounds that the number reaches: a binary search, written out."""
+    if not bounds:
+        return value(results[0])
+    half = len(bounds) // 2
+    below = stepwise(number, bounds[:half], results[: half + 1])
+    above = stepwise(number, bounds[half + 1 :], results[half + 1 :])
+    return exp.Case(ifs=[exp.If(this=number < value(bounds[half]), true=below)], default=above)
+
+
 def flag(condition: Sql) -> Sql:
     """1 where the condition holds, else 0."""
     return case((condition, 1), otherwise=0)

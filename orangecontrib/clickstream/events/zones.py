@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from functools import cache
-from itertools import pairwise
 from zoneinfo import ZoneInfo, available_timezones
 
 from ..base.errors import ClickstreamError
@@ -58,5 +57,5 @@ def from_wall_clock(wall: Sql, zone: str, span: tuple[int, int]) -> Sql:
 
 
 def _stepwise(time: Sql, steps: list[tuple[int, int]]) -> Sql:
-    branches = [(time < end, offset) for (_, offset), (end, _) in pairwise(steps)]
-    return sql.exp.Paren(this=sql.case(*branches, otherwise=steps[-1][1]))
+    bounds, results = zip(*steps, strict=True)
+    return sql.exp.Paren(this=sql.stepwise(time, bounds[1:], results))

@@ -1,6 +1,6 @@
 """Keeping a large input's groups few: ids are left out, and numbers are binned, before the engine groups the rows."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,6 @@ import pandas as pd
 from ..base.progress import Progress
 from ..counts import MOST_EXACT_VALUES, Floats, Roles, count_frame, looks_like_id, named_like_code
 from ..events import HIDDEN, Column, Events, sql
-from ..events.sql import Sql, exp
 from .outcome import trials_of
 
 SMALL_CELLS = 20_000_000
@@ -49,7 +48,8 @@ def narrowed(
                 del columns[name]
             elif alone.attributes[0].pre_binned:
                 edges[name] = np.asarray(alone.attributes[0].values)
-                lower_edge = sql.case((sql.not_null(column.sql), _lower_edge(column.sql, list(edges[name]))))
+                lows = edges[name].tolist()
+                lower_edge = sql.case((sql.not_null(column.sql), sql.stepwise(column.sql, lows[1:], lows)))
                 columns[name] = Column(lower_edge, "number")
     return columns, edges, notes
 
@@ -58,12 +58,3 @@ def _margin(events: Events, name: str, trials: dict[str, Column], values: int, p
     if values <= MOST_FETCHED_VALUES:
         return events.aggregate([name], trials, progress)
     return events.sample(MOST_FETCHED_VALUES // 5, [name], progress).assign(**{_TRIALS: 1})
-
-
-def _lower_edge(number: Sql, edges: Sequence[float]) -> Sql:
-    """A binary search, written out."""
-    if len(edges) == 1:
-        return sql.value(edges[0])
-    half = len(edges) // 2
-    below, above = _lower_edge(number, edges[:half]), _lower_edge(number, edges[half:])
-    return exp.Case(ifs=[exp.If(this=number < sql.value(edges[half]), true=below)], default=above)

@@ -39,10 +39,10 @@ class Correction:
         return np.log(np.maximum(np.concatenate([[1], self.candidates]), 1) * layers * self.families)
 
     def costs(self, lengths: NDArray[np.uint8], condition_costs: Floats) -> Floats:
-        return self.length_costs[np.minimum(lengths, len(self.candidates))] + condition_costs
+        return self.length_costs.take(lengths, mode="clip") + condition_costs
 
     def node_costs(self, found: Found, nodes: Nodes) -> Floats:
-        return self.costs(found.lengths[nodes], found.path_sums(nodes, found.space.costs))
+        return self.costs(found.lengths.take(nodes), found.path_sums(nodes, found.space.costs))
 
     @property
     def critical(self) -> float:

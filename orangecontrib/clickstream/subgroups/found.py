@@ -51,10 +51,10 @@ class Found:
 
     def paths(self, nodes: Nodes) -> NDArray[np.int32]:
         """Each node's items, padded with -1."""
-        return self.tree.paths(nodes, int(self.lengths[nodes].max(initial=1)))
+        return self.tree.paths(nodes, int(self.lengths.take(nodes).max(initial=1)))
 
     def path_sums(self, nodes: Nodes, item_values: Floats) -> Floats:
-        if not item_values.any():
+        if not np.count_nonzero(item_values):
             return np.zeros(len(nodes))
         return np.append(item_values, 0)[self.paths(nodes)].sum(axis=1)
 
@@ -62,8 +62,9 @@ class Found:
         return self.path_sums(nodes, self.space.scores(self.scoring.measure))
 
     def merits(self, nodes: Nodes) -> Floats:
-        return self.scoring.merits(self.sums[nodes], self.directions[nodes], self.lengths[nodes], self.scores(nodes))
+        sums = self.sums.take(nodes, axis=0)
+        return self.scoring.merits(sums, self.directions.take(nodes), self.lengths.take(nodes), self.scores(nodes))
 
     def ranked(self, nodes: Nodes) -> Nodes:
         """The best first."""
-        return nodes[best_first(self.merits(nodes), self.lengths[nodes], self.sums[nodes, 0])]
+        return nodes.take(best_first(self.merits(nodes), self.lengths.take(nodes), self.sums[:, 0].take(nodes)))

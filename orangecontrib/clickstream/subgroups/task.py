@@ -97,10 +97,10 @@ class Task:
     def rules(self, found: Found, nodes: Nodes, correction: Correction) -> list[Rule]:
         return make_rules(
             self.space.conjunctions(found.paths(nodes)),
-            found.directions[nodes],
-            found.sums[nodes],
+            found.directions.take(nodes),
+            sums := found.sums.take(nodes, axis=0),
             self.scoring.qualities(found.merits(nodes)),
-            log_p := log_p_values(found.sums[nodes], found.sums[:1], found.numeric),
+            log_p := log_p_values(sums, found.sums[:1], found.numeric),
             correction.corrected(log_p + correction.node_costs(found, nodes)),
         )
 

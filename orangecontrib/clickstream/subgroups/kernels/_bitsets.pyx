@@ -3,11 +3,11 @@
 import numpy as np
 
 cimport cython
-from libc.stdint cimport int32_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, uint64_t
 from libc.stdlib cimport free, malloc, qsort
 from libc.string cimport memset
 
-from ...base._intrinsics cimport allocated, word_at
+from ...base._intrinsics cimport allocated
 from ...counts._columns cimport Columns
 from ._collector cimport Collector, Rank, promising, rank_of, reaches
 from ._measures cimport COVERAGE, Sums
@@ -58,7 +58,7 @@ cdef class Bitsets:
         cdef Py_ssize_t j, most_levels = 0
         for j in range(levels.shape[0]):
             most_levels = max(most_levels, levels[j])
-        cdef uint8_t[64 * BLOCK] octets
+        cdef uint64_t[8 * BLOCK] octets
         cdef uint64_t[32][BLOCK] planes
         # Row n + 1 has the trials of level n, and then those of all up to it: a range is the difference of two rows.
         cdef uint64_t[:, ::1] rows = np.zeros((most_levels + 1, BLOCK), np.uint64)
@@ -97,14 +97,14 @@ cdef inline int32_t* repeated(int32_t* out, int32_t cell, Py_ssize_t times) noex
     return out + times
 
 
-cdef inline void slice_off(uint64_t* plane, const uint8_t* octets, int bit, Py_ssize_t words) noexcept nogil:
+cdef inline void slice_off(uint64_t* plane, const uint64_t* octets, int bit, Py_ssize_t words) noexcept nogil:
     """One bit of each trial's byte. Trial 8i + j of a word's 64 comes to be its bit 8j + i."""
     cdef Py_ssize_t word, i
     cdef uint64_t bits
     for word in range(words):
         bits = 0
         for i in range(8):
-            bits |= (word_at(<const char*>octets + 64 * word + 8 * i) >> bit & 0x0101010101010101ULL) << i
+            bits |= (octets[8 * word + i] >> bit & 0x0101010101010101ULL) << i
         plane[word] = bits
 
 
