@@ -83,7 +83,7 @@ class BeamSearch:
             done, cover = task
             progress(done / len(beam))
             path, cells = beam[done], np.flatnonzero(space.covers.unpacked(cover))
-            items, sums = single_conditions(suffixes.walk(weights.take(cells, axis=0), cells), space, scoring)
+            items, sums = single_conditions(suffixes.walk(weights.take(cells, axis=0).T, cells), space, scoring)
             allowed = ~np.isin(space.dimension_of[items], space.dimension_of[list(path)])
             if len(path) < space.required:
                 allowed &= space.dimension_of[items] == len(path)

@@ -1,7 +1,7 @@
 """Counting the cells that rules cover."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from itertools import chain
 
 import numpy as np
@@ -21,10 +21,15 @@ RuleRows = NDArray[np.int32]
 """For each rule, the rows that hold its conditions' bits, padded with -1."""
 
 
-def cell_weights(counts: Counts, extra: Floats | None = None) -> Floats:
-    """Each cell's trials, positives and `extra`, which is by default a numeric target's squares."""
+def weight_columns(counts: Counts, extra: Floats | None = None) -> list[Floats]:
+    """The cells' trials, positives and `extra`, which is by default a numeric target's squares."""
     extra = counts.squares if extra is None else extra
-    return np.column_stack([counts.trials, counts.positives, np.zeros(len(counts)) if extra is None else extra])
+    return [counts.trials, counts.positives, np.broadcast_to(0.0, len(counts)) if extra is None else extra]
+
+
+def cell_weights(counts: Counts, extra: Floats | None = None) -> Floats:
+    """The same, as a row for each cell."""
+    return np.column_stack(weight_columns(counts, extra))
 
 
 class Covers:
@@ -86,16 +91,17 @@ class Covers:
     def tally(self, rules: RuleRows, within: Bits | None = None, weights: Floats | None = None) -> Floats:
         """Each rule's sums of the cells' `weights`."""
         within = self.everything if within is None else within
+        own = weights is None or weights is self.weights
+        if own and self._planes and np.count_nonzero(within) > len(within) / 2:
+            planes, worths = self._planes
+            count = partial(_covers.count_in_planes, self._bits, within=within, planes=planes)
+            return np.einsum("rp,ps->rs", self._shared_out(count, rules), worths)
         weights = self.weights if weights is None else weights
-        in_planes = weights is self.weights and self._planes and np.count_nonzero(within) > len(within) / 2
+        return self._shared_out(partial(_covers.tally, self._bits, within=within, weights=weights), rules)
 
-        def sums(part: RuleRows) -> Floats:
-            if in_planes and self._planes:
-                planes, worths = self._planes
-                return np.einsum("rp,ps->rs", _covers.count_in_planes(self._bits, part, within, planes), worths)
-            return _covers.tally(self._bits, part, within, weights)
+    def _shared_out(self, sums: Callable[[RuleRows], Floats], rules: RuleRows) -> Floats:
 
-        if worth_threads(len(rules) * len(within), self.threads) == 1:
+        if worth_threads(len(rules) * len(self.everything), self.threads) == 1:
             return sums(rules)
         parts = np.array_split(rules, 4 * (self.threads or available_threads()))
         return np.concatenate(thread_map(sums, parts, self.threads))

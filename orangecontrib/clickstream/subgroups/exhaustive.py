@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ..base.progress import SILENT, Progress
 from ..base.threads import available_threads, thread_map
 from ..counts import Floats
+from .covers import weight_columns
 from .found import Found
 from .kernels import _collector
 from .layouts import Suffixes, Walk, bitset_walk, suits_bitsets
@@ -48,8 +49,8 @@ class ExhaustiveSearch:
         if on_bits := wants_bitsets and weights is None and suits_bitsets(space):
             walk, total = bitset_walk(space, self.kernel), np.array([scoring.trials, scoring.positives, 0])
         else:
-            weights = space.covers.weights if weights is None else weights
-            walk, total = self._suffixes.walk(weights), np.einsum("ij->j", weights)
+            columns = weight_columns(space.counts) if weights is None else weights.T
+            walk, total = self._suffixes.walk(columns), np.array([column.sum() for column in columns])
         scores = space.scores(scoring.measure), np.zeros(self.depth + 1) if length_scores is None else length_scores
         bar = _collector.Bar(min(keep, MOST_RULES))
         # Short rules are quick to find, and set a bar that prunes the long ones from the start. The bitset search

@@ -1,6 +1,6 @@
 """A space laid out for one of the two search kernels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -44,11 +44,11 @@ class Suffixes:
             self.heads.insert(0, head)
             self.tails.insert(0, tail)
 
-    def walk(self, weights: Floats, cells: NDArray[np.intp] | None = None) -> Walk:
-        """Over some cells, whose weights are given, or over all."""
-        ids = self.ids if cells is None else self.ids[cells]
+    def walk(self, weights: Iterable[Floats], cells: NDArray[np.intp] | None = None) -> Walk:
+        """Over some cells, whose trials, positives and extra are given, or over all."""
+        ids, columns = self.ids if cells is None else self.ids[cells], tuple(weights)
         arrays = self.heads, self.tails, self.space.levels, self.space.item_starts, *self.space.ranges
-        return lambda collector: _weighted.WeightedSearch(collector, *arrays).run(ids, weights)
+        return lambda collector: _weighted.WeightedSearch(collector, *arrays).run(ids, *columns)
 
 
 def _numbered_suffixes(levels: Ids, level_count: int, tails: Ids, tail_count: int) -> tuple[Ids, Ids, Ids]:

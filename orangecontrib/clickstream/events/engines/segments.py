@@ -47,16 +47,17 @@ class Segment:
 
     def _read(self, name: str, threads: int) -> Vector:
         present = [group for group in self.groups if name in group.sizes]
-        rises = bool(present) and _keeps_rising(present[0].read(name))
+        first = present[0].read(name) if present else pa.chunked_array([], self.schema.field(name).type)
 
         def read(group: RowGroup) -> pa.ChunkedArray:
-            return group.read(name) if rises else group.read(name).dictionary_encode()
+            return group.read(name) if name in group.sizes else pa.chunked_array([pa.nulls(group.rows, first.type)])
 
-        found = dict(zip(present, thread_map(read, present, threads), strict=True))
-        kind = next((part.type for part in found.values()), self.schema.field(name).type)
-        parts = (found[group].chunks if group in found else [pa.nulls(group.rows, kind)] for group in self.groups)
-        column = pa.chunked_array([chunk for chunks in parts for chunk in chunks], kind)
-        return Vector.of_runs(column) if rises else Vector.of(column)
+        if _keeps_rising(first):
+            return Vector.in_a_row(thread_map(lambda group: Vector.of_runs(read(group)), self.groups, threads))
+        parts = thread_map(lambda group: read(group).dictionary_encode(), self.groups, threads)
+        return Vector.of(
+            pa.chunked_array([chunk for part in parts for chunk in part.chunks], first.dictionary_encode().type)
+        )
 
 
 def row_count(rows: Rows) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -119,7 +120,7 @@ class Tally:
                 remembered[condition] = holds.per_row(pa.bool_(), False)
         columns, size = stored([*self.keys, *self.terms]), segment.rows
         if self.conditions:
-            wanted = np.flatnonzero(np.logical_and.reduce([remembered[condition] for condition in self.conditions]))
+            wanted = np.flatnonzero(reduce(np.logical_and, (remembered[condition] for condition in self.conditions)))
             size, few = len(wanted), len(wanted) < size / 4
 
             def narrowed(vector: Vector) -> Vector:

@@ -39,13 +39,26 @@ class Vector(NamedTuple):
     @staticmethod
     def of_runs(column: pa.ChunkedArray) -> Vector:
         """With a value for each run of like rows. For times and serial numbers, hashing would save no more."""
-        runs = pc.run_end_encode(column.combine_chunks())
-        codes = np.zeros(len(column), np.int32)
-        codes[runs.run_ends.to_numpy()[:-1]] = 1
-        return Vector(np.add.accumulate(codes, out=codes), runs.values)
+        numbers = column.fill_null(0).to_numpy() if column.null_count else column.to_numpy()
+        starts = np.concatenate([[True], numbers[1:] != numbers[:-1]])[: len(numbers)]
+        codes = starts.cumsum(dtype=np.int32) - 1
+        if column.null_count:
+            codes[column.is_null().to_numpy()] = MISSING
+        return Vector(codes, pa.array(numbers.take(starts.nonzero()[0])))
+
+    @staticmethod
+    def in_a_row(parts: Sequence[Vector]) -> Vector:
+        """One after another, each with its own values."""
+        codes, row, first = np.empty(sum(len(part.codes) for part in parts), np.int32), 0, 0
+        for part in parts:
+            own = np.add(part.codes, first, out=codes[row : row + len(part.codes)], dtype=np.int32)
+            own[part.codes == MISSING] = MISSING
+            row, first = row + len(own), first + len(part.values)
+        return Vector(codes, pa.concat_arrays([part.values for part in parts]))
 
     @staticmethod
     def joined(parts: Sequence[Vector]) -> Vector:
+        """One after another, with distinct values."""
         kind = pa.dictionary(pa.int32(), parts[0].values.type)
         return Vector.of(pa.chunked_array([part.to_arrow().cast(kind) for part in parts]))
 
@@ -71,7 +84,10 @@ class Vector(NamedTuple):
 
     def per_row(self, kind: pa.DataType, missing: float) -> np.ndarray:
         values = self.values.cast(kind, safe=False).fill_null(missing).to_numpy(zero_copy_only=False)
-        return np.append(values, missing)[self.codes]
+        table = np.append(values, missing)
+        if table.dtype == bool:
+            return recoded(self.codes, table[:-1], table[-1], np.int8).view(bool)
+        return table[self.codes]
 
     def decoded(self) -> pa.Array:
         return self.to_arrow().dictionary_decode()

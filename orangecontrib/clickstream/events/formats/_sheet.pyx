@@ -35,18 +35,32 @@ class PastLimit(Exception):
 
 def scan_lines(const unsigned char[::1] data, Py_ssize_t longest):
     """How many lines end in the data, and the number from 0 of the first that is too long, or else -1."""
-    cdef Py_ssize_t lines = 0, at = 0, too_long = -1
-    cdef const unsigned char* found
+    cdef Py_ssize_t lines, at = 0, end, size = data.shape[0]
     with nogil:
-        while at < data.shape[0]:
-            found = <const unsigned char*> memchr(&data[at], 10, min(data.shape[0] - at, longest + 1))
-            if found == NULL:
-                if data.shape[0] - at > longest:
-                    too_long = lines
+        # Each step goes to the last line's end within reach, so only the bytes of a few lines are looked at.
+        while size - at > longest:
+            end = at + longest
+            while end >= at and data[end] != 10:
+                end -= 1
+            if end < at:
                 break
-            at = found - &data[0] + 1
-            lines += 1
-    return lines, too_long
+            at = end + 1
+        lines = line_ends(&data[0], at if size - at > longest else size)
+    return lines, lines if size - at > longest else -1
+
+
+cdef Py_ssize_t line_ends(const unsigned char* data, Py_ssize_t size) noexcept nogil:
+    """Counted in bytes, 240 at a time, which compilers turn into vector instructions."""
+    cdef Py_ssize_t lines = 0, block, at
+    cdef unsigned char few
+    for block in range(size // 240):
+        few = 0
+        for at in range(240):
+            few += data[240 * block + at] == 10
+        lines += few
+    for at in range(size - size % 240, size):
+        lines += data[at] == 10
+    return lines
 
 
 cdef inline uint64_t stirred(uint64_t key, uint64_t word) noexcept nogil:

@@ -135,13 +135,13 @@ cdef class WeightedSearch:
         free(self.slots)
         free(self.dimensions)
 
-    def run(self, const int32_t[::1] ids, const double[:, ::1] weights):
+    def run(self, const int32_t[::1] ids, const double[:] trials, const double[:] positives, const double[:] extra):
         """Search the cells, given each one's id at the first attribute."""
         cdef Py_ssize_t cell, size = 0
         with nogil:
             for cell in range(ids.shape[0]):
                 size = merge_into(self.scratch[0].rows, size, self.slots, ids[cell],
-                                  (<const Sums*>&weights[cell, 0])[0])
+                                  Sums(trials[cell], positives[cell], extra[cell]))
             self.expand(size, 0, -1, 0, 0)
 
     cdef void expand(self, Py_ssize_t size, int first, int32_t node, int length, double score) noexcept nogil:
