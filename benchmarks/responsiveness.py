@@ -86,10 +86,13 @@ def run() -> pd.DataFrame:
     many = SubgroupLearner(Settings("top", top=100_000, depth=7, min_coverage=2000))(data)
     rows = [("Orange", "finding the widgets, with no cache", *start_up(), 0.0)]
 
+    kept = []  # Or a worker could collect a window while it is being painted.
+
     def opened(name: str, what: str, **inputs: object) -> Any:
         module, kind = kinds[name]
         with (watch := Stopwatch()).lap():
             widget = getattr(sys.modules[module], kind)()
+        kept.append(widget)
         rows.append((name, "being added", *watch.figures()))
         measure(widget, "being shown", widget.show)
 
