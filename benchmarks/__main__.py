@@ -2,11 +2,15 @@
 
 import argparse
 import os
-from importlib import import_module
-
-import pandas as pd
+import subprocess
+import sys
 
 NAMES = ("discovery", "reading", "engines", "visits", "scaling", "responsiveness", "accuracy", "soundness", "thesis")
+RUN = """
+from benchmarks.{} import run
+if (table := run()) is not None:
+    print(table.to_string(index=False, float_format="{{:.4g}}".format))
+"""
 
 parser = argparse.ArgumentParser(description="Run the benchmarks. Peers are installed under build/peers on first use.")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)}; by default all")
@@ -20,6 +24,5 @@ if __name__ == "__main__":
         os.environ["CLICKSTREAM_BENCHMARK_DATA"] = arguments.data
     for name in arguments.names or NAMES:
         print(f"\n== {name}", flush=True)
-        result = import_module(f"benchmarks.{name}").run()
-        if isinstance(result, pd.DataFrame):
-            print(result.to_string(index=False, float_format="{:.4g}".format), flush=True)
+        # Each in a process of its own, since a child's peak memory starts from its parent's.
+        subprocess.run([sys.executable, "-c", RUN.format(name)], check=True)
