@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import pyqtgraph as pg
 from AnyQt.QtCore import QPoint, QPointF, QRect, QRectF, Qt, QTimer, Signal
-from AnyQt.QtGui import QColor, QMouseEvent
+from AnyQt.QtGui import QColor, QMouseEvent, QTransform
 from AnyQt.QtWidgets import QRubberBand
 from numpy.typing import NDArray
+from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 
 from ...base.text import amount, percent, plural
 from ...counts import Floats
@@ -19,6 +20,7 @@ from ..common.theme import colour
 
 Positions = NDArray[np.intp]
 NONE: Positions = np.empty(0, np.intp)
+_DOWN = QTransform.fromScale(1, -1).map(Symbols["t1"])  # Orange turns pyqtgraph's own "t" upwards.
 MOST_BARS = 150
 REACH = 6
 """How many pixels a click may miss a rule by."""
@@ -130,7 +132,7 @@ class ScatterPlot(RulePlot):
         selected = self.selected[np.isin(self.selected, self.shown)]
         for positions, is_selected in ((self.shown, False), (selected, True)):
             high = self.column("bias", positions) > 0
-            for direction, symbol, own in (("high", "t1", positions[high]), ("low", "t", positions[~high])):
+            for direction, symbol, own in (("high", "t1", positions[high]), ("low", _DOWN, positions[~high])):
                 x, y = _thinned(*self.points(own))
                 brush = colour(direction, 1 if is_selected else 0.55 if len(selected) else 0.8)
                 pen = pg.mkPen(colour("text"), width=1.5) if is_selected else None
