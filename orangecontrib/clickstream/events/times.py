@@ -98,7 +98,6 @@ def _holds_clocks(events: Events, name: str, progress: Progress) -> bool:
 
 def _looks_like_time(events: Events, name: str, progress: Progress) -> bool:
     """A column called `time` may as well hold durations, and a column of times may be filled only after a click."""
-    from .formats._values import read_times
     from .formats.blocks import Coded
 
     if events.access_log and name == "time":
@@ -109,7 +108,7 @@ def _looks_like_time(events: Events, name: str, progress: Progress) -> bool:
     if events.column(name).kind == "time":
         return True
     texts = values.dropna().astype(object).map(lambda value: value if isinstance(value, str) else f"{value:.0f}")
-    exact = read_times(*Coded.of(pa.array(texts, pa.string())).buffers(), True)[0].max(axis=0)
+    exact = Coded.of(pa.array(texts, pa.string())).times(epochs=True)[0].max(axis=0)
     return bool(np.mean((exact > 6e14) & (exact < 4e15)) > 0.5)
 
 
@@ -166,11 +165,11 @@ def _with_clock(events: Events, date: str, clock: str, progress: Progress) -> Ev
 
 
 def _microseconds(texts: pd.Series, day_first: bool | None) -> tuple[pd.Series, pd.Series]:
-    from .formats._values import NO_TIME, read_times
+    from .formats._values import NO_TIME
     from .formats.blocks import Coded
 
     coded = Coded.of(pa.array(texts.astype("string").str.strip(), pa.string()))
-    (day, month), zoned = read_times(*coded.buffers(), True)
+    (day, month), zoned = coded.times(epochs=True)
     is_day, is_month = day != NO_TIME, month != NO_TIME
     either = coded.values.filter(is_day & is_month & (day != month))[:1].to_pylist()
     only = int((is_month & ~is_day).sum()), int((is_day & ~is_month).sum())

@@ -100,7 +100,6 @@ class Covers:
         return self._shared_out(partial(_covers.tally, self._bits, within=within, weights=weights), rules)
 
     def _shared_out(self, sums: Callable[[RuleRows], Floats], rules: RuleRows) -> Floats:
-
         if worth_threads(len(rules) * len(self.everything), self.threads) == 1:
             return sums(rules)
         parts = np.array_split(rules, 4 * (self.threads or available_threads()))

@@ -64,12 +64,8 @@ class DuckDB(Engine):
         if (tally := Tally.of(query)) is not None and (rows := tally.dependence.rows) is not None:
             # A value that cannot be converted may be in none of the rows that count. Then the plain query succeeds.
             with self._cursor() as cursor, suppress(DataError):
-
-                def run(part: Sql) -> pa.Table:
-                    return _whole(cursor, self.spell(part, partial(self._named, cursor)), progress)
-
                 if row_count(rows) >= FEWEST_FACTORED_ROWS:
-                    return typed(tally.result(rows, run, progress, unmerged), kinds)
+                    return typed(tally.result(rows, partial(self._run, cursor, progress), progress, unmerged), kinds)
         return self.fetch(query, kinds, progress)
 
     def taken_in(self, batches: Iterable[pa.Table], schema: pa.Schema) -> Rows:
@@ -101,6 +97,9 @@ class DuckDB(Engine):
         ]
         return f"(SELECT * REPLACE ({', '.join(enums)}) FROM {name})" if enums else name
 
+    def _run(self, cursor: Any, progress: Progress, helper: Sql) -> pa.Table:
+        return _whole(cursor, self.spell(helper, partial(self._named, cursor)), progress)
+
     def _spelt(self, cursor: Any, query: Sql, progress: Progress) -> str:
         from .factoring import factored
         from .segments import row_count
@@ -118,7 +117,7 @@ class DuckDB(Engine):
             return known.get(column)
 
         if not query.args.get("limit"):
-            query = factored(query, distinct, lambda part: _whole(cursor, self.spell(part, relation), progress))
+            query = factored(query, distinct, partial(self._run, cursor, progress))
         return self.spell(query, relation)
 
     @contextmanager

@@ -50,14 +50,15 @@ class Segment:
         first = present[0].read(name) if present else pa.chunked_array([], self.schema.field(name).type)
 
         def read(group: RowGroup) -> pa.ChunkedArray:
-            return group.read(name) if name in group.sizes else pa.chunked_array([pa.nulls(group.rows, first.type)])
+            if name not in group.sizes:
+                return pa.chunked_array([pa.nulls(group.rows, first.type)])
+            return first if group is present[0] else group.read(name)
 
         if _keeps_rising(first):
             return Vector.in_a_row(thread_map(lambda group: Vector.of_runs(read(group)), self.groups, threads))
         parts = thread_map(lambda group: read(group).dictionary_encode(), self.groups, threads)
-        return Vector.of(
-            pa.chunked_array([chunk for part in parts for chunk in part.chunks], first.dictionary_encode().type)
-        )
+        coded_type = (parts[0] if parts else first.dictionary_encode()).type
+        return Vector.of(pa.chunked_array([chunk for part in parts for chunk in part.chunks], coded_type))
 
 
 def row_count(rows: Rows) -> int:

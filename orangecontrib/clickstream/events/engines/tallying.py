@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -77,16 +77,19 @@ class Tally:
         if not tally.dependence.reads_files or any(ROW_BY_ROW & needs for needs in tally.dependence.sources.values()):
             return None
         counts = [each for each in tally.figures if isinstance(each, exp.Count) and isinstance(each.this, exp.Star)]
-        columns = tally.columns([*tally.keys, *tally.terms, *tally.conditions])
-        simple = len(counts) + len(tally.terms) == len(tally.figures) and ROW_BY_ROW.isdisjoint(columns)
-        return tally if simple and columns else None
+        simple = len(counts) + len(tally.terms) == len(tally.figures) and ROW_BY_ROW.isdisjoint(tally.needed)
+        return tally if simple and tally.needed else None
+
+    @cached_property
+    def needed(self) -> list[str]:
+        return self.columns([*self.keys, *self.terms, *self.conditions])
 
     def columns(self, nodes: Sequence[Sql]) -> list[str]:
         return sorted({name for node in nodes for name in self.dependence.needs(node)})
 
     def result(self, rows: Rows, run: Run, progress: Progress, unmerged: bool) -> pa.Table:
         """With `unmerged`, rows that would hardly merge may come back one by one."""
-        parts = segments(rows, self.columns([*self.keys, *self.terms, *self.conditions]))
+        parts = segments(rows, self.needed)
         if len(parts) == 1:
             # Each step of a pipeline mostly asks about the columns and conditions of those before it, until the last.
             remembered = rows.known.pop("remembered", {})
