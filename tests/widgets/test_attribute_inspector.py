@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 from AnyQt.QtCore import QPointF, Qt
 from AnyQt.QtTest import QTest
@@ -13,7 +14,7 @@ LESSONS_DATA = TUTORIALS[0].parent / "data"
 
 
 def inspecting(bench, data, **settings):
-    widget = bench.create(OWAttributeInspector, **settings)
+    widget = bench.create(OWAttributeInspector, **{"tab": 1} | settings)
     bench.send(widget.Inputs.data, data)
     bench.picture(widget)
     return widget
@@ -21,6 +22,38 @@ def inspecting(bench, data, **settings):
 
 def kept(bench, widget):
     return [variable.name for variable in bench.output(widget.Outputs.reduced).domain.attributes]
+
+
+def click(bench, view, attribute, value):
+    parents = [view.tree.topLevelItem(at) for at in range(view.tree.topLevelItemCount())]
+    parent = next(each for each in parents if each.text(0).startswith(attribute))
+    item = next(parent.child(at) for at in range(parent.childCount()) if parent.child(at).text(0) == value)
+    view.tree.scrollToItem(item)
+    QTest.mouseClick(view.tree.viewport(), Qt.LeftButton, pos=view.tree.visualItemRect(item).center())
+    return bench.settle(view.window()).broken_down
+
+
+def test_it_opens_on_a_breakdown_that_can_be_drilled_into(bench, shop):
+    widget = bench.create(OWAttributeInspector)
+    bench.send(widget.Inputs.data, shop, wait=False)
+    bench.wait_until(lambda: widget.broken_down)
+    view = widget.breakdown_view
+    bench.picture(widget)
+    assert view.isVisible() and [each.name for each in widget.broken_down.attributes[:2]] == ["section", "device"]
+    phones = click(bench, view, "device", "mobile")
+    assert phones.attributes[0].values.frame["value"][0] == "front" and "mobile" in view.trail.text()
+    assert "device" not in [each.name for each in phones.attributes] and "mobile" in bench.report(widget)
+    assert click(bench, view, "section", "front").rate == pytest.approx(0.018, rel=0.1)
+    view.trail.linkActivated.emit("1")
+    assert bench.settle(widget).broken_down.within == phones.within
+
+
+def test_pooled_values_are_listed_at_a_click(bench):
+    rows = pd.DataFrame({"page": [f"<b>{at}" for at in range(20)] * 2, "os": list("ab") * 20, "n": 500, "p": 5})
+    widget = inspecting(bench, counts_table(count(rows, trials="n", positives="p", by=["page"])), tab=0)
+    assert len(click(bench, widget.breakdown_view, "page", "12 other values").attributes[0].values.frame) == 20
+    click(bench, widget.breakdown_view, "page", "<b>3")
+    assert "&lt;b&gt;3" in widget.breakdown_view.trail.text()
 
 
 def test_figure_22_of_the_thesis(bench):

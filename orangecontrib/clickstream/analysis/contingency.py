@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import chdtrc, gammaln
 
-from ..counts import Family, Floats, Target
+from ..counts import Codes, Family, Floats, Target
 from ..discovery.stats.evidence import Evidence
 from ..discovery.stats.significance import LOG_10, log_p_of_z, log_p_values, z_of_log_p
 from ..rules import Condition
@@ -66,6 +66,8 @@ class Contingency:
     """With a cell for each row. A nominal target has a layer for each of its values, and any other just one."""
     kept: Floats
     """The share of its term of χ² that each row keeps across the units, shaped (layers, rows)."""
+    row_of_cell: Codes
+    """For each cell of the counts, its row here, or −1."""
     tried: int = 1
     """From so many tables, one for each word, this one was chosen."""
 
@@ -163,18 +165,30 @@ class Contingency:
         least = min(_cautious_log_p(rows, kept, self.family) for rows, kept in zip(self.sums, self.kept, strict=True))
         return min(least + math.log(len(self.sums) * self.tried), 0) / LOG_10
 
-    def to_frame(self, value: str | None = None) -> pd.DataFrame:
-        """Give the table's rows, in real counts. With a nominal target, they are of its `value`, by default the first.
+    @cached_property
+    def labels(self) -> list[str]:
+        return [each.text.removeprefix(f"{each.attribute}=") for each in self.conditions]
 
-        `residual` is Haberman's (1973) adjusted one, (O − E) / √(n (1 − n/N) V), in effective counts and times the root
-        of what is `kept`. It is about normal by chance.
+    def layer_of(self, value: str | None) -> int:
+        """Find the layer for a value of a nominal target. By default, and for any other target, it is the first."""
+        return self.target.values.index(value) if value in self.target.values else 0
+
+    def residuals(self, value: str | None = None) -> Floats:
+        """Give Haberman's (1973) adjusted residuals, (O − E) / √(n (1 − n/N) V), which are about normal by chance.
+
+        They are in effective counts, and times the root of what is `kept`.
         """
-        layer = self.target.values.index(value) if value in self.target.values else 0
-        evidence, (trials, positives, _) = self.layers[layer], self.sums[layer].T
-        real, total = evidence.real, max(trials.sum(), TINY)
+        trials, positives, _ = self.sums[self.layer_of(value)].T
+        total = max(trials.sum(), TINY)
         rate = positives.sum() / total
         variance = trials * (1 - trials / total) * self.family.variance(rate)
         residuals = (positives - trials * rate) / np.sqrt(np.where(variance > 0, variance, np.inf))
+        return residuals * np.sqrt(self.kept[self.layer_of(value)])
+
+    def to_frame(self, value: str | None = None) -> pd.DataFrame:
+        """Give the table's rows, in real counts. With a nominal target, they are of its `value`."""
+        evidence = self.layers[self.layer_of(value)]
+        real = evidence.real
         if evidence.units or real.sampled:
             low, high = np.reshape(
                 [evidence.interval(np.arange(len(real)) == at) for at in range(len(real))], (-1, 2)
@@ -185,14 +199,14 @@ class Contingency:
             rates = real.positives / real.trials
         return pd.DataFrame(
             {
-                "value": [each.text.removeprefix(f"{each.attribute}=") for each in self.conditions],
+                "value": self.labels,
                 "trials": real.trials,
                 "positives": real.positives,
                 "rate": rates,
                 "rate_low": low,
                 "rate_high": high,
                 "expected": real.trials * real.rate,
-                "residual": residuals * np.sqrt(self.kept[layer]),
+                "residual": self.residuals(value),
             }
         )
 

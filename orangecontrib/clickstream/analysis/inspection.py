@@ -19,6 +19,7 @@ from ..counts import Counts, taken
 from ..discovery.finder import require_outcome
 from ..options import InspectionSettings
 from ..rules import Conjunction, Covers, wording
+from .breakdown import Breakdown, shows_likeness
 from .contexts import Context, ContextSearch
 from .contingency import SMALL_EXPECTED, Contingency
 from .corrections import holm
@@ -65,6 +66,10 @@ class Inspection:
         doubts = dict.fromkeys(note for layer in self.tables.layers for note in layer.notes)
         return [*self.tables.counts.notes, *across, *doubts]
 
+    def breakdown(self, within: Conjunction = (), value: str | None = None) -> Breakdown:
+        """Give every attribute's values with their rates, in all the data or `within` some conditions."""
+        return Breakdown(self.tables, self.alpha, within, value)
+
     def is_significant(self, log10_p: float) -> bool:
         return log10_p <= math.log10(self.alpha)
 
@@ -96,7 +101,10 @@ class Inspection:
         return {*findings, *(condition.attribute for context in contexts for condition in context.conditions)}
 
     def to_frame(self) -> pd.DataFrame:
-        """Give a row for each attribute. `chi2`, `dof` and `p` are Pearson's test across the units, uncorrected."""
+        """Give a row for each attribute. `chi2`, `dof` and `p` are Pearson's test across the units, uncorrected.
+
+        `can_tell` is false for an irrelevant attribute if the data are too few to show that its values are alike.
+        """
         rows = []
         for name, (kind, table, corrected, context, note) in self.findings.items():
             inner = self.tables.table(name, context.conditions) if context else None
@@ -117,6 +125,7 @@ class Inspection:
                     "context_p": 10**context.log10_p if context else 1.0,
                     "context_log10_p": context.log10_p if context else 0.0,
                     "note": note,
+                    "can_tell": kind != IRRELEVANT or shows_likeness(table),
                 }
             )
         return pd.DataFrame(rows)
@@ -127,11 +136,22 @@ def inspect_counts(
 ) -> Inspection:
     """Test each attribute in the whole data, and search contexts for those that fail. A `context` narrows the data."""
     settings = settings or InspectionSettings()
-    counts = _narrowed(counts, context)
-    evidence = evidence_by_value(counts, settings.clustered, progress.part(0, 0.3))
+    tables = tables_to_inspect(_narrowed(counts, context), settings, progress.part(0, 0.3))
+    return inspect_tables(tables, settings, progress.part(0.3, 1))
+
+
+def tables_to_inspect(counts: Counts, settings: InspectionSettings, progress: Progress = SILENT) -> Tables:
+    """Find the units of some counts, which is all that a `Breakdown` needs."""
+    _require_something(counts)
+    evidence = evidence_by_value(counts, settings.clustered, progress)
     if settings.clustered:
         evidence = {value: across_own_rows(each) for value, each in evidence.items()}
-    inspection = Inspection(Tables(counts, settings.bins, evidence), settings.alpha)
+    return Tables(counts, settings.bins, evidence)
+
+
+def inspect_tables(source: Tables, settings: InspectionSettings, progress: Progress = SILENT) -> Inspection:
+    """Do the tests and the search for contexts."""
+    inspection, counts = Inspection(source, settings.alpha), source.counts
     tables = [inspection.tables.table(name) for name in counts.names]
     testable = np.array([table.dof > 0 for table in tables])
     corrected = holm(np.array([table.safe_log10_p for table in tables]), testable.sum())
@@ -139,7 +159,7 @@ def inspect_counts(
 
     best: dict[str, Context] = {}
     searches = len(counts.target.values) or 1
-    for search in _searches(inspection.tables, settings, undecided, progress.part(0.3, 1)):
+    for search in _searches(inspection.tables, settings, undecided, progress):
         _keep_clearest(best, search.best_contexts(undecided, searches))
         _keep_clearest(inspection.within, search.best_pairs(searches))
         inspection.reversals.extend(find_reversals(search, settings.alpha / searches))
@@ -163,11 +183,15 @@ def _narrowed(counts: Counts, context: Conjunction) -> Counts:
         fixed = {condition.attribute for condition in context if condition.kind == "equal"}
         free = [name for name in counts.names if name not in fixed]
         counts = taken(counts, Covers(counts).cells(context)).select(free)
+        _require_something(counts, context)
+    return counts
+
+
+def _require_something(counts: Counts, context: Conjunction = ()) -> None:
     require_outcome(counts)
     if not len(counts) or not counts.attributes:
         where = f" within {wording(context)}" if context else ""
         raise ClickstreamError(f"There are no {'attributes' if len(counts) else 'trials'} to inspect{where}.")
-    return counts
 
 
 def _searches(

@@ -57,13 +57,14 @@ class Tables:
         rows = self._clearest_word(at, inside) if has_words else self._values(self._dimensions[at][0])
         of_cell, size = np.where(inside, rows.of_cell, -1), len(rows.conditions)
         occurring = np.flatnonzero(np.bincount(of_cell + 1, minlength=size + 1)[1:])
-        new_row = np.full(size + 1, -1)  # The last is for −1.
+        new_row = np.full(size + 1, -1, np.int32)  # The last is for −1.
         new_row[occurring] = np.arange(len(occurring))
         layers = self.layers if has_words else [self._about_values(each, at) for each in self.layers]
-        pooled = [each.pooled(new_row[of_cell], len(occurring)) for each in layers]
+        row_of_cell = new_row[of_cell]
+        pooled = [each.pooled(row_of_cell, len(occurring)) for each in layers]
         kept = np.array([kept_across_units(each) for each in pooled])
         conditions = [rows.conditions[row] for row in occurring]
-        return Contingency(attribute, conditions, self.counts.target, pooled, kept, rows.tried)
+        return Contingency(attribute, conditions, self.counts.target, pooled, kept, row_of_cell, rows.tried)
 
     def _values(self, own: Dimension) -> _Rows:
         row_of_level = np.full(own.levels, -1)

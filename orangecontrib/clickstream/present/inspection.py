@@ -2,40 +2,87 @@
 
 import pandas as pd
 
+from ..analysis.breakdown import ALIKE, CANNOT_TELL, CLEAR_RESIDUAL, DIFFERS, Breakdown
 from ..analysis.contingency import SMALL_EXPECTED, Contingency
 from ..analysis.inspection import CONTEXTUAL, IRRELEVANT, PRIMARY, Inspection
 from ..base.text import amount, p_value, significant
 from ..rules import Conjunction, wording
-from .tables import TRIALS, Column, Listing, rate_column
+from .tables import TRIALS, Column, Listing, interval_column, rate_column, trials_column
 
 KIND_COLOURS = {PRIMARY: "green", CONTEXTUAL: "purple", IRRELEVANT: "default"}
 KIND_SIGNS = {PRIMARY: "● primary", CONTEXTUAL: "◐ contextual", IRRELEVANT: "○ irrelevant"}
-CLEAR_RESIDUAL = 2
-"""By chance, about one residual in twenty lies beyond this."""
+VERDICTS = {
+    DIFFERS: "the {noun} clearly differs",
+    ALIKE: "little or no difference",
+    CANNOT_TELL: "cannot tell, for the differences could be chance",
+}
+
+
+def breakdown_listing(breakdown: Breakdown, attribute: str, most: int) -> Listing:
+    """List an attribute's values in a breakdown. The column `bar` is blank, for a view to draw in."""
+    target = breakdown.counts.target
+    frame = breakdown.values(attribute, most).assign(bar="")
+    frame["difference"] = frame["rate"]
+    frame["value"] = _without_name(frame["value"], breakdown.splits[attribute].table)
+    columns = [
+        Column("value", "Attribute and value"),
+        rate_column(target),
+        Column(
+            "bar", tip=f"Each line is a 95 % interval. The dashed line is the {target.noun} of all values together."
+        ),
+        Column("difference", "Difference", lambda rate: "", "Against all values together; in grey if it may be chance"),
+        interval_column(target),
+        trials_column(target),
+        Column("positives", target.sum_noun.capitalize(), amount),
+        *(Column(key, name, amount) for name, key in breakdown.metric_keys.items()),
+    ]
+    return Listing(frame, columns)
+
+
+def split_heading(breakdown: Breakdown, attribute: str) -> str:
+    verdict = VERDICTS[breakdown.splits[attribute].verdict]
+    return f"{attribute}: {verdict.format(noun=breakdown.counts.target.noun)}"
+
+
+def breakdown_sentence(breakdown: Breakdown) -> str:
+    """Say what the rate is in all that is broken down, and what to do next."""
+    target, whole = breakdown.counts.target, breakdown.whole
+    text = f"The {target.noun} is {target.format(whole['rate'])}."
+    if not breakdown.splits:
+        return f"{text} No attribute splits this part any further."
+    return f"{text} The strongest attribute comes first. Click a value to look inside it."
+
+
+def trail_steps(within: Conjunction) -> list[str]:
+    """Name the steps from all the data to a part of it."""
+    return ["All the data", *(condition.text for condition in within)]
 
 
 def attribute_listing(frame: pd.DataFrame, narrow: bool = False) -> Listing:
     """List the attributes of an inspection's `to_frame`. A `narrow` listing leaves Pearson's test and the notes out."""
     effect_tip = "Cramér's V; for a numeric target, the correlation ratio"
     attribute = Column("attribute", "Attribute", stretch=True, width=80)
-    kind = Column("kind", "Kind", KIND_SIGNS.get, colour=KIND_COLOURS.get)
+    kind = Column("kind", "Kind", _kind_text, colour=KIND_COLOURS.get, also=("can_tell",))
     effect = Column("effect_size", "Effect" if narrow else "Effect size", lambda size: significant(size, 2), effect_tip)
     p_tip = "In all the data, corrected across the attributes"
-    corrected = Column("log10_p_corrected", "p" if narrow else "Corrected p", p_value, p_tip)
+    corrected = Column("log10_p_corrected", "Corrected p", p_value, p_tip)
     if narrow:
         context_tip = "Where an attribute that is not primary matters"
         context = Column("context", "Context", tip=context_tip, stretch=True, width=70)
         return Listing(frame, [attribute, kind, effect, corrected, context])
-    pearson = [Column("chi2", "χ²", "{:,.1f}".format), Column("dof", "dof"), Column("log10_p", "p", p_value)]
+    pearson = [
+        Column("chi2", "χ²", "{:,.1f}".format),
+        Column("dof", "dof"),
+        Column("log10_p", "Uncorrected p", p_value),
+    ]
     remark = Column("note", format=_remark, also=("context", "context_log10_p"))
     return Listing(frame, [attribute, kind, *pearson, corrected, effect, remark])
 
 
 def value_listing(table: Contingency, value: str | None) -> Listing:
     """List an attribute's values. With a nominal target, the rate is that of its `value`."""
-    frame, name = table.to_frame(value), table.attribute
-    if not all(condition.values for condition in table.conditions):  # The name would crowd the bins' bounds out.
-        frame["value"] = frame["value"].str.removeprefix(f"{name} ").str.replace(f" ≤ {name} < ", " to < ")
+    frame = table.to_frame(value)
+    frame["value"] = _without_name(frame["value"], table)
     residual_tip = f"Observed less expected, in standard errors; beyond ±{CLEAR_RESIDUAL} is unusual"
     columns = [
         Column("value", "Value", stretch=True, width=60),
@@ -75,6 +122,17 @@ def correction_sentence(inspection: Inspection, attribute: str, context: Conjunc
             doubt = "" if inspection.is_significant(found.log10_p) else ": perhaps chance"
             return f"By the search's own test, corrected, p = {p_value(found.log10_p)}{doubt}."
     return "Picked by hand, and tested as it stands."
+
+
+def _without_name(labels: pd.Series, table: Contingency) -> pd.Series:
+    """Take the attribute's name out of the labels of bins, where it would crowd their bounds out."""
+    if all(condition.values for condition in table.conditions):
+        return labels
+    return labels.str.removeprefix(f"{table.attribute} ").str.replace(f" ≤ {table.attribute} < ", " to < ")
+
+
+def _kind_text(kind: str, can_tell: bool) -> str:
+    return KIND_SIGNS[kind] if can_tell else f"? {CANNOT_TELL}"
 
 
 def _remark(note: str, context: str, log10_p: float) -> str:

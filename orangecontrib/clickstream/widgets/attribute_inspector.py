@@ -1,39 +1,47 @@
 """Attribute Inspector: which attributes matter, and in which contexts."""
 
+from dataclasses import replace
+from functools import partial
 from html import escape
 from typing import Any
 
 from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
+from AnyQt.QtWidgets import QHBoxLayout, QLabel, QPushButton, QTabWidget, QVBoxLayout, QWidget
 from Orange.data import Table
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Output
 
-from ..analysis.inspection import CONTEXTUAL, PRIMARY, Inspection
-from ..bridge.counts import default_positive, target_values
+from ..analysis.breakdown import Breakdown
+from ..analysis.inspection import CONTEXTUAL, PRIMARY, Inspection, tables_to_inspect
+from ..base.progress import Progress
+from ..bridge.counts import counts_from_table, default_positive, target_values
 from ..options import InspectionSettings
 from ..present.inspection import attribute_listing
 from ..rules import Conjunction
+from .attribute_inspector_parts.breakdown_view import BreakdownView
 from .attribute_inspector_parts.context_map import ContextMap
 from .attribute_inspector_parts.pane import ValuePane
-from .attribute_inspector_parts.work import Inspected, Tested
+from .attribute_inspector_parts.work import USUAL_VALUES, BrokenDown, Inspected, Tested
 from .common.controls import labelled
 from .common.forms import Choice, Number, splitter, wrapped_label
 from .common.listings import show_listing
 from .common.rule_editor import RuleEditor
-from .common.tables import FrameView
+from .common.tables import FrameModel, FrameView
 from .common.widget import ClickstreamWidget
 
 RELEVANT = (PRIMARY, CONTEXTUAL)
 KEEP = {"relevant": "Primary and contextual", "primary": "Primary", "selected": "Selected"}
+NO_DATA = "Connect counts from Roles and Weights, or any table with a target."
+MORE_VALUES = 5
+"""A click on the pooled values lists so many times as many."""
 
 
 class OWAttributeInspector(ClickstreamWidget):
     name = "Attribute Inspector"
-    description = "Test each attribute with χ²: is it primary, contextual or irrelevant?"
+    description = "Break the rate down by every attribute, drill into a value, and test the attributes with χ²."
     icon = "icons/attribute_inspector.svg"
     priority = 80
-    keywords = "attribute inspector, chi-square, chi2, contingency, context, simpson, feature selection"
+    keywords = "attribute inspector, breakdown, drill down, influencers, chi-square, chi2, contingency, simpson"
     want_control_area = False
     size_hint = (1300, 680)
     graph_name = "last_plot.plotItem"
@@ -50,12 +58,17 @@ class OWAttributeInspector(ClickstreamWidget):
     keep: str = Setting("relevant", schema_only=True)
     positive: str | None = Setting(None, schema_only=True)
     selection: list[str] = Setting([], schema_only=True)
+    tab: int = Setting(0, schema_only=True)
 
     def __init__(self) -> None:
         super().__init__()
         self.data: Table | None = None
         self.inspected: Inspected | None = None
+        self.breakdown: Breakdown | None = None
+        self.broken_down: BrokenDown | None = None
+        self.most_values: dict[str, int] = {}
         self.attribute: str | None = None
+        self.tabs, self.breakdown_view = QTabWidget(), BreakdownView()
         self.value_choice, self.keep_choice = Choice(), Choice(KEEP, 18)
         self.value_label = QLabel("Rate of")
         self.numbers = {
@@ -63,7 +76,7 @@ class OWAttributeInspector(ClickstreamWidget):
             "depth": Number(0, 5, blank="Auto"),
             "bins": Number(2, 256, blank="Auto"),
         }
-        self.table = FrameView(placeholder="Connect counts, or any table with a target.", multiple=True)
+        self.table = FrameView(multiple=True)
         self.map = ContextMap()
         self.notice = wrapped_label()
         self.notice.setTextFormat(Qt.RichText)
@@ -82,6 +95,9 @@ class OWAttributeInspector(ClickstreamWidget):
         for key, number in self.numbers.items():
             number.set_value(getattr(InspectionSettings.from_stored(self.options), key))
             number.edited.connect(self._on_options)
+        self.tabs.currentChanged.connect(partial(setattr, self, "tab"))
+        self.breakdown_view.moved.connect(self._drill)
+        self.breakdown_view.widened.connect(self._widen)
         self.table.chosen.connect(self._on_chosen)
         self.map.picked.connect(self._go_to)
         self.editor.edited.connect(lambda: self._show(self.attribute, self.editor.value()))
@@ -92,9 +108,20 @@ class OWAttributeInspector(ClickstreamWidget):
         self.set_data(None)
 
     def _lay_out(self) -> None:
+        corner = QWidget()
+        row = QHBoxLayout(corner)
+        row.setContentsMargins(0, 0, 0, 2)
+        row.addWidget(self.value_label)
+        row.addWidget(self.value_choice)
+        self.tabs.setCornerWidget(corner)
+        self.tabs.addTab(self.breakdown_view, "Breakdown")
+        self.tabs.addTab(self._tests_page(), "Tests and contexts")
+        self.tabs.setCurrentIndex(self.tab)
+        self.mainArea.layout().setContentsMargins(6, 6, 6, 0)
+        self.mainArea.layout().addWidget(self.tabs)
+
+    def _tests_page(self) -> QWidget:
         bar = QHBoxLayout()
-        bar.addWidget(self.value_label)
-        bar.addWidget(self.value_choice)
         for title, number in zip(("Alpha", "Conditions in a context", "Bins"), self.numbers.values(), strict=True):
             bar.addWidget(QLabel(title))
             bar.addWidget(number)
@@ -114,10 +141,11 @@ class OWAttributeInspector(ClickstreamWidget):
         column.addWidget(self.notice)
         column.addLayout(context)
         column.addLayout(panes, 1)
-        self.mainArea.layout().setContentsMargins(6, 6, 6, 0)
-        self.mainArea.layout().setSpacing(6)
-        self.mainArea.layout().addLayout(bar)
-        self.mainArea.layout().addWidget(splitter(Qt.Horizontal, {left: 440, right: 850}), 1)
+        page = QWidget()
+        layout = QVBoxLayout(page)
+        layout.addLayout(bar)
+        layout.addWidget(splitter(Qt.Horizontal, {left: 480, right: 790}), 1)
+        return page
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
@@ -134,7 +162,10 @@ class OWAttributeInspector(ClickstreamWidget):
     def clear(self) -> None:
         super().clear()
         self.cancel("tables")
-        self.inspected = self.attribute = None
+        self.cancel("breakdown")
+        self.inspected = self.attribute = self.breakdown = self.broken_down = None
+        self.breakdown_view.clear(self.failure or NO_DATA)
+        self.table.placeholder = self.failure or NO_DATA
         self.table.set_frame(None)
         self.map.set_cells({})
         self.notice.hide()
@@ -144,7 +175,10 @@ class OWAttributeInspector(ClickstreamWidget):
         self.within.clear()
 
     def send_report(self) -> None:
-        if self.inspected is None:
+        if self.inspected is None or self.broken_down is None:
+            return
+        if self.tabs.currentWidget() is self.breakdown_view:
+            self._report_breakdown(self.broken_down)
             return
         self.report_frame("Attributes", self.table.table)
         self.report_plot("Which attribute matters within which", self.map)
@@ -155,6 +189,13 @@ class OWAttributeInspector(ClickstreamWidget):
                 self.report_plot(pane.plot)
                 self.report_frame("", pane.table.table)
 
+    def _report_breakdown(self, shown: BrokenDown) -> None:
+        self.report_paragraph(escape(" › ".join(shown.steps)), escape(shown.sentence))
+        for attribute in shown.attributes:
+            model = FrameModel()
+            model.set_frame(*attribute.values.without("bar"))
+            self.report_frame(attribute.heading, model)
+
     def _inspect(self) -> None:
         data, settings = self.data, InspectionSettings.from_stored(self.options)
         if data is None:
@@ -162,9 +203,42 @@ class OWAttributeInspector(ClickstreamWidget):
             return
         # Of more than two values, all are tested together, and the choice only says which rate is shown.
         positive = self.value_choice.value() if len(self.value_choice.choices) == 2 else None
-        self.inspected = None
+        value = self.value_choice.value()
+        self.inspected = self.breakdown = None
+        self.most_values = {}
         self.cancel("tables")
-        self.run(lambda progress: Inspected.of(data, positive, settings, progress), self._on_inspected)
+        self.cancel("breakdown")
+
+        def break_down(progress: Progress) -> tuple[Breakdown, BrokenDown]:
+            tables = tables_to_inspect(counts_from_table(data, positive), settings, progress)
+            breakdown = Breakdown(tables, settings.alpha, value=value)
+            return breakdown, BrokenDown.of(breakdown, {})
+
+        def go_on_to_tests(first: tuple[Breakdown, BrokenDown]) -> None:
+            self.breakdown, shown = first
+            self._on_broken_down(shown)
+            self.table.placeholder = "The tests are running."
+            self.run(partial(Inspected.of, data, self.breakdown.tables, settings), self._on_inspected)
+
+        self.run(break_down, go_on_to_tests)
+
+    def _drill(self, within: Conjunction) -> None:
+        if self.breakdown is not None:
+            self.breakdown, self.most_values = replace(self.breakdown, within=within), {}
+            self._break_down(self.breakdown)
+
+    def _widen(self, name: str) -> None:
+        if self.breakdown is not None:
+            self.most_values = self.most_values | {name: MORE_VALUES * self.most_values.get(name, USUAL_VALUES)}
+            self._break_down(self.breakdown)
+
+    def _break_down(self, breakdown: Breakdown) -> None:
+        most_values = self.most_values
+        self.run(lambda _: BrokenDown.of(breakdown, most_values), self._on_broken_down, "breakdown")
+
+    def _on_broken_down(self, shown: BrokenDown) -> None:
+        self.broken_down = shown
+        self.breakdown_view.show_breakdown(shown)
 
     def _on_inspected(self, inspected: Inspected) -> None:
         self.inspected = inspected

@@ -1,22 +1,67 @@
 """The Attribute Inspector's work on Orange's tables, which runs off the GUI thread."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import pandas as pd
 from Orange.data import Domain, Table
 
-from ...analysis.inspection import Inspection, inspect_counts
+from ...analysis.breakdown import DIFFERS, Breakdown
+from ...analysis.inspection import Inspection, inspect_tables
 from ...analysis.offers import Offer, offers_of
+from ...analysis.tables import Tables
 from ...base.progress import Progress
-from ...bridge.counts import counts_from_table, counts_table, figure_columns, origin_of, weighted_table
+from ...bridge.counts import counts_table, figure_columns, origin_of, weighted_table
 from ...bridge.frames import table_from_frame
 from ...counts import Target, merged
 from ...options import InspectionSettings
-from ...present.inspection import chi2_sentence, correction_sentence, table_title, value_listing
+from ...present.inspection import (
+    breakdown_listing,
+    breakdown_sentence,
+    chi2_sentence,
+    correction_sentence,
+    split_heading,
+    table_title,
+    trail_steps,
+    value_listing,
+)
 from ...present.tables import Listing
 from ...rules import Conjunction
+
+USUAL_VALUES = 8
+"""A breakdown first shows so many of an attribute's values."""
+
+
+class ShownAttribute(NamedTuple):
+    name: str
+    heading: str
+    differs: bool
+    values: Listing
+
+
+class BrokenDown(NamedTuple):
+    """This is what the view of a breakdown shows."""
+
+    within: Conjunction
+    steps: Sequence[str]
+    sentence: str
+    rate: float
+    attributes: Sequence[ShownAttribute]
+
+    @classmethod
+    def of(cls, breakdown: Breakdown, most_values: Mapping[str, int]) -> "BrokenDown":
+        attributes = [
+            ShownAttribute(
+                name,
+                split_heading(breakdown, name),
+                split.verdict == DIFFERS,
+                breakdown_listing(breakdown, name, most_values.get(name, USUAL_VALUES)),
+            )
+            for name, split in breakdown.splits.items()
+        ]
+        within = breakdown.within
+        return cls(within, trail_steps(within), breakdown_sentence(breakdown), breakdown.whole["rate"], attributes)
 
 
 class Tested(NamedTuple):
@@ -39,12 +84,11 @@ class Inspected:
     offers: dict[str, Offer]
 
     @classmethod
-    def of(cls, data: Table, positive: str | None, settings: InspectionSettings, progress: Progress) -> Self:
-        counts = counts_from_table(data, positive)
-        inspection = inspect_counts(counts, settings, progress=progress)
+    def of(cls, data: Table, tables: Tables, settings: InspectionSettings, progress: Progress) -> Self:
+        inspection = inspect_tables(tables, settings, progress)
         frame = inspection.to_frame()
         results = table_from_frame(frame, metas=("attribute", "context", "note"), name="attributes")
-        return cls(data, inspection, frame, results, offers_of(counts))
+        return cls(data, inspection, frame, results, offers_of(tables.counts))
 
     def tested(self, name: str, context: Conjunction, value: str | None) -> Tested:
         table = self.inspection.tables.table(name, context)

@@ -1,0 +1,180 @@
+"""A plain breakdown: every attribute's values with their rates and intervals, in all the data or in a part of it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..counts import Counts, Floats
+from ..discovery.stats.evidence import Cells, Evidence
+from ..rules import Condition, Conjunction
+from .contingency import Contingency
+from .corrections import holm
+from .tables import OTHER_TEXTS, Tables
+
+DIFFERS, ALIKE, CANNOT_TELL = "differs", "alike", "cannot tell"
+CLEAR_RESIDUAL = 2
+"""By chance, about one residual in twenty lies beyond this."""
+MARGIN, BULK = 0.25, 0.8
+"""Values are called alike only if those with this bulk of the trials are known to lie within this margin of all."""
+MOST_VALUES = 100
+"""Each value's interval is a pass over the units, so further values are pooled."""
+
+
+class Split(NamedTuple):
+    """A split is one attribute's part of a breakdown."""
+
+    table: Contingency
+    verdict: str
+    """`DIFFERS`, `ALIKE`, or `CANNOT_TELL` if the data are too few for either."""
+    log10_p: float
+    """Across the units, and corrected across the attributes by Holm's method."""
+
+
+@dataclass(frozen=True, eq=False)
+class Breakdown:
+    """A breakdown splits the cells `within` some conditions by each attribute in turn."""
+
+    tables: Tables
+    alpha: float
+    within: Conjunction = ()
+    value: str | None = None
+    """The value of a nominal target whose rate is given; by default the first."""
+
+    def drill(self, condition: Condition) -> "Breakdown":
+        """Break down only the part that also meets this condition."""
+        return Breakdown(self.tables, self.alpha, (*self.within, condition), self.value)
+
+    @cached_property
+    def splits(self) -> dict[str, Split]:
+        """Give each attribute that has several values here, the strongest first."""
+        tables = [self.tables.table(name, self.within) for name in self.tables.counts.names]
+        log10_p = np.array([table.safe_log10_p for table in tables])
+        corrected = holm(log10_p, sum(table.dof > 0 for table in tables))
+        splits = {}
+        for at in np.argsort(log10_p, kind="stable"):
+            table, differs = tables[at], corrected[at] <= math.log10(self.alpha)
+            if len(table.conditions) + self._missing(table.attribute).any() > 1:
+                verdict = DIFFERS if differs else ALIKE if shows_likeness(table) else CANNOT_TELL
+                splits[table.attribute] = Split(table, verdict, float(corrected[at]))
+        return splits
+
+    @property
+    def counts(self) -> Counts:
+        """Give all the counts, with one rate even for a nominal target."""
+        return self._evidence.real
+
+    @cached_property
+    def whole(self) -> dict[str, float]:
+        """Give the trials, positives, rate, interval and metrics of all that is broken down."""
+        return self._figures(self._evidence, self._cells, self._cells)
+
+    def values(self, attribute: str, most: int = MOST_VALUES) -> pd.DataFrame:
+        """Give a row for each of an attribute's values: labels from the highest rate down, and bins in their order.
+
+        Beyond `most` values, the largest and the most unusual stay, and one more row pools the others. `direction` is
+        `high` or `low` where a value clearly differs, and `condition` is what to `drill` into.
+        """
+        table, verdict, _ = self.splits[attribute]
+        pooled, residuals = table.layers[self._layer], table.residuals(self.value)
+        row_of_cell, places = table.row_of_cell, np.arange(len(table.conditions))
+        shown = _most_telling(pooled.real.trials, residuals, most)
+        rows = []
+        for at in shown:
+            condition, is_clear = table.conditions[at], verdict == DIFFERS and abs(residuals[at]) >= CLEAR_RESIDUAL
+            rows.append(
+                {
+                    "value": table.labels[at],
+                    "direction": ("high" if residuals[at] > 0 else "low") if is_clear else "default",
+                    "condition": None if condition.values == (OTHER_TEXTS,) else condition,
+                    "values": 1,
+                    **self._figures(pooled, places == at, row_of_cell == at),
+                }
+            )
+        if self.counts.attributes[self.counts.index(attribute)].kind == "nominal":
+            rows.sort(key=lambda row: -np.nan_to_num(row["rate"]))
+        if len(others := np.setdiff1d(places, shown)):
+            figures = self._figures(pooled, np.isin(places, others), np.isin(row_of_cell, others))
+            label = f"{len(others):,} other values"
+            rows.append({"value": label, "direction": "default", "condition": None, "values": len(others), **figures})
+        if (missing := self._missing(attribute)).any():
+            figures, condition = self._figures(self._evidence, missing, missing), Condition(attribute, "missing")
+            rows.append({"value": "(missing)", "direction": "default", "condition": condition, "values": 1, **figures})
+        return pd.DataFrame(rows)
+
+    def to_frame(self, most: int = MOST_VALUES) -> pd.DataFrame:
+        """Give the `values` of all attributes in one frame, each with its attribute's `verdict`."""
+        frames = [
+            self.values(name, most).assign(attribute=name, verdict=split.verdict) for name, split in self.splits.items()
+        ]
+        first = ["attribute", "verdict", "value", "direction"]
+        frame = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+        return frame.reindex(columns=[*first, *self.whole])
+
+    @property
+    def metric_keys(self) -> Mapping[str, str]:
+        """Give the column that holds each of a report's other figures, by the figure's name."""
+        return {metric.name: f"{metric.name} (metric)" for metric in self.counts.metrics}
+
+    @property
+    def _layer(self) -> int:
+        values = self.tables.counts.target.values
+        return values.index(self.value) if self.value in values else 0
+
+    @property
+    def _evidence(self) -> Evidence:
+        return self.tables.layers[self._layer]
+
+    @cached_property
+    def _cells(self) -> Cells:
+        return self.tables.covers.cells(self.within) if self.within else np.ones(len(self.counts), bool)
+
+    def _missing(self, attribute: str) -> Cells:
+        at = self.counts.index(attribute)
+        is_text = self.counts.attributes[at].kind == "words"  # A missing text is among the other texts.
+        return self._cells & (self.counts.codes[at] < 0) & (not is_text)
+
+    def _figures(self, evidence: Evidence, own: Cells, cells: Cells) -> dict[str, float]:
+        """Measure the `own` cells of some evidence, which may be pooled. `cells` are the same ones before pooling."""
+        trials, positives = evidence.real.trials[own].sum(), evidence.real.positives[own].sum()
+        low, high = evidence.interval(own)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            figures = {"trials": trials, "positives": positives, "rate": positives / trials}
+            metrics = {
+                self.metric_keys[name]: sums[cells].sum() / (1 if weights is None else weights[cells].sum())
+                for name, sums, weights in self.counts.metrics
+            }
+        return figures | {"rate_low": low, "rate_high": high} | metrics
+
+
+def shows_likeness(table: Contingency) -> bool:
+    """Tell whether the data show that an attribute's values are alike, which a test that fails does not.
+
+    The intervals of its commonest values, at least two, must all lie close to the overall rate.
+    """
+    if not table.dof:
+        return False
+    for evidence in table.layers:
+        real = evidence.real
+        commonest = np.argsort(-real.trials, kind="stable")
+        needed = np.searchsorted(real.trials[commonest].cumsum(), BULK * real.totals[0]) + 1
+        margin = MARGIN * real.family.typical_size(real.rate)
+        for at in commonest[: max(needed, 2)]:
+            low, high = evidence.interval(np.arange(len(real)) == at)
+            if not real.rate - margin <= low <= high <= real.rate + margin:
+                return False
+    return True
+
+
+def _most_telling(trials: Floats, residuals: Floats, most: int) -> NDArray[np.intp]:
+    """Pick the clearly unusual values, for up to half of the places, and fill the rest with the largest."""
+    if len(trials) <= most + 1:  # A row that pools one value would save nothing.
+        return np.arange(len(trials))
+    unusual = np.argsort(-np.abs(residuals), kind="stable")[: most // 2]
+    clear = unusual[np.abs(residuals[unusual]) >= CLEAR_RESIDUAL]
+    return np.sort(pd.unique(np.concatenate([clear, np.argsort(-trials, kind="stable")]))[:most])
