@@ -89,7 +89,7 @@ def test_the_funnel_holds_about_95_percent_of_chance_rates(explorers):
 def test_rates_by_day():
     frame = pd.DataFrame({"day": [1, 1, 2], "a": list("xyy"), "n": 100, "p": [30, 10, 5]})
     counts = count(frame, **COUNTS, time="day")
-    days = Explorer(find_rules(counts), counts).by_day(where(a="y"))
+    days = Explorer(find_rules(counts), counts).over_time(where(a="y"))
     assert days[["rate", "overall"]].to_numpy().tolist() == [[0.1, 0.2], [0.05, 0.05]]
 
 

@@ -18,6 +18,7 @@ from ..discovery.space.space import Space
 from ..discovery.stats.evidence import Evidence
 from ..discovery.stats.significance import LOG_10, log_p_values
 from ..rules import Baseline, Condition, Conjunction, Covers, Rule, RuleModel
+from .over_time import rates_over_time
 
 
 class Comparison(NamedTuple):
@@ -90,20 +91,15 @@ class Explorer:
         found = [self._compare(item, parent, child) for item, child in zip(best.values(), children, strict=True)]
         return sorted(found, key=lambda comparison: round(comparison.log10_p, 6))
 
-    def by_day(self, conditions: Conjunction) -> pd.DataFrame | None:
-        """Give the rule's rate on each day that it has trials, beside the `overall` rate, if days are known."""
+    def over_time(self, conditions: Conjunction) -> pd.DataFrame | None:
+        """Give the rule's rate by period, beside the `overall` rate, if days are known."""
         days = self.counts.days
         if days is None:
             return None
         own, whole = (
             self.covers.by_group(cells, days) for cells in (self.covers.bits(conditions), self.covers.everything)
         )
-        occurs = own[:, 0] > 0
-        (trials, positives), (all_trials, all_positives) = own[occurs].T, whole[occurs].T
-        low, high = self.counts.family.interval(trials, positives)
-        own_figures = {"trials": trials, "positives": positives, "rate": positives / trials}
-        frame = pd.DataFrame({"day": days.labels[occurs], **own_figures})
-        return frame.assign(rate_low=low, rate_high=high, overall=all_positives / all_trials)
+        return rates_over_time(days.labels, own, whole, self.counts.family)
 
     def overlap(self, conjunctions: Sequence[Conjunction]) -> Floats:
         """Count the trials that each pair of rules shares. The diagonal holds each rule's own."""

@@ -166,7 +166,7 @@ class Catalogue:
             explorer.explainer.verdict(focus.conditions) if focus.conditions else Verdict(""),
             explorer.parents(focus.conditions),
             explorer.refinements(focus.conditions) if rule.trials else (),
-            explorer.by_day(focus.conditions),
+            explorer.over_time(focus.conditions),
             any(Focus(miss.rule.conditions, miss.rule.value).key == focus.key for miss in self.rules.near_misses),
         )
 
