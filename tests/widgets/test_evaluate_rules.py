@@ -1,4 +1,5 @@
 import pytest
+from AnyQt.QtCore import QPointF
 from Orange.classification import NaiveBayesLearner
 from Orange.data import Table
 from Orange.modelling import KNNLearner, TreeLearner
@@ -51,6 +52,8 @@ def test_schemes(bench, make_shop):
     bench.choose(kind, "test")
     bench.send(widget.Inputs.test, make_shop(seed=1, tablet=1.0))
     rules = widget.rules.table.frame.set_index("rule")
+    dot = QPointF(*rules.loc["device=tablet", ["rate", "held_out_rate"]])
+    assert widget.held_out.tip(dot).startswith("device=tablet\nFound at") and widget.held_out.plotItem.items
     assert rules.held_out_rate["device=tablet"] == pytest.approx(rules.rate["device=tablet"] / 2, rel=0.1)
 
 

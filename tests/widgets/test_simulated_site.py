@@ -44,7 +44,8 @@ def test_a_planted_effect_stays_hidden_until_it_is_revealed(bench):
 
     site.controls.reveal.click()
     truth = bench.output(bench.reopen(site).Outputs.truth)
-    assert truth.metas.tolist() == [["device = desktop, daypart = evening"]]
+    assert truth.metas.tolist() == [["device = desktop, daypart = evening", "device=desktop AND daypart=evening"]]
+    assert str(truth[0]["outcome"]) == "found"
     np.testing.assert_allclose(truth.get_column("rate"), 0.5)
 
 

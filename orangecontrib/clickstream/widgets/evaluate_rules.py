@@ -21,7 +21,8 @@ from .common.positive import PositiveBox
 from .common.signals import SubgroupLearner
 from .common.tables import FrameView
 from .common.widget import ClickstreamWidget
-from .evaluate_rules_parts.plots import CalibrationPlot, GainPlot
+from .common.wrapping import WrappingView
+from .evaluate_rules_parts.plots import CalibrationPlot, GainPlot, HeldOutPlot
 from .evaluate_rules_parts.work import Evaluated, Held, evaluate
 
 EXPLANATIONS = {
@@ -47,7 +48,7 @@ class OWEvaluateRules(ClickstreamWidget):
     icon = "icons/evaluate_rules.svg"
     priority = 90
     keywords = "evaluate rules, cross-validation, test and score, gain, lift, calibration, auc"
-    size_hint = (1180, 640)
+    size_hint = (1180, 680)
     graph_name = "gain.plotItem"
 
     class Inputs:
@@ -85,7 +86,8 @@ class OWEvaluateRules(ClickstreamWidget):
         self.headlines = FrameView(placeholder=NO_DATA)
         self.gain, self.calibration = GainPlot(), CalibrationPlot()
         self.figures, self.confusion = FrameView(), FrameView()
-        self.rules = FrameView(placeholder="The selected learner has no rules.")
+        self.rules = WrappingView(placeholder="The selected learner has no rules.")
+        self.held_out = HeldOutPlot()
         self.months = FrameView(placeholder="Choose the scheme 'Month by month'.")
         self.month_figure = Choice(present.FIGURES)
         self.month_figure.set_value("weighted_bias")
@@ -94,8 +96,8 @@ class OWEvaluateRules(ClickstreamWidget):
         self.headlines.chosen.connect(self._show_learner)
         self.month_figure.edited.connect(self._show_learner)
         self.tabs.currentChanged.connect(partial(setattr, self, "tab"))
-        self.calibration.focused.connect(partial(setattr, self, "graph_name", "calibration.plotItem"))
-        self.gain.focused.connect(partial(setattr, self, "graph_name", "gain.plotItem"))
+        for name in ("gain", "calibration", "held_out"):
+            getattr(self, name).focused.connect(partial(setattr, self, "graph_name", f"{name}.plotItem"))
         self.handleNewSignals()
 
     def _add_controls(self) -> None:
@@ -127,7 +129,7 @@ class OWEvaluateRules(ClickstreamWidget):
         self.tabs.addTab(plots, "Gain and calibration")
         self.tabs.addTab(self.figures, "All figures")
         self.tabs.addTab(self.confusion, "Confusion matrix")
-        self.tabs.addTab(self.rules, "Rules, held out")
+        self.tabs.addTab(splitter(Qt.Vertical, {self.held_out: 290, self.rules: 170}), "Rules, held out")
         self.tabs.addTab(months, "Month by month")
         self.tabs.setCurrentIndex(self.tab)
         self.mainArea.layout().addWidget(splitter(Qt.Vertical, {self.headlines: 140, self.tabs: 460}))
@@ -179,6 +181,7 @@ class OWEvaluateRules(ClickstreamWidget):
             view.set_frame(None)
         for plot in (self.gain, self.calibration):
             plot.set_learners(())
+        self.held_out.set_learner(None)
 
     def send_report(self) -> None:
         if self.evaluated is None:
@@ -193,6 +196,7 @@ class OWEvaluateRules(ClickstreamWidget):
         self.report_frame("Mean ± standard deviation over the folds", self.figures.table)
         self.report_plot("Gain", self.gain)
         self.report_plot("Calibration", self.calibration)
+        self.report_plot(f"Rules as found and held out: {self._learner().name}", self.held_out)
         months = f"{self.month_figure.currentText()} by month"
         for title, view in (("Confusion matrix", self.confusion), ("Rules", self.rules), (months, self.months)):
             if view.table.rowCount():
@@ -239,6 +243,7 @@ class OWEvaluateRules(ClickstreamWidget):
         if self.evaluated is None:
             return
         result = self._learner().result
+        self.held_out.set_learner(self._learner())
         show_listing(self.confusion, present.confusion_listing(result))
         show_listing(self.rules, present.held_out_listing(result).without("held_out_trials"))
         if self.evaluated.evaluation.scheme.scheme == "months":

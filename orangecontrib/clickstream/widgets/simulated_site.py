@@ -22,8 +22,18 @@ if TYPE_CHECKING:  # Orange imports every widget at start-up, so the rest is imp
     from .simulated_site_parts.work import Simulated
 
 _DEFAULTS = vars(SimulationSettings()) | {"own_effects": True}
+_SIGNS = {"found": "✓ found", "partly found": "◐ partly found", "missed": "✗ missed"}
+_COLOURS = {"found": "green", "partly found": "amber", "missed": "high"}
 _TRUTH = [
-    Column("rule", "Where", stretch=True),
+    Column("rule", "Where", stretch=True, width=230),
+    Column(
+        "outcome",
+        "Default search",
+        lambda outcome: _SIGNS.get(outcome, outcome),
+        "Whether Subgroup Discovery, with its default settings, finds this effect in these data",
+        lambda outcome: _COLOURS.get(outcome, "default"),
+    ),
+    Column("found_as", "Found as", stretch=True, width=110),
     Column("kind", "Kind"),
     Column("factor", "Factor", factor_text, "What this effect multiplies the chance of a click by"),
     Column("from_day", "From day", lambda day: str(day) if day else ""),
@@ -51,6 +61,7 @@ class OWSimulatedSite(SimulatingWidget):
     description = "Make the raw logs of a simulated news site, with effects of your own, and reveal the truth."
     icon = "icons/simulated_site.svg"
     priority = 10
+    size_hint = (1240, 600)
     keywords = "simulated site, simulate, newsroom, example, teaching, planted effects, truth"
 
     class Outputs:
@@ -61,6 +72,7 @@ class OWSimulatedSite(SimulatingWidget):
         truth = Output("Truth", Table)
 
     DEFAULTS, TRUTH_COLUMNS = _DEFAULTS, _TRUTH
+    TRUTH_TEXTS = ("rule", "found_as")
     PLANTED, WITHOUT_ANY = "effects", "clicks are pure noise"
 
     def __init__(self) -> None:

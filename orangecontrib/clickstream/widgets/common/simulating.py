@@ -10,8 +10,9 @@ from Orange.widgets.settings import Setting
 from ...bridge.frames import table_from_frame
 from .entries import Rows
 from .forms import Fold, Form
-from .tables import Column, FrameView
+from .tables import Column
 from .widget import ClickstreamWidget
+from .wrapping import WrappingView
 
 
 class SimulatingWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-arg]
@@ -19,6 +20,7 @@ class SimulatingWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-
 
     DEFAULTS: ClassVar[Mapping[str, Any]]
     TRUTH_COLUMNS: ClassVar[Sequence[Column]]
+    TRUTH_TEXTS: ClassVar[Sequence[str]] = ("rule",)
     PLANTED: ClassVar[str]
     """This names what is planted, in the plural."""
     WITHOUT_ANY: ClassVar[str]
@@ -37,7 +39,7 @@ class SimulatingWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-
         planted.add(key, "", planted_rows)
         self.mainArea.layout().addWidget(Fold(f"Plant {self.PLANTED}", planted))
         gui.checkBox(self.mainArea, self, "reveal", "Reveal the truth", callback=lambda: self.show_truth(self.truth))
-        self.view = FrameView()
+        self.view = WrappingView()
         self.mainArea.layout().addWidget(self.view, 1)
         self.options = self.form.accepted(self.options)
         self.form.set_values(self.chosen)
@@ -66,4 +68,5 @@ class SimulatingWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-
         hidden = f"The true {self.PLANTED} are hidden. Find them first, then compare."
         self.view.placeholder = f"There are no {self.PLANTED}: {self.WITHOUT_ANY}." if self.reveal else hidden
         self.view.set_frame(shown, self.TRUTH_COLUMNS)
-        self.Outputs.truth.send(None if shown is None else table_from_frame(shown, metas=["rule"], name="truth"))
+        table = None if shown is None else table_from_frame(shown, metas=self.TRUTH_TEXTS, name="truth")
+        self.Outputs.truth.send(table)

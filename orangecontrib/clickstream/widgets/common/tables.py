@@ -37,6 +37,9 @@ def plain(value: Any) -> str:
 class FrameModel(QAbstractTableModel):
     """This model shows a frame. `rows` holds, for each row shown, its position in `frame`."""
 
+    ink: str | None = None
+    """Names the colour of the columns that have none of their own."""
+
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self._order = (-1, Qt.AscendingOrder)
@@ -90,7 +93,7 @@ class FrameModel(QAbstractTableModel):
         if role == Qt.ForegroundRole and (colouring := self.columns[index.column()].colour):
             name = colouring(self._values[index.column()][self.rows[index.row()]])
             return name and colour(name)
-        return None
+        return colour(self.ink) if role == Qt.ForegroundRole and self.ink else None
 
     def text(self, row: int, column: int) -> str:
         value = self._values[column][self.rows[row]]

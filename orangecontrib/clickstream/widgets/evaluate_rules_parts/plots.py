@@ -1,13 +1,16 @@
-"""Gain and calibration, a curve for each learner."""
+"""Gain and calibration, with a curve for each learner, and one learner's rules as they held up."""
 
 from collections.abc import Sequence
 from html import escape
 
 import numpy as np
+import pandas as pd
 import pyqtgraph as pg
 from AnyQt.QtCore import QPointF, Qt
 
+from ...analysis.confirmation import CONFIRMED, MOST_RULES_TESTED
 from ...base.text import percent
+from ...present.tables import rate_text
 from ..common.listings import rate_tick
 from ..common.plots import Plot, percent_tick
 from ..common.theme import colour, series_colour
@@ -16,6 +19,8 @@ from .work import Held
 # Lines and symbols differ too, so that colour is not the only sign.
 STYLES = (Qt.SolidLine, Qt.DashLine, Qt.DashDotLine, Qt.DotLine)
 SYMBOLS = ("o", "s", "t1", "d")
+MOST_INTERVALS = 25
+"""More would be a thicket that hides the dots."""
 
 
 class LearnerPlot(Plot):
@@ -74,3 +79,52 @@ class CalibrationPlot(LearnerPlot):
         target = self.learners[0].result.target
         self.set_axis("bottom", f"Predicted {target.noun}", rate_tick(target))
         self.set_axis("left", f"Held-out {target.noun}", rate_tick(target))
+
+
+class HeldOutPlot(Plot):
+    """Each rule is a dot. A real one lies near the diagonal, and one found by luck falls back to the overall rate."""
+
+    learner: Held | None = None
+
+    def set_learner(self, learner: Held | None) -> None:
+        self.learner = learner
+        self.redraw()
+
+    def draw(self) -> None:
+        if self.learner is None or not len(rules := self._rules()):
+            return
+        result, add = self.learner.result, self.plotItem.addItem
+        overall = result.summary.loc["rate", "mean"]
+        x, y, low, high = (
+            rules[key].to_numpy() for key in ("rate", "held_out_rate", "held_out_rate_low", "held_out_rate_high")
+        )
+        least, most = min(x.min(), y.min(), overall), max(x.max(), y.max(), overall)
+        ends = np.array([least, most]) + np.array([-0.08, 0.08]) * (most - least)
+        self.add_legend(offset=(6, 2))
+        add(pg.PlotDataItem(ends, ends, pen=pg.mkPen(colour("text", 0.7)), name="As it was found"))
+        dashes = pg.mkPen(colour("default"), style=Qt.DashLine)
+        add(pg.PlotDataItem(ends, [overall] * 2, pen=dashes, name=f"Overall {result.target.noun}"))
+        if len(rules) <= MOST_INTERVALS:
+            add(pg.ErrorBarItem(x=x, y=y, top=high - y, bottom=y - low, pen=colour("default", 0.6)))
+        is_confirmed = (rules["verdict"] == CONFIRMED).to_numpy()
+        for name, own, ink, symbol in (
+            ("Confirmed", is_confirmed, "green", "o"),
+            ("Not confirmed", ~is_confirmed, "amber", "x"),
+        ):
+            if own.any():
+                add(pg.ScatterPlotItem(x[own], y[own], symbol=symbol, size=11, brush=colour(ink), pen=None, name=name))
+        self.set_axis("bottom", f"{result.target.noun.capitalize()} where the rule was found", rate_tick(result.target))
+        self.set_axis("left", f"Held-out {result.target.noun}", rate_tick(result.target))
+        self.plotItem.setRange(xRange=ends, yRange=ends, padding=0)
+
+    def tip(self, point: QPointF) -> str:
+        if self.learner is None or not len(rules := self._rules()):
+            return ""
+        rule = rules.iloc[int(np.hypot(rules["rate"] - point.x(), rules["held_out_rate"] - point.y()).argmin())]
+        found, held = map(rate_text(self.learner.result.target), (rule["rate"], rule["held_out_rate"]))
+        return f"{rule['rule']}\nFound at {found}, held out {held}: {rule['verdict']}"
+
+    def _rules(self) -> pd.DataFrame:
+        assert self.learner is not None
+        rules = self.learner.result.rules.head(MOST_RULES_TESTED)
+        return rules[np.isfinite(rules["rate"]) & np.isfinite(rules["held_out_rate"])]

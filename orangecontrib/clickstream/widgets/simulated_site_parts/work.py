@@ -13,10 +13,13 @@ from ...base.progress import Progress
 from ...base.text import percent, plural
 from ...bridge.counts import counts_table
 from ...bridge.frames import table_from_frame
+from ...counts import Counts
+from ...discovery import find_rules
 from ...events.scratch import scratch_folder
 from ...options.simulation import SiteSettings
 from ...simulation import Effect, Site, simulate_counts, true_effects, write_site
 from ...simulation.effects import parse_conditions
+from ...simulation.recovery import MISSED, recovery
 from ...simulation.site_files import site_tables
 from ...simulation.traffic import draw_traffic
 from ..common.signals import Recipe
@@ -60,9 +63,17 @@ def simulate(options: dict[str, Any], progress: Progress) -> Simulated:
         table_from_frame(pages.astype(dict.fromkeys(pages.columns[1:], "category")), name="pages"),
         table_from_frame(weather, metas=["time"], name="weather"),
         counts_table(counts),
-        true_effects(site),
+        _marked_truth(site, counts),
         summary,
     )
+
+
+def _marked_truth(site: Site, counts: Counts) -> pd.DataFrame:
+    """List the true effects, and whether the default search finds each. A canvas cannot lead rules back here."""
+    truth = true_effects(site)
+    if not counts.family.can_vary(counts.rate):
+        return truth.assign(outcome=MISSED, found_as="")
+    return truth.join(recovery(site.all_effects, find_rules(counts), counts))
 
 
 def _write_logs(site: Site, layout: str, progress: Progress) -> Recipe:
