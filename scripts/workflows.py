@@ -19,8 +19,10 @@ from orangecanvas.styles import breeze_dark
 from orangecontrib.clickstream import tutorials
 
 ROOT = Path(__file__).parents[1]
-TUTORIALS = sorted(Path(tutorials.__file__).parent.glob("*.ows"))
-"""These are the tutorials of the add-on as it is installed, so that a file missing from the wheel fails the tests."""
+_INSTALLED = sorted(Path(tutorials.__file__).parent.glob("*.ows"))
+"""These are the workflows of the add-on as it is installed, so that a file missing from the wheel fails the tests."""
+STARTERS = [path for path in _INSTALLED if path.name.startswith("00-")]
+TUTORIALS = [path for path in _INSTALLED if path not in STARTERS]
 
 
 @cache

@@ -28,8 +28,7 @@ def test_rows_weighted_rows_and_counts_give_the_same_rules(titanic):
     counts = counts_from_table(titanic)
     models = [SubgroupLearner()(table) for table in (titanic, weighted_table(counts), counts_table(counts))]
     assert models[0].rules.rules == models[1].rules.rules == models[2].rules.rules
-    for model in models:
-        rates = model(titanic, Model.Probs)[:, 1]
+    for rates in (models[0](titanic, Model.Probs)[:, 1], models[1](titanic, Model.Probs)[:, 1], models[2](titanic)):
         assert rates[titanic.get_column("sex") == 0].mean() == pytest.approx(344 / 470, abs=0.01)
 
 

@@ -36,7 +36,10 @@ def rules_sent(bench, widget):
 
 def test_steps_are_picked_from_what_occurs(bench, events):
     widget = opened(bench, events)
-    assert widget.plot.placeholder == "Choose two or more steps."
+    assert widget.found.funnel.steps["step"].tolist() == ["product", "cart", "payment", "purchase"]
+    widget.form.controls["steps"].set_value([("is", None)] * 2)
+    widget.form.controls["steps"].edited.emit()
+    assert widget.plot.placeholder == "Pick two or more steps on the left."
     for (_, text), step in zip(
         widget.form.controls["steps"].rows.values(), ["cart", "/checkout/shipping"], strict=False
     ):

@@ -27,6 +27,7 @@ def enter(bench, widget, key, text):
     control = widget.panel.controls[key]
     edit = getattr(control, "text", control)
     edit = control if callable(edit) else edit
+    edit = edit.lineEdit() if key == "goal" else edit
     edit.selectAll()
     QTest.keyClicks(edit, text)
     QTest.keyClick(edit, Qt.Key_Return)

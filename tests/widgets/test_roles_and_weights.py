@@ -38,7 +38,7 @@ def test_a_table_brings_its_own_roles(bench, widget):
     bench.send(widget.Inputs.data, Table("titanic"))
     counts = counts_of(bench, widget)
     assert (len(counts), counts.trials.sum(), counts.positives.sum()) == (14, 2201, 711)
-    assert "2,201 rows into 14" in widget.summary.text()
+    assert "2,201 rows, merged into 14.\nRows: 2,201\nWith survived = yes: 711" in widget.summary.text()
     assert bench.output(widget.Outputs.weighted).W.sum() == 2201
     bench.choose(widget.form.controls["positive"], "no")
     assert counts_of(bench, widget).positives.sum() == 1490
@@ -47,7 +47,7 @@ def test_a_table_brings_its_own_roles(bench, widget):
 def test_roles_are_chosen_and_outlast_the_input_and_the_workflow(bench, widget, views):
     events = read_events(views)
     bench.send(widget.Inputs.data, events)
-    assert "Choose the target" in bench.messages(widget, "Warning")[0] and bench.output(widget.Outputs.counts) is None
+    assert "Choose the outcome" in bench.messages(widget, "Warning")[0] and bench.output(widget.Outputs.counts) is None
     bench.choose(widget.form.controls["target"], "bought")
     assert counts_of(bench, widget).names == ["slot", "page"]
     tick(bench, widget, "slot", NOMINAL, True)
@@ -101,7 +101,7 @@ def test_metrics_words_a_ratio_and_a_unit(bench, widget, ad_report):
     reopened = bench.reopen(widget)
     bench.send(reopened.Inputs.data, events)
     assert list(roles_shown(reopened).values()) == [
-        "words", "nominal", "unit", "metric", "metric", "numerator", "denominator"
+        "words", "category", "unit", "metric", "metric", "outcome", "per"
     ]  # fmt: skip
     assert_rules_of_python(bench, reopened, ad_report, ratio="Cost/Sales", words="Query", unit="Region")
     assert "Cost/Sales" in bench.report(reopened)
@@ -124,3 +124,26 @@ def test_a_saved_recipe_keeps_the_codes_that_were_recognised(bench, widget, ad_r
     widget.save_recipe(str(tmp_path / "ads.toml"))
     for counts in (counts_of(bench, widget), count(recipe=tmp_path / "ads.toml")):
         assert counts.attributes[counts.index("interest")].kind == "nominal"
+
+
+def test_a_reports_outcome_is_guessed_and_chosen_from_a_list(bench, widget, ad_report):
+    bench.send(widget.Inputs.data, read_events(ad_report))
+    assert widget.outcomes.currentText() == "Clicks of Impressions"
+    assert counts_of(bench, widget).positives.sum() == ad_report.Clicks.sum()
+    bench.choose(widget.outcomes, widget.outcomes.findText("Cost per Sales"))
+    assert counts_of(bench, widget).rate == pytest.approx(ad_report.Cost.sum() / ad_report.Sales.sum())
+    bench.send(widget.Inputs.data, read_events(pd.DataFrame({"shop": ["a", "b"], "visits": [9, 8], "orders": [1, 2]})))
+    assert widget.outcomes.currentText() == "orders of visits" and counts_of(bench, widget).trials.sum() == 17
+
+
+def test_many_columns_are_changed_at_once(bench, widget):
+    frame = pd.DataFrame({name: ["x", "y"] * 20 for name in ("page", "device", *(f"Affinity {at}" for at in range(8)))})
+    bench.send(widget.Inputs.data, read_events(frame.assign(click=[0, 0, 0, 1] * 10)))
+    widget.pane.filter.setText("affin")
+    widget.pane.untick.click()
+    assert counts_of(bench, widget).names == ["page", "device"]
+    widget.pane.filter.clear()
+    for item in widget.columns.rows[2:5]:
+        item.setSelected(True)
+    tick(bench, widget, "Affinity 1", ATTRIBUTE, True)
+    assert counts_of(bench, widget).names == ["page", "device", "Affinity 0", "Affinity 1", "Affinity 2"]

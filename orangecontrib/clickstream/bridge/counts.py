@@ -27,7 +27,7 @@ from ..events import Events, read_events, read_rows
 from ..options import Roles
 from ..pipeline import Recipe
 from ..pipeline.preparation import WITHHELD
-from .frames import frame_from_table, table_from_frame, weight_name
+from .frames import frame_from_table, refuse_sample, table_from_frame, weight_name
 
 KEY = "clickstream"
 """This key holds the `Origin` in `Table.attributes`; in a meta's `Variable.attributes`, it says which figure it is."""
@@ -139,6 +139,7 @@ def counts_from_table(
 
     For plain rows, `needed` names the attributes that must not be left out, each with the bounds of its rules.
     """
+    refuse_sample(table)
     origin, figures = origin_of(table), figure_columns(table)
     if positive not in (choices := target_values(table)):
         positive = default_positive(table) if choices else None
@@ -159,6 +160,7 @@ def counts_from_table(
 
 def events_from_table(table: Table, progress: Progress, clean: bool = False) -> Events:
     """Give a table's rows as events, with its own roles as the suggested ones. To `clean` them drops the bots."""
+    refuse_sample(table)
     events = (read_events if clean else read_rows)(frame_from_table(table), progress=progress)
     figures = {role: variable.name for role, variable in figure_columns(table).items()}
     suggested: dict[str, str | None]

@@ -9,6 +9,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVari
 from Orange.data.util import get_unique_names
 from pandas.api import types
 
+from ..base.errors import ClickstreamError
 from ..counts import are_whole
 from ..counts.clocks import wall_clock
 from ..counts.coding import LARGEST_EXACT_INTEGER, code_nominal
@@ -17,6 +18,8 @@ ORDERED = "ordered"
 """This key in `Variable.attributes` marks a categorical variable's values as ordered."""
 MOST_CATEGORIES = 1000
 """Text with more distinct values than this becomes a string meta."""
+SAMPLED_FROM = "sampled from"
+"""This key in `Table.attributes` marks a sample, with the number of rows that it was drawn from."""
 
 
 def variables_of(table: Table) -> tuple[Variable, ...]:
@@ -72,13 +75,31 @@ def table_from_frame(
     return table
 
 
-def sample_table(sample: pd.DataFrame, outcome: str | None) -> Table:
-    """Make a table of a sample of events. Their outcome is its class, and free text such as URLs becomes metas."""
-    free_text = [name for name in sample.select_dtypes("category") if sample[name].nunique() > MOST_CATEGORIES]
+def events_table(rows: pd.DataFrame, outcome: str | None) -> Table:
+    """Make a table of events. Their outcome is its class, and free text such as URLs becomes metas."""
+    free_text = [name for name in rows.select_dtypes("category") if rows[name].nunique() > MOST_CATEGORIES]
     kinds: dict[str, Any] = dict.fromkeys(free_text, object)
     if outcome:
         kinds[outcome] = pd.CategoricalDtype([0, 1])
-    return table_from_frame(sample.astype(kinds), target=outcome, name="Sample")
+    return table_from_frame(rows.astype(kinds), target=outcome, name="events")
+
+
+def sample_table(sample: pd.DataFrame, outcome: str | None, rows: int) -> Table:
+    """Make a table of a sample of so many `rows`, which is marked as one unless it holds them all."""
+    table = events_table(sample, outcome)
+    table.name = "Sample"
+    if len(sample) < rows:
+        table.attributes[SAMPLED_FROM] = rows
+    return table
+
+
+def refuse_sample(table: Table) -> None:
+    """Refuse Log Reader's sample, also after other widgets have changed it: its counts would pass for the data's."""
+    if rows := table.attributes.get(SAMPLED_FROM):
+        raise ClickstreamError(
+            f"These rows are only a sample of {rows:,}. Double-click the link that leaves Log Reader, and connect "
+            "its Events or its Data in place of its Sample."
+        )
 
 
 def with_metas(table: Table, frame: pd.DataFrame) -> Table:

@@ -24,8 +24,9 @@ class Source(NamedTuple):
 
 
 class SubgroupModel(Model):
-    """This model's probability is the rate that the rules predict; `annotated` gives the segment and the rule.
+    """This model predicts the rules' rate: as its value if it was learned from counts, and else as its probability.
 
+    `annotated` gives the segment and the rule.
     `source`, the data that it was learned from, lets the Rule Viewer explain the rules. It is never pickled.
     """
 
@@ -33,6 +34,9 @@ class SubgroupModel(Model):
         from ..api.rules import Rules
 
         like = source.table.domain if source else like
+        if source and like is not None and like.class_var is None and not rules.target.values:
+            # Counts have no class, so what is predicted for them is the rate itself.
+            like = Domain(like.attributes, ContinuousVariable(get_unique_names(like, f"predicted {rules.target.noun}")))
         super().__init__(_domain(rules, Domain([]) if like is None else like))
         self.rules = Rules.of(rules)
         self.source = source

@@ -36,8 +36,8 @@ def written_step(how: str, text: str) -> str:
     """Write the step for an event's name, a path or a whole URL, and one of the WAYS_TO_MATCH."""
     if how == "matches":
         return text if text.startswith(PATTERN_STARTS) else f"^.*(?:{text})"
-    if "://" in text:
-        text = urlsplit(text).path or "/"
+    if "://" in text or re.match(r"www\.[^/]+/", text):
+        text = urlsplit(text if "://" in text else f"//{text}").path or "/"
     if how == "is" and not text.startswith(PATTERN_STARTS):
         return text
     literal = re.sub(r"[][\\.*+?^$(){}|]", r"\\\g<0>", text)

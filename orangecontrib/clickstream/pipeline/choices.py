@@ -1,6 +1,6 @@
 """On the canvas, roles are chosen one at a time. This module suggests them, and counts by what is chosen."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,14 +13,16 @@ from ..counts.names import column_for
 from ..counts.plan import complete_outcome
 from ..counts.positives import usual_positive
 from ..events import HIDDEN, Column, Events, sql, with_other_time, with_visitor
-from ..options import Roles
+from ..options import ContextSettings, Roles
 from .in_engine import count_events
+from .outcomes import Outcome
 from .preparation import LEARNED
 from .recipe import Recipe
 
 MOST_OFFERED_VALUES = 200
 MOST_LISTED_VALUES = 10_000
 """A target with this many values is an amount, so none is offered as the positive one."""
+_OF_A_REPORT = ("counted", "is_ratio", "positives", "trials")
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,18 @@ class Choices:
         ratio = f"{self.positives}/{self.trials}" if self.is_ratio else None
         return Roles(positives=self.positives, trials=self.trials, ratio=ratio, **roles)
 
+    def are_for(self, outcome: Outcome) -> bool:
+        return all(getattr(self, name) == value for name, value in outcome.choices.items())
+
+
+def with_usual_context(events: Events, progress: Progress) -> Events:
+    """Add the context that the command would add, such as a log's devices and hours, unless some was chosen before."""
+    from ..context import add_context
+
+    if ContextSettings.from_stored(events.preparation).to_options():
+        return events
+    return add_context(events, ContextSettings.from_stored(events.suggested), progress=progress)
+
 
 def with_choice(chosen: Mapping[str, Any], name: str, value: Any) -> dict[str, Any]:
     """Add a choice to the user's others. Another target makes the positive value stale."""
@@ -68,15 +82,20 @@ def with_choice(chosen: Mapping[str, Any], name: str, value: Any) -> dict[str, A
     return changed
 
 
-def complete_choices(events: Events, chosen: Mapping[str, Any], progress: Progress) -> tuple[Choices, list[str]]:
+def complete_choices(
+    events: Events, chosen: Mapping[str, Any], outcomes: Sequence[Outcome], progress: Progress
+) -> tuple[Choices, list[str]]:
     """Take the user's choices where they fit these events, and suggestions elsewhere. Give the target's values too."""
     fitting = {name: chosen[name] for name in ("counted", "is_ratio", "is_sample", "positive") if name in chosen}
     for role in ("target", "weight", "positives", "trials", "time", "visitor", "unit"):
         if role in chosen and (chosen[role] is None or chosen[role] in events):
             fitting[role] = chosen[role]
+    if any(chosen.get(role) and role not in fitting for role in ("positives", "trials")):
+        # They were chosen for another report, and half of that outcome would be nonsense here.
+        fitting = {name: value for name, value in fitting.items() if name not in _OF_A_REPORT}
     for role in ("nominal", "words", "ignore", "added"):
         fitting[role] = tuple(name for name in chosen.get(role, events.suggested.get(role, ())) if name in events)
-    choices = replace(_suggested(events), **fitting)
+    choices = replace(_suggested(events, outcomes), **fitting)
     values = [] if choices.counted else common_values(events, choices.target, progress)
     wants_no_positive = "positive" in chosen and chosen["positive"] is None and len(values) > 2
     if choices.positive not in values and not wants_no_positive:
@@ -131,7 +150,7 @@ def as_counted(roles: Roles, counts: Counts, events: Events) -> Roles:
     )
 
 
-def _suggested(events: Events) -> Choices:
+def _suggested(events: Events, outcomes: Sequence[Outcome]) -> Choices:
     """Suggest the outcome that a recipe, a table's own roles or cleaning has given; or else go by the names."""
     given = events.suggested
     outcome = Roles(ratio=given["ratio"]) if given.get("ratio") else Roles(given.get("target"), given.get("positive"))
@@ -152,4 +171,6 @@ def _suggested(events: Events) -> Choices:
             positives=column_for("positives", numbers),
             trials=column_for("trials", numbers),
         )
+        if not (choices.positives and choices.trials) and outcomes and outcomes[0].choices["counted"]:
+            choices = replace(choices, **outcomes[0].choices)
     return replace(choices, counted=bool(choices.positives and choices.trials), unit=given.get("unit"))

@@ -8,11 +8,12 @@ import pandas as pd
 
 from ..base.errors import ClickstreamError
 from ..base.progress import Progress
-from ..base.text import amount, plural, significant
+from ..base.text import amount, plural
 from ..counts import Counts
 from ..counts.coding import label
 from ..events import Events
-from .choices import Choices, complete_choices, count_chosen
+from .choices import Choices, complete_choices, count_chosen, with_usual_context
+from .outcomes import Outcome, usual_outcomes
 from .recipe import Recipe
 
 MOST_SHOWN_CELLS = 1000
@@ -40,6 +41,8 @@ class Merged:
     values: list[str]
     """The target has these values, commonest first."""
     examples: dict[str, str]
+    outcomes: list[Outcome]
+    """These are offered as a list."""
     problem: str = ""
     counts: Counts | None = None
     recipe: Recipe | None = None
@@ -63,6 +66,23 @@ class Merged:
         else:
             roles = {choices.trials: "trials", choices.positives: "positives"}
         return {name: role for name, role in roles.items() if name is not None}
+
+    @property
+    def figure_titles(self) -> dict[str, str]:
+        """Name the counts' trials and positives in the data's own nouns."""
+        choices, events = self.choices, self.events
+        if choices.counted:
+            return {"trials": str(choices.trials), "positives": str(choices.positives)}
+        rows = "Visits" if events.in_full else "Page views" if events.access_log else "Rows"
+        is_goal = choices.target == events.fields.outcome and choices.positive == "1" and "goal" in events.preparation
+        positives = "Reach the goal" if is_goal else f"With {choices.target} = {choices.positive or 'yes'}"
+        return {"trials": choices.weight or rows, "positives": positives}
+
+    def what_to_choose(self, where: str) -> str:
+        """Say how to give these events an outcome. `where` names the place in which columns are chosen."""
+        if self.events.access_log or self.events.fields.event:
+            return f"Pick a page or an event as the Goal in Log Reader, or choose the outcome's column {where}."
+        return f"Choose the outcome {where}."
 
     def use_of(self, name: str) -> ColumnUse:
         """Say what a column has become or, while there are no counts, what it would become."""
@@ -108,8 +128,10 @@ class Merged:
 
 def merge_chosen(events: Events, chosen: Mapping[str, Any], progress: Progress) -> Merged:
     """Complete the user's choices, and count the events if they name an outcome."""
-    choices, values = complete_choices(events, chosen, progress.part(0, 0.1))
-    merged = Merged(events, choices, values, _examples(events, progress.part(0.1, 0.1)))
+    events = with_usual_context(events, progress.part(0, 0.05))
+    outcomes = usual_outcomes(events, progress.part(0.05, 0.05))
+    choices, values = complete_choices(events, chosen, outcomes, progress.part(0.05, 0.1))
+    merged = Merged(events, choices, values, _examples(events, progress.part(0.1, 0.1)), outcomes)
     if (roles := choices.roles) is None:
         return merged
     try:
@@ -119,16 +141,18 @@ def merge_chosen(events: Events, chosen: Mapping[str, Any], progress: Progress) 
     return replace(merged, counts=counts, recipe=recipe, largest=counts.to_frame().nlargest(MOST_SHOWN_CELLS, "trials"))
 
 
-def describe_counts(counts: Counts) -> list[str]:
-    """Say, in a few short lines, how far the rows merged and what they hold."""
-    target, ratio = counts.target, significant(counts.rows / max(len(counts), 1), 2)
-    lines = [f"{plural(counts.rows, 'row')} into {amount(len(counts))}: {ratio} to 1."]
+def describe_counts(merged: Merged) -> list[str]:
+    """Say, in a few short lines and the data's own nouns, what was counted and how far the rows merged."""
+    if (counts := merged.counts) is None:
+        return []
+    target, titles = counts.target, merged.figure_titles
+    lines = [f"{plural(counts.rows, 'row')}, merged into {amount(len(counts))}."]
     if target.has_own_scale:
-        lines.append(f"{plural(counts.trials.sum(), 'trial')}.")
+        lines.append(f"{titles['trials']}: {amount(counts.trials.sum())}")
     if not target.values:  # Otherwise each value has a rate of its own.
-        overall = f"{target.noun} of {target.format(counts.rate)}."
-        positives = plural(counts.positives.sum(), "positive")
-        lines.append(f"{positives}, a {overall}" if counts.family.is_binomial else f"A {overall}")
+        if counts.family.is_binomial:
+            lines.append(f"{titles['positives']}: {amount(counts.positives.sum())}")
+        lines.append(f"Overall {target.noun}: {target.format(counts.rate)}")
     return lines
 
 

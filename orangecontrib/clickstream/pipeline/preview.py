@@ -9,6 +9,7 @@ from ..base.progress import Progress
 from ..events import Events, cleaned, read_rows
 from ..events.audit import daily
 from ..events.reading import ROW_SETTINGS, with_fields
+from ..events.steps import common_steps
 from .recipe import Recipe
 
 MOST_SAMPLED_ROWS = 10_000
@@ -26,6 +27,15 @@ class Preview:
     events: Events | None = None
     sample: pd.DataFrame | None = None
     days: pd.DataFrame | None = None
+
+    def steps(self, progress: Progress) -> list[str]:
+        """List the commonest events and paths, also where cleaning failed, as it does for a goal that never occurs."""
+        if self.events is not None:
+            return common_steps(self.events.in_full or self.events, progress)
+        try:
+            return common_steps(with_fields(self.rows, self.recipe.context), progress)
+        except ClickstreamError:  # The `problem` tells of it.
+            return []
 
     def has_rows_of(self, recipe: Recipe) -> bool:
         """Tell whether another recipe reads the same rows, and differs in cleaning at most."""

@@ -9,7 +9,7 @@ from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QHBoxLayout, QLabel, QPushButton, QTabWidget, QVBoxLayout, QWidget
 from Orange.data import Table
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Input, Output
+from Orange.widgets.widget import Output
 
 from ..analysis.breakdown import Breakdown
 from ..analysis.inspection import CONTEXTUAL, PRIMARY, Inspection, tables_to_inspect
@@ -23,6 +23,7 @@ from .attribute_inspector_parts.context_map import ContextMap
 from .attribute_inspector_parts.pane import ValuePane
 from .attribute_inspector_parts.work import USUAL_VALUES, BrokenDown, Inspected, Tested
 from .common.controls import labelled
+from .common.counting import CountsInput
 from .common.forms import Choice, Number, splitter, wrapped_label
 from .common.listings import show_listing
 from .common.rule_editor import RuleEditor
@@ -47,7 +48,7 @@ class OWAttributeInspector(ClickstreamWidget):
     graph_name = "last_plot.plotItem"
 
     class Inputs:
-        data = Input("Data", Table)
+        data = CountsInput("Data")
 
     class Outputs:
         reduced = Output("Reduced Data", Table, default=True, dynamic=False)

@@ -7,7 +7,7 @@ from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QFileDialog, QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
 from Orange.data import Table
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Input, Output
+from Orange.widgets.widget import Output
 
 from ..analysis.change.comparison import MIX, Cause, Comparison
 from ..analysis.change.periods import Period
@@ -19,6 +19,7 @@ from ..options import CompareSettings
 from ..present import change as present
 from ..present.tables import rate_text
 from .common.controls import Text
+from .common.counting import CountsInput
 from .common.forms import splitter, wrapped_label
 from .common.listings import rate_tick, show_listing
 from .common.plots import percent_tick
@@ -28,7 +29,7 @@ from .common.widget import ClickstreamWidget
 from .compare_periods_parts.plots import CausePlot, PeriodPlot, Waterfall
 from .compare_periods_parts.work import Tables
 
-NO_INPUT = "Connect counts that have a time, from Roles and Weights; or two tables, as Data and Earlier Data."
+NO_INPUT = "Connect Log Reader or Roles and Weights, with data that have a time; or two, as Data and Earlier Data."
 HINT = "Drag across the plot to pick the later period, or move a band or its edges."
 
 
@@ -43,8 +44,8 @@ class OWComparePeriods(ClickstreamWidget):
     want_control_area = False
 
     class Inputs:
-        data = Input("Data", Table, default=True)
-        earlier = Input("Earlier Data", Table)
+        data = CountsInput("Data", default=True)
+        earlier = CountsInput("Earlier Data")
 
     class Outputs:
         selected = Output("Selected Data", Table, default=True)

@@ -13,6 +13,7 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, MultiInput, Output
 
+from ..base.progress import Progress
 from ..base.text import amount, percent
 from ..bridge.context import join_tables
 from ..context.choices import LEAST_MATCHED, WEATHER_INPUT, Joined, choices_of
@@ -21,6 +22,7 @@ from .common.controls import labelled
 from .common.entries import full_path, rebased_path, stored_path
 from .common.forms import Choice, splitter, wrapped_label
 from .common.plots import RatePlot
+from .common.rows import all_rows, size_of
 from .common.signals import Events
 from .common.tables import Column, FrameView
 from .common.widget import ClickstreamWidget
@@ -131,7 +133,15 @@ class OWContextJoiner(ClickstreamWidget):
         if self.weather is not None:
             tables[WEATHER_INPUT] = self.weather
         chosen = _with_paths(self.options, lambda path: full_path(path, self.basedir))
-        self.run(partial(join_tables, self.data, chosen, tables), lambda result: self._show(*result))
+        data = self.data
+
+        def work(progress: Progress) -> tuple[Joined, Any]:
+            joined, table = join_tables(data, chosen, tables, progress)
+            if isinstance(data, Events) and joined.events is not None:
+                return joined, all_rows(joined.events, size_of(joined.events, progress.part(1, 1)))
+            return joined, table
+
+        self.run(work, lambda result: self._show(*result))
 
     def clear(self) -> None:
         super().clear()
@@ -212,7 +222,7 @@ class OWContextJoiner(ClickstreamWidget):
             return
         shown = frames[name][:MOST_PLOTTED_VALUES]
         labels = list(shown["value"])
-        tips = [f"{row.value}: {amount(row.trials)} trials" for row in shown.itertuples()]
+        tips = [f"{row.value}: {amount(row.trials)} in all" for row in shown.itertuples()]
         if shown["rate"].isna().all():
             self.plot.set_rates(labels, shown["share"], 0, title=f"Share by {name}", tips=tips)
         else:

@@ -10,11 +10,12 @@ from Orange.base import Learner
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Input, Msg, MultiInput, Output
+from Orange.widgets.widget import Msg, MultiInput, Output
 
 from ..analysis.schemes import Scheme
 from ..options.analysis import SCHEMES
 from ..present import evaluation as present
+from .common.counting import CountsInput
 from .common.forms import Choice, Form, Number, splitter, wrapped_label
 from .common.listings import show_listing
 from .common.positive import PositiveBox
@@ -52,8 +53,8 @@ class OWEvaluateRules(ClickstreamWidget):
     graph_name = "gain.plotItem"
 
     class Inputs:
-        data = Input("Data", Table, default=True)
-        test = Input("Test Data", Table)
+        data = CountsInput("Data", default=True)
+        test = CountsInput("Test Data")
         learners = MultiInput("Learner", Learner, filter_none=True)
 
     class Outputs:

@@ -24,6 +24,7 @@ from .common.listings import show_listing
 from .common.signals import Events
 from .common.tables import FrameView
 from .common.widget import ClickstreamWidget
+from .common.wording import for_canvas
 from .experiment_parts.by_arm import ByArm
 from .experiment_parts.forest import ForestPlot
 
@@ -34,7 +35,7 @@ if TYPE_CHECKING:  # Orange imports every widget at start-up, so the rest is imp
 
 NO_INPUT = "Connect the rows, the report or the log of an A/B test."
 CONTROLS_WIDTH = 250
-TITLES = ("Which arm wins?", "For whom?", "What to do?")
+TITLES = ("Which variant wins?", "For whom?", "What to do?")
 
 
 class Answer(QWidget):
@@ -58,7 +59,7 @@ class Answer(QWidget):
 
 class OWExperiment(ClickstreamWidget):
     name = "Experiment"
-    description = "Read an A/B test: which arm wins, for whom, and whom to give which."
+    description = "Read an A/B test: which variant wins, for whom, and whom to give which."
     icon = "icons/experiment.svg"
     priority = 105
     keywords = "experiment, a/b test, ab test, variant, treatment, uplift, policy, forest plot, banner"
@@ -84,17 +85,17 @@ class OWExperiment(ClickstreamWidget):
         super().__init__()
         self.data: Events | Table | None = None
         self.read: Read | None = None
-        self.form = arms = self._add_form("Arms", {})
+        self.form = arms = self._add_form("Variants", {})
         arms.add("treatment", "Column", Choice(width=16))
         arms.add("control", "Control", Choice())
         arms.add("split", "", ByArm("Intended share"), "Such as 90 and 10. Left blank, the split is to be even")
         outcome = self._add_form("Outcome", arms.controls)
-        outcome.add("target", "Target", Choice(), "What the arms are compared by")
-        outcome.add("positive", "Positive", Choice(), "The target's value that counts")
-        policy = self._add_form("Policy", arms.controls)
-        policy.add("value", "Value", Text("1 for each positive"))
-        policy.add("cost", "", ByArm("Cost"), "What it costs to show the arm once")
-        dealing = self._add_form("If arms were not dealt at random", arms.controls)
+        outcome.add("target", "Column", Choice(), "What the variants are compared by")
+        outcome.add("positive", "Counts as yes", Choice(), "The value whose rate is compared")
+        policy = self._add_form("Money (optional)", arms.controls)
+        policy.add("value", "Value", Text("1 for each success"))
+        policy.add("cost", "", ByArm("Cost"), "What it costs to show the variant once")
+        dealing = self._add_form("If variants were not given at random", arms.controls)
         dealing.add("propensity", "Propensity", Choice())
         dealing.add("adjust", "Adjust for", Flags(empty="Nothing"))
         gui.rubber(self.controlArea)
@@ -213,8 +214,8 @@ class OWExperiment(ClickstreamWidget):
         from .experiment_parts.work import with_arms
 
         self.headline.setText(headline(test))
-        self.notes.setText(" ".join([*test.warnings, *test.notes]))
-        self.Warning.doubts("\n".join(test.warnings), shown=bool(test.warnings))
+        self.notes.setText(for_canvas(" ".join([*test.warnings, *test.notes])))
+        self.Warning.doubts(for_canvas("\n".join(test.warnings)), shown=bool(test.warnings))
         for answer, section in zip(self.answers, sections(test), strict=True):
             answer.show_section(section)
         rows = forest_frame(test)

@@ -29,6 +29,7 @@ from .common.tables import FrameModel, FrameView
 from .common.widget import ClickstreamWidget
 from .funnel_parts import work
 from .funnel_parts.plot import StepPlot
+from .funnel_parts.usual_steps import usual_steps
 
 _DEFAULTS = {"steps": [("is", None)] * 3, "alpha": Settings.alpha}
 
@@ -47,8 +48,8 @@ class OWFunnel(ClickstreamWidget):
 
     class Outputs:
         model = Output("Model", SubgroupModel, default=True, dynamic=False)
-        visits = Output("Visits", Table, dynamic=False)
-        counts = Output("Counts", Table, explicit=True, dynamic=False)
+        visits = Output("Visits", Table, explicit=True, dynamic=False)
+        counts = Output("Counts", Table, dynamic=False)
         rules = Output("Rules", Table, explicit=True, dynamic=False)
 
     options: dict[str, Any] = Setting({}, schema_only=True)
@@ -65,7 +66,7 @@ class OWFunnel(ClickstreamWidget):
         self._add_controls()
         self._add_views()
         self.options = self.form.accepted(self.options)
-        self.form.set_values(_DEFAULTS | self.options)
+        self.form.set_values(self.chosen)
         self.clear()
 
     def _add_controls(self) -> None:
@@ -87,7 +88,12 @@ class OWFunnel(ClickstreamWidget):
         details.add("visit", "Visit's id", Text("As read"))
         details.add("visit_gap", "Visit ends after", Text("As read"))
         alpha = declaration(Settings, "alpha")
-        details.add("alpha", "Alpha", Number.of(alpha, 0.01), "The chance of any false rule, at all the steps together")
+        details.add(
+            "alpha",
+            "Risk of a false rule",
+            Number.of(alpha, 0.01),
+            "The chance of any false rule, at all the steps together",
+        )
         details.add("allow_unmatched", "", Flag("A step that never occurs has no visits"), "Otherwise it is an error")
         self.controlArea.layout().addWidget(Fold("Details", details))
         gui.rubber(self.controlArea)
@@ -113,13 +119,19 @@ class OWFunnel(ClickstreamWidget):
         text.lineEdit().setPlaceholderText("An event or a path")
         return [(Choice(labelled(WAYS_TO_MATCH)), 2), (text, 4)]
 
+    @property
+    def chosen(self) -> dict[str, Any]:
+        """Give the value of every control. Until the user picks steps, they are the usual ones that occur."""
+        usual = [("is", step) for step in usual_steps(self.offer.steps if self.offer else ())]
+        return _DEFAULTS | ({"steps": usual} if usual else {}) | self.options
+
     @Inputs.data
     def set_data(self, data: Events | Table | None) -> None:
         self.data, self.offer = data, None
         self.commit.now()
 
     def set_option(self, key: str, value: Any) -> None:
-        earlier, self.options = self.options, self.options | {key: value}
+        earlier, self.options = self.chosen, self.options | {key: value}
         if key == "steps" and work.chosen_steps(earlier) == work.chosen_steps(self.options):
             return  # A row was added, and is still empty.
         if key in ("steps", "side A", "side B"):
@@ -133,8 +145,8 @@ class OWFunnel(ClickstreamWidget):
         """Follow the steps. A new input is first looked at, for the events and paths to offer."""
         if self.data is not None and self.offer is None:
             self.run(partial(work.look_at, self.data, self.options), self._on_offer)
-        elif self.offer is not None and len(work.chosen_steps(self.options)) > 1:
-            self.run(partial(work.find, self.offer.events, self.options), self._show)
+        elif self.offer is not None and len(work.chosen_steps(self.chosen)) > 1:
+            self.run(partial(work.find, self.offer.events, self.chosen), self._show)
         else:
             self.reset()
 
@@ -146,7 +158,9 @@ class OWFunnel(ClickstreamWidget):
     def clear(self) -> None:
         super().clear()
         self.found = None
-        hint = "Connect Log Reader, or a table of events." if self.data is None else "Choose two or more steps."
+        hint = (
+            "Connect Log Reader, or a table of events." if self.data is None else "Pick two or more steps on the left."
+        )
         self.plot.placeholder, self.table.placeholder = self.failure or hint, ""
         self.plot.set_funnel(None)
         self.table.set_frame(None)
@@ -168,6 +182,7 @@ class OWFunnel(ClickstreamWidget):
 
     def _on_offer(self, offer: work.Offer) -> None:
         self.offer = offer
+        self.form.set_values(self.chosen)
         for _, text in self.form.controls["steps"].rows.values():
             text.set_choices(offer.steps)
         self.commit.now()

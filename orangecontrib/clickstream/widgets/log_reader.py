@@ -1,13 +1,15 @@
-"""Log Reader turns logs, tables and databases into clean events, with an audit of every line."""
+"""Log Reader turns logs, reports, tables and databases into clean events, with an audit of every line."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from AnyQt.QtCore import Qt
+from AnyQt.QtGui import QDragEnterEvent, QDropEvent
 from AnyQt.QtWidgets import QFileDialog, QTabWidget
 from Orange.data import Table
 from Orange.widgets import gui
@@ -25,18 +27,23 @@ from ..events.engines.address import without_password
 from ..options import INPUT_GROUPS
 from ..pipeline.preview import Preview, make_preview
 from ..pipeline.reading_choices import choices_of, recipe_of
+from ..pipeline.saved import holds_saved_counts
 from .common.entries import full_path, rebased_path, stored_path
 from .common.forms import splitter
+from .common.rows import TOO_MANY_ROWS, all_rows, size_of
 from .common.signals import Events, Recipe
 from .common.tables import Column, FrameView
 from .common.widget import ClickstreamWidget
 from .log_reader_parts.days import DayPlot
-from .log_reader_parts.panel import Panel
+from .log_reader_parts.panel import NO_INPUT, Panel
 from .log_reader_parts.passwords import Passwords
+from .log_reader_parts.recognised import format_title
+from .log_reader_parts.saved import Saved, open_saved
 
 PREVIEWED_COLUMNS = 40
 LONGEST_CELL = 300
 _PATHS = ("inputs", "clicks", "bot_addresses")
+_TABS = ("Preview", "Rejected lines", "Bots")
 _LEDGER = [Column("what", " ", stretch=True), Column("lines", "Number"), Column("share", "Share", percent)]
 _BOTS = [Column("lines", "Lines"), Column("agent", "User agent", stretch=True)]
 _REJECTS = [
@@ -49,10 +56,13 @@ _REJECTS = [
 
 class OWLogReader(ClickstreamWidget):
     name = "Log Reader"
-    description = "Read web logs, tables or a database, clean them, and account for every line."
+    description = "Read access logs, ad and analytics reports (CSV, Excel), event tables, saved counts or a database."
     icon = "icons/log_reader.svg"
     priority = 20
-    keywords = "log reader, apache, nginx, iis, csv, json, sql, database, spark, bots, duplicates, clicks"
+    keywords = (
+        "log reader, file, open, import, report, export, google ads, meta, facebook, ga4, analytics, search console, "
+        "csv, excel, xlsx, json, events, goal, apache, nginx, iis, counts, sql, database, spark, bots, clicks"
+    )
     graph_name = "traffic.plotItem"
     size_hint = (1120, 600)
 
@@ -60,8 +70,9 @@ class OWLogReader(ClickstreamWidget):
         recipe = Input("Recipe", Recipe)
 
     class Outputs:
-        events = Output("Events", Events, default=True)
-        sample = Output("Sample", Table)
+        events = Output("Events", (Events, Table), default=True, dynamic=False)  # Saved counts are sent as a table.
+        data = Output("Data", Table)
+        sample = Output("Sample", Table, explicit=True)
 
     state: dict[str, Any] = Setting({}, schema_only=True)
     """These are the reading choices. Paths inside the workflow's folder are relative, and no password is among them."""
@@ -84,22 +95,26 @@ class OWLogReader(ClickstreamWidget):
         self.reload_button = gui.button(buttons, self, "Reload", self._reload_or_cancel, autoDefault=False)
         gui.auto_apply(self.buttonsArea, self)
         self._add_views()
+        self.setAcceptDrops(True)
         self.state, self.overrides = self._accepted(self.state), self._accepted(self.overrides)
         self.commit.now()
 
     def _add_views(self) -> None:
-        self.ledger = FrameView(placeholder="Choose what to read.")
+        self.ledger = FrameView(placeholder="What became of each line shows here.")
         self.traffic, self.rates = DayPlot(placeholder="Events by day, once the time is known."), DayPlot(rates=True)
         self.preview, self.rejects = FrameView(), FrameView(placeholder="No line was rejected.")
         self.bots = FrameView(placeholder="No agent was dropped as a bot.")
         self.tabs = QTabWidget()
-        self.tabs.addTab(self.preview, "Sample")
-        self.tabs.addTab(self.rejects, "Rejected lines")
-        self.tabs.addTab(self.bots, "Bots")
+        for view, title in zip((self.preview, self.rejects, self.bots), _TABS, strict=True):
+            self.tabs.addTab(view, title)
         plots = splitter(Qt.Vertical, {self.traffic: 140, self.rates: 140})
         top = splitter(Qt.Horizontal, {self.ledger: 320, plots: 430})
         self.mainArea.layout().addWidget(splitter(Qt.Vertical, {top: 280, self.tabs: 280}))
         self.rates.hide()
+
+    @property
+    def has_input(self) -> bool:
+        return self._given is not None or any(self.state.get(key) for key in ("inputs", "address", "table"))
 
     @Inputs.recipe
     def set_recipe(self, recipe: Recipe | None) -> None:
@@ -110,6 +125,8 @@ class OWLogReader(ClickstreamWidget):
     def set_option(self, key: str, value: Any) -> None:
         if key == "password":
             self._passwords.keep(self._choices().get("address") or "", value)
+        elif key == "goal":
+            self._store({"goal": value, "outcome": "goal" if value else None})
         else:
             self._store({key: self._passwords.take_out(value)})
         self._show_choices()
@@ -127,18 +144,27 @@ class OWLogReader(ClickstreamWidget):
             return
         if recipe is None:
             self.reset()
+            self.panel.found.setText(NO_INPUT)
+            self._on_steps([])
             return
         folder, earlier = Path(self.basedir or ""), self._latest
         located = recipe.with_paths(lambda name: str(folder / Path(name).expanduser()), folder)
-
-        def work(progress: Progress) -> tuple[Preview, Table | None]:
-            preview = make_preview(located, earlier, progress)
-            if preview.events is None:
-                return preview, None
-            return preview, sample_table(preview.sample, preview.events.fields.outcome)
-
-        self.run(work, lambda result: self._show(*result))
+        if any(map(holds_saved_counts, located.inputs)):
+            self.run(partial(open_saved, located), self._show_saved)
+        else:
+            self.run(partial(_read, located, earlier), lambda result: self._show(*result))
         self.reload_button.setText("Cancel")
+
+    def open_files(self, paths: Sequence[str]) -> None:
+        self._store({"source": "files", "inputs": list(paths)})
+        self.commit.now()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        urls = event.mimeData().urls()
+        event.setAccepted(bool(urls) and all(url.isLocalFile() for url in urls))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.open_files([url.toLocalFile() for url in event.mimeData().urls()])
 
     def open_recipe(self, path: str) -> None:
         """Replace all the choices by those of a recipe's file."""
@@ -155,6 +181,9 @@ class OWLogReader(ClickstreamWidget):
         self.events = None
         self.reload_button.setText("Reload")
         self.show_notes(())
+        self.panel.show_recognised(None)
+        for place, title in enumerate(_TABS):
+            self.tabs.setTabText(place, title)
         for view in (self.ledger, self.preview, self.rejects, self.bots):
             view.set_frame(None)
         self.traffic.set_days(None)
@@ -166,7 +195,7 @@ class OWLogReader(ClickstreamWidget):
         recipe = self._latest.recipe
         shown = {
             "Input": ", ".join(Path(without_password(name)).name for name in recipe.inputs),
-            "Format": ", ".join(self.events.audit.get("input", {}).get("formats", ())),
+            "Format": format_title(self.events),
             "Time zone": self.events.time_zone,
             "Keep only": line_without_addresses(recipe.reading.where or ""),
             "Drop": line_without_addresses(recipe.reading.drop or ""),
@@ -190,8 +219,9 @@ class OWLogReader(ClickstreamWidget):
         if key == "basedir":
             self.state, self.overrides = _with_paths(self.state, rebased), _with_paths(self.overrides, rebased)
 
-    def _show(self, preview: Preview, sample: Table | None) -> None:
+    def _show(self, preview: Preview, sample: Table | None, rows: Any) -> None:
         self._latest = preview
+        self.run(preview.steps, self._on_steps, "steps")
         self.panel.columns = preview.rows.names
         bots = preview.events.audit.get("bot_agents", []) if preview.events else []
         self.panel.bots = [bot["agent"] for bot in bots]
@@ -203,19 +233,39 @@ class OWLogReader(ClickstreamWidget):
         audit = self.events.audit
         self.reload_button.setText("Reload")
         self.ledger.set_frame(pd.DataFrame(ledger(audit), columns=["what", "lines", "share"]), _LEDGER)
-        self.traffic.set_days(preview.days)
-        self.rates.set_days(preview.days)
-        self.rates.setVisible(not self.rates.days.empty)
-        columns = [Column(name, format=_cell_text) for name in preview.sample.columns[:PREVIEWED_COLUMNS]]
-        self.preview.set_frame(preview.sample, columns)
+        self._show_rows(preview.sample, preview.days)
+        self.panel.show_recognised(self.events)
         self.rejects.set_frame(pd.DataFrame(audit.get("first_rejected", [])), _REJECTS)
         self.bots.set_frame(pd.DataFrame(bots), _BOTS)
         self.tabs.setTabText(2, f"Bots ({audit['bots']:,})")
-        self.tabs.setTabText(0, f"Sample of {plural(len(preview.sample), 'visit' if self.events.in_full else 'event')}")
+        self.tabs.setTabText(0, f"Preview of {plural(len(preview.sample), 'visit' if self.events.in_full else 'row')}")
         self.tabs.setTabText(1, f"Rejected lines ({audit['rejected']:,})")
-        self.show_notes(self.events.notes)
+        self.show_notes([*self.events.notes, *([TOO_MANY_ROWS] if rows is None else [])])
         self.Outputs.events.send(self.events)
+        self.Outputs.data.send(rows)
         self.Outputs.sample.send(sample)
+
+    def _show_saved(self, saved: Saved) -> None:
+        self.cancel("steps")
+        self.clear()
+        self._latest = None
+        self._on_steps([])
+        self.panel.found.setText(f"These are saved counts of {plural(saved.counts.rows, 'row')}.")
+        self.panel.hint.setText("Next, link this widget to Compare Periods, Rule Monitor or Subgroup Discovery.")
+        self._show_rows(saved.counts.to_frame(), saved.days)
+        self.show_notes(saved.counts.notes)
+        self.Outputs.events.send(saved.table)
+        self.Outputs.data.send(saved.table)
+
+    def _show_rows(self, rows: pd.DataFrame, days: pd.DataFrame | None) -> None:
+        self.traffic.set_days(days)
+        self.rates.set_days(days)
+        self.rates.setVisible(not self.rates.days.empty)
+        self.preview.set_frame(rows, [Column(name, format=_cell_text) for name in rows.columns[:PREVIEWED_COLUMNS]])
+
+    def _on_steps(self, steps: list[str]) -> None:
+        self.panel.offer_steps(steps)
+        self._show_choices()
 
     def _show_choices(self) -> None:
         self.panel.show_choices(self._choices() | {"password": self._password()})
@@ -254,6 +304,15 @@ class OWLogReader(ClickstreamWidget):
             valid = (group.from_stored(suggested).to_options() for group in INPUT_GROUPS)
             accepted["suggested"] = {name: value for options in valid for name, value in options.items()}
         return accepted
+
+
+def _read(recipe: Recipe, earlier: Preview | None, progress: Progress) -> tuple[Preview, Table | None, Any]:
+    """Give the preview, the sample as a table, and the promise of all rows."""
+    preview = make_preview(recipe, earlier, progress)
+    if (events := preview.events) is None or preview.sample is None:
+        return preview, None, None
+    rows = size_of(events, progress.part(1, 1))
+    return preview, sample_table(preview.sample, events.fields.outcome, rows), all_rows(events, rows)
 
 
 def _with_paths(choices: dict[str, Any], change: Callable[[str], str]) -> dict[str, Any]:

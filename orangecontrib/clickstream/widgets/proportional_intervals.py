@@ -24,7 +24,7 @@ class OWProportionalIntervals(ClickstreamWidget):
         data = Input("Data", Table)
 
     class Outputs:
-        preprocessor = Output("Preprocessor", Preprocess, dynamic=False)
+        preprocessor = Output("Preprocessor", Preprocess, default=True, dynamic=False)
         data = Output("Data", Table)
 
     def __init__(self) -> None:

@@ -16,24 +16,24 @@ from ..bridge.counts import counts_table, events_from_table, weighted_table
 from ..options import Roles
 from ..pipeline.choices import Choices, with_choice
 from ..pipeline.merged import Merged, describe_counts, merge_chosen, why_no_rules
-from ..present.tables import Column, ratio_sides
+from ..present.tables import Column
 from .common.controls import labelled
 from .common.forms import Choice, Flag, Form, declaration, splitter, wrapped_label
 from .common.signals import Events
 from .common.stored import fits
 from .common.tables import FrameView
 from .common.widget import ClickstreamWidget
-from .roles_and_weights_parts.columns import ATTRIBUTE, NOMINAL, WORDS, ColumnList
+from .roles_and_weights_parts.columns import ATTRIBUTE, NOMINAL, WORDS, ColumnList, ColumnPane
 
 SHOWN_ATTRIBUTES = 40
 
 
 class OWRolesAndWeights(ClickstreamWidget):
     name = "Roles and Weights"
-    description = "Choose the target and the attributes, and merge identical rows into weighted counts."
+    description = "Choose the outcome to explain, such as clicks of impressions, and the columns that rules may use."
     icon = "icons/roles_and_weights.svg"
     priority = 40
-    keywords = "roles and weights, target, trials, positives, merge, counts, aggregate, recipe"
+    keywords = "roles and weights, outcome, ctr, cpa, columns, target, trials, merge, counts, aggregate, recipe"
 
     class Inputs:
         data = Input("Data", (Events, Table))
@@ -43,7 +43,7 @@ class OWRolesAndWeights(ClickstreamWidget):
         weighted = Output("Weighted Data", Table)
 
     class Warning(ClickstreamWidget.Warning):
-        no_outcome = Msg("Choose the target, or the columns of positives and trials.")
+        no_outcome = Msg("{}")
         constant = Msg("{}")
 
     options: dict[str, Any] = Setting({}, schema_only=True)
@@ -57,33 +57,45 @@ class OWRolesAndWeights(ClickstreamWidget):
         types = get_type_hints(Choices)
         self.options = {key: value for key, value in self.options.items() if key in types and fits(value, types[key])}
 
+        self.outcomes = Choice(width=26)
+        self.outcomes.setToolTip("What the rules are to explain")
+        self.outcomes.edited.connect(self._on_outcome)
         self.form = outcome = Form(self.set_option, group=Roles)
-        outcome.add("counted", "Rows are", Choice({False: "Events, with a target", True: "Counts or sums"}, 18))
-        outcome.add("target", "Target", Choice(), "The outcome")
-        outcome.add("positive", "Positive", Choice())
-        outcome.add("weight", "Weight", Choice())
+        outcome.rows.addRow(self.outcomes)
+        outcome.rows.addRow(wrapped_label("Or put the outcome together yourself:", muted=True))
+        outcome.add(
+            "counted", "Rows are", Choice({False: "Single events or visits", True: "Totals, as in a report"}, 18)
+        )
+        outcome.add("target", "Column", Choice(), "The column that says what happened")
+        outcome.add("positive", "Counts as yes", Choice(), "The value whose rate is explained")
+        outcome.add("weight", "Weight", Choice(), "How many events or visits each row stands for")
         outcome.add("is_sample", "", Flag("It is a sampling weight"), declaration(Roles, "sampling_weight").help)
-        outcome.add("positives", "Positives", Choice())
-        outcome.add("trials", "Trials", Choice())
+        outcome.add("positives", "Count", Choice(), "Such as clicks, orders or cost")
+        outcome.add("trials", "Out of", Choice(), "Such as impressions, visits or conversions")
         outcome.add("is_ratio", "", Flag("A ratio, such as cost per sale"), declaration(Roles, "ratio").help)
         gui.vBox(self.controlArea, "Outcome").layout().addWidget(outcome)
         groups = Form(self.set_option, outcome.controls)
         groups.add("time", "Time", Choice())
         groups.add("visitor", "Visitor", Choice())
-        groups.add("unit", "Other unit", Choice(), declaration(Roles, "unit").help)
+        groups.add("unit", "Other unit", Choice(), "What rows come in, such as the campaign")
         box = gui.vBox(self.controlArea, "Units")
         box.layout().addWidget(groups)
-        box.layout().addWidget(wrapped_label("Where these are known, a rule must hold across them.", muted=True))
+        box.layout().addWidget(
+            wrapped_label("A rule must hold across days and visitors, where these are known.", muted=True)
+        )
         self.summary = wrapped_label()
-        gui.vBox(self.controlArea, "Merged").layout().addWidget(self.summary)
+        gui.vBox(self.controlArea, "Counted").layout().addWidget(self.summary)
         gui.rubber(self.controlArea)
         self.save_button = gui.button(self.controlArea, self, "Save Recipe…", self._save_recipe, autoDefault=False)
-        self.save_button.setToolTip("The settings of the widgets up to here, for clickstream --recipe")
+        self.save_button.setToolTip(
+            "Save the settings of the widgets up to here, so that a scheduled job can repeat them"
+        )
         gui.auto_apply(self.buttonsArea, self)
 
-        self.columns = ColumnList(self._on_tick)
+        self.columns = ColumnList(self._on_ticks)
+        self.pane = ColumnPane(self.columns)
         self.view = FrameView(placeholder="The largest counts show here.")
-        self.mainArea.layout().addWidget(splitter(Qt.Vertical, {self.columns: 340, self.view: 220}))
+        self.mainArea.layout().addWidget(splitter(Qt.Vertical, {self.pane: 360, self.view: 220}))
         self.set_data(None)
 
     @Inputs.data
@@ -92,6 +104,7 @@ class OWRolesAndWeights(ClickstreamWidget):
         if data is None:
             self.reset()
             self.columns.clear()
+            self.outcomes.set_choices({})
             self.form.set_values(vars(Choices()))
             self._show_rows()
             for key, control in self.form.controls.items():
@@ -140,18 +153,18 @@ class OWRolesAndWeights(ClickstreamWidget):
         roles, fields = merged.recipe.roles, merged.events.fields
         self.report_items(
             {
-                "Target": roles.target,
-                "Positive value": merged.counts.target.positive,
+                "Outcome": roles.target,
+                "Counts as yes": merged.counts.target.positive,
                 "Weight": roles.weight,
                 "Sampling weight": roles.sampling_weight,
-                **({"Ratio": roles.ratio} if roles.ratio else {"Positives": roles.positives, "Trials": roles.trials}),
+                **({"Ratio": roles.ratio} if roles.ratio else {"Count": roles.positives, "Out of": roles.trials}),
                 "Time": merged.choices.time or fields.time,
                 "Visitor": merged.choices.visitor or ", ".join(fields.visitor) or None,
                 "Unit": roles.unit,
                 "Attributes": ", ".join(merged.counts.names),
                 "Words of": ", ".join(roles.words) or None,
                 "Metrics": ", ".join(metric.name for metric in merged.counts.metrics) or None,
-                "Merged": " ".join(describe_counts(merged.counts)),
+                "Counted": " ".join(describe_counts(merged)),
             }
         )
 
@@ -164,14 +177,14 @@ class OWRolesAndWeights(ClickstreamWidget):
             return
         if (counts := merged.counts) is None or merged.largest is None:
             self.clear()
-            self.Warning.no_outcome()
+            self.Warning.no_outcome(merged.what_to_choose("at the top left"))
             return
         self.Warning.clear()
         if reason := why_no_rules(counts):
             self.Warning.constant(reason)
-        self.summary.setText("\n".join(describe_counts(counts)))
+        self.summary.setText("\n".join(describe_counts(merged)))
         attributes, figures = merged.largest.columns[: len(counts.names)], merged.largest.columns[len(counts.names) :]
-        titles = dict(zip(("positives", "trials"), ratio_sides(counts.target) or (), strict=False))
+        titles = merged.figure_titles
         columns = [Column(name, titles.get(name, "")) for name in (*figures, *attributes[:SHOWN_ATTRIBUTES])]
         self.view.set_frame(merged.largest, columns)
         self.show_notes(note for note in counts.notes if note not in merged.events.notes)
@@ -194,6 +207,12 @@ class OWRolesAndWeights(ClickstreamWidget):
         for key, choices in offered.items():
             self.form.controls[key].set_choices(choices)
         self.form.set_values(vars(merged.choices))
+        titles: dict[int | None, str] = {at: outcome.title for at, outcome in enumerate(merged.outcomes)}
+        chosen = next((at for at, outcome in enumerate(merged.outcomes) if merged.choices.are_for(outcome)), None)
+        if chosen is None:
+            titles = {None: "(choose)" if merged.choices.roles is None else "(as put together below)"} | titles
+        self.outcomes.set_choices(titles)
+        self.outcomes.set_value(chosen)
         self._show_rows()
 
     def _show_rows(self) -> None:
@@ -205,13 +224,20 @@ class OWRolesAndWeights(ClickstreamWidget):
         form.show_row("is_sample", not counted and weight is not None)
         for key in ("positives", "trials", "is_ratio"):
             form.show_row(key, counted)
-        for key, side in (("positives", "Numerator"), ("trials", "Denominator")):
-            form.rows.labelForField(form.controls[key]).setText(side if is_ratio else key.capitalize())
+        for key, of_ratio, of_share in (("positives", "Amount", "Count"), ("trials", "Per", "Out of")):
+            form.rows.labelForField(form.controls[key]).setText(of_ratio if is_ratio else of_share)
 
-    def _on_tick(self, name: str, box: int, ticked: bool) -> None:
+    def _on_outcome(self) -> None:
+        if self.merged is not None and (at := self.outcomes.value()) is not None:
+            for key, value in self.merged.outcomes[at].choices.items():
+                self.options = with_choice(self.options, key, value)
+            self.commit.deferred()
+
+    def _on_ticks(self, names: list[str], box: int, ticked: bool) -> None:
         if (merged := self.merged) is not None:
             change = {ATTRIBUTE: merged.with_attribute, NOMINAL: merged.with_nominal, WORDS: merged.with_words}[box]
-            self.options = change(self.options, name, ticked)
+            for name in names:
+                self.options = change(self.options, name, ticked)
             self.commit.deferred()
 
     def _save_recipe(self) -> None:

@@ -25,8 +25,8 @@ from .common.plots import number_tick, percent_tick
 from .common.tables import Column, FrameView
 from .common.trend import Trend, TrendPlot
 
-NO_INPUT = "Connect a model, and newer events or counts."
-NO_TIME = "To see this, give a column the role of time."
+NO_INPUT = "Connect the rules from Subgroup Discovery, and newer data from another Log Reader."
+NO_TIME = "These data have no time. Choose its column under “Time” in Log Reader."
 
 
 class Watched(NamedTuple):
@@ -117,7 +117,7 @@ class OWRuleMonitor(ApplyingWidget):
     def _lay_out(self) -> None:
         bar = QHBoxLayout()
         bar.addWidget(self.verdict, 1)
-        for part in (QLabel("Period"), self.period_choice, QLabel("Alpha"), self.alpha_box):
+        for part in (QLabel("Period"), self.period_choice, QLabel("Risk of a false alarm"), self.alpha_box):
             bar.addWidget(part)
         self.alarms.horizontalHeader().hide()
         self.tabs.addTab(self.rules, "Rules")

@@ -17,6 +17,7 @@ from ..present.catalogue import USER_MADE, Focus, Positions
 from ..present.rules import unit_sentence
 from ..rules import Condition, wording
 from ..rules.conditions import Kind
+from .common.counting import CountsInput
 from .common.forms import splitter
 from .common.listings import show_listing
 from .common.plots import Plot
@@ -62,12 +63,12 @@ class OWRuleViewer(ClickstreamWidget):
     graph_name = "shown_plot.plotItem"
 
     class Inputs:
-        model = Input("Model", SubgroupModel)
-        data = Input("Data", Table)
+        model = Input("Model", SubgroupModel, default=True)
+        data = CountsInput("Data")
 
     class Outputs:
         model = Output("Selected Model", SubgroupModel, dynamic=False)
-        rules = Output("Selected Rules", Table, dynamic=False)
+        rules = Output("Selected Rules", Table, explicit=True, dynamic=False)
         covered = Output("Covered Data", Table, default=True, dynamic=False)
         annotated = Output("Annotated Data", Table, dynamic=False)
 

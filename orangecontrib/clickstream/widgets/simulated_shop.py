@@ -11,6 +11,7 @@ from Orange.widgets import gui
 from Orange.widgets.widget import Output
 
 from ..base.progress import Progress
+from ..events import Events, read_events
 from ..events.scratch import scratch_folder
 from ..options import Shop
 from ..present.tables import factor_text
@@ -44,8 +45,8 @@ def _drop_out_fields() -> list[tuple[Any, int]]:
     return [(step, 4), (first, 6), (second, 6), (factor, 3), (day, 4)]
 
 
-def _simulate(options: dict[str, Any], progress: Progress) -> tuple[Recipe, pd.DataFrame]:
-    """Write the shop that the controls describe, and give the recipe that reads it and the truth."""
+def _simulate(options: dict[str, Any], progress: Progress) -> tuple[Recipe, Events, pd.DataFrame]:
+    """Write the shop that the controls describe, and give the recipe that reads it, its events and the truth."""
     from ..simulation.shop import true_drop_outs
     from ..simulation.shop_files import write_shop
 
@@ -55,10 +56,10 @@ def _simulate(options: dict[str, Any], progress: Progress) -> tuple[Recipe, pd.D
     ]
     shop = Shop.from_options(options | {"null": not options["own_drop_outs"], "drop_outs": planted})
     folder = tempfile.TemporaryDirectory(dir=scratch_folder())
-    events, log = write_shop(folder.name, shop, progress)
+    events, log = write_shop(folder.name, shop, progress.part(0, 0.7))
     recipe = Recipe((str(log if options["as_log"] else events),))
     weakref.finalize(recipe, folder.cleanup)  # The files last for as long as any widget holds their recipe.
-    return recipe, true_drop_outs(shop)
+    return recipe, read_events(recipe.inputs, progress=progress.part(0.7, 1)), true_drop_outs(shop)
 
 
 class OWSimulatedShop(SimulatingWidget):
@@ -71,6 +72,7 @@ class OWSimulatedShop(SimulatingWidget):
 
     class Outputs:
         recipe = Output("Logs", Recipe, default=True)
+        events = Output("Events", Events, default=True)
         truth = Output("Truth", Table)
 
     DEFAULTS, TRUTH_COLUMNS = _DEFAULTS, _TRUTH
@@ -96,6 +98,7 @@ class OWSimulatedShop(SimulatingWidget):
         if self.reveal:
             self.report_frame("True drop-outs", self.view.table)
 
-    def _show(self, recipe: Recipe, truth: pd.DataFrame) -> None:
+    def _show(self, recipe: Recipe, events: Events, truth: pd.DataFrame) -> None:
         self.Outputs.recipe.send(recipe)
+        self.Outputs.events.send(events)
         self.show_truth(truth)

@@ -40,8 +40,8 @@ class ApplyingWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-ar
     want_control_area = False
 
     class Inputs:
-        model = Input("Model", SubgroupModel)
-        data = Input("Data", (Events, Table), default=True)
+        model = Input("Model", SubgroupModel, default=True)
+        data = Input("Data", (Events, Table))
 
     def __init__(self) -> None:
         super().__init__()

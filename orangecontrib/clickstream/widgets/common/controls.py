@@ -67,6 +67,13 @@ class Typed(QComboBox):
         self.addItems([first, *choices])
         self.set_value(value)
 
+    def name_first(self, text: str) -> None:
+        """Rename the choice that stands for `None`, and keep the value."""
+        value = self.value()
+        if text != self.itemText(0):
+            self.setItemText(0, text)
+            self.set_value(value)
+
     def value(self) -> str | None:
         text = self.currentText().strip()
         return text if text not in ("", self.itemText(0)) else None
@@ -102,7 +109,9 @@ class Paths(QWidget):
         super().__init__()
         self.text = Text(placeholder)
         self.text.edited.connect(self.edited)
+        self.text.setAcceptDrops(False)  # A dropped file would be typed in as a URL.
         button = QToolButton(icon=self.style().standardIcon(QStyle.SP_DirOpenIcon), popupMode=QToolButton.InstantPopup)
+        button.setToolTip("Choose files or a folder")
         button.setMenu(menu := QMenu(button))
         menu.addAction("Files…", lambda: self._pick(QFileDialog.getOpenFileNames(self, "Open", self._folder())[0]))
         menu.addAction("Folder…", lambda: self._pick([QFileDialog.getExistingDirectory(self, "Open", self._folder())]))

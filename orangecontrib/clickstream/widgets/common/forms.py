@@ -146,6 +146,11 @@ class Flags(QPushButton):
         self.setMenu(self._menu)
         self.set_choices(choices or {})
 
+    def name_empty(self, text: str) -> None:
+        """Change the text that shows while nothing is ticked."""
+        self._empty = text
+        self.set_value(self.value())
+
     def set_choices(self, choices: Mapping[str, str]) -> None:
         self._menu.clear()
         self.items = {key: self._menu.addAction(text.replace("&", "&&")) for key, text in choices.items()}

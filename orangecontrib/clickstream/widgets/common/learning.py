@@ -10,7 +10,7 @@ from AnyQt.QtWidgets import QLineEdit, QPushButton
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Input, Msg, Output
+from Orange.widgets.widget import Msg, Output
 
 from ...base.errors import ClickstreamError
 from ...base.progress import Progress
@@ -22,6 +22,7 @@ from ...options import Settings
 from ...present.summaries import describe_model, why_no_rules
 from ...rules import RuleModel
 from .controls import labelled
+from .counting import CountsInput
 from .forms import Choice, Flags, Fold, Form, Number, Slider, declaration, round_numbers, wrapped_label
 from .positive import PositiveBox
 from .rule_table import RuleTable, rule_frame
@@ -69,12 +70,12 @@ class LearningWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-ar
     """Subclasses lay out their controls with the `add_` methods, and show a model in `show_rules`."""
 
     class Inputs:
-        data = Input("Data", Table)
+        data = CountsInput("Data")
 
     class Outputs:
         learner = Output("Learner", SubgroupLearner, dynamic=False)
         model = Output("Model", SubgroupModel, default=True, dynamic=False)
-        rules = Output("Rules", Table, dynamic=False)
+        rules = Output("Rules", Table, explicit=True, dynamic=False)
 
     class Warning(ClickstreamWidget.Warning):
         sampled = Msg("These merged rows were sampled one by one, which distorts their rates. Use Evaluate Rules.")

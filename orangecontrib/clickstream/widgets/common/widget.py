@@ -18,6 +18,7 @@ from .lane import Lane
 from .plots import Plot
 from .stored import annotation_of, fits
 from .tables import FrameModel
+from .wording import for_canvas
 
 T = TypeVar("T")
 MAIN = "main"
@@ -45,6 +46,7 @@ class ClickstreamWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
         super().__init__()
         self._lanes = {MAIN: Lane()}
         self._lanes[MAIN].progressed.connect(self._show_progress)
+        self._input_lanes: dict[str, Lane] = {}
         for name in self.settingsHandler.provider.settings:
             default = getattr(type(self), name).default  # The provider's own default follows the latest value.
             if not fits(getattr(self, name), annotation_of(type(self), name, default)):
@@ -54,7 +56,7 @@ class ClickstreamWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
 
     @property
     def busy(self) -> bool:
-        return any(lane.busy for lane in self._lanes.values())
+        return any(lane.busy for lane in (*self._lanes.values(), *self._input_lanes.values()))
 
     @property
     def basedir(self) -> str | None:
@@ -80,6 +82,19 @@ class ClickstreamWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
             self.progressBarInit()
             self.setInvalidated(True)
 
+    def prepare_input(self, name: str, work: Callable[[Progress], T] | None, done: Callable[[T], object]) -> None:
+        """Turn an input into what the widget works on, or with no `work` stop doing so. This outlasts `reset`."""
+        if name not in self._input_lanes:
+            self._input_lanes[name] = Lane()
+            self._input_lanes[name].progressed.connect(self._show_progress)
+        if work is None:
+            self._input_lanes[name].cancel()
+            self._show_if_idle()
+            return
+        self._input_lanes[name].run(work, partial(self._on_done, MAIN, done), partial(self._on_exception, MAIN))
+        self.progressBarInit()
+        self.setInvalidated(True)
+
     def cancel(self, lane: str = MAIN) -> None:
         if lane in self._lanes:
             self._lanes[lane].cancel()
@@ -100,11 +115,11 @@ class ClickstreamWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
     def fail(self, message: object) -> None:
         """Stop the main work, show the message as an error, and withdraw the outputs."""
         self.cancel()
-        self.Error.failed(str(message))
+        self.Error.failed(for_canvas(message))
         self.clear()
 
     def show_notes(self, notes: Iterable[str]) -> None:
-        text = "\n".join(dict.fromkeys(notes))
+        text = for_canvas("\n".join(dict.fromkeys(notes)))
         self.Information.notes(text, shown=bool(text))
 
     def report_items(self, name: Any, items: Any = None) -> None:
@@ -143,7 +158,7 @@ class ClickstreamWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
         return QSize(*self.size_hint) if self.want_main_area else super().sizeHint()
 
     def onDeleteWidget(self) -> None:
-        for lane in self._lanes.values():
+        for lane in (*self._lanes.values(), *self._input_lanes.values()):
             lane.cancel()  # Orange's `shutdown` would hold the canvas until a database has answered.
         super().onDeleteWidget()
 
@@ -152,7 +167,7 @@ class ClickstreamWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
         self.setStatusMessage(stage)
 
     def _show_if_idle(self) -> None:
-        if self.isInvalidated() and not self._lanes[MAIN].busy:
+        if self.isInvalidated() and not any(lane.busy for lane in (self._lanes[MAIN], *self._input_lanes.values())):
             self.progressBarFinished()
             self.setStatusMessage("")
             self.setInvalidated(False)
@@ -165,7 +180,7 @@ class ClickstreamWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
         self._show_if_idle()
 
     def _on_exception(self, lane: str, error: Exception) -> None:
-        message = "There is not enough memory." if isinstance(error, MemoryError) else str(error)
+        message = "There is not enough memory." if isinstance(error, MemoryError) else for_canvas(error)
         self.Error.failed(message)
         if lane == MAIN:
             self.clear()

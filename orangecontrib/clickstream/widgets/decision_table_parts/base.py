@@ -15,6 +15,7 @@ from Orange.widgets.widget import Input, Output
 
 from ...base.progress import Progress
 from ...base.text import percent, plural, significant
+from ...bridge.frames import refuse_sample
 from ...options.visits import BINNINGS, MEASURES, DecisionTableSettings
 from ..common.controls import Text
 from ..common.forms import Choice, Form, wrapped_label
@@ -29,6 +30,7 @@ _TITLES = {"measure": "Attributes chosen by", "binning": "Bins for numbers"}
 
 def learn(learner: DecisionTableLearner, data: Table, progress: Progress) -> tuple[DecisionTableModel, pd.DataFrame]:
     """Fit a model, and lay out its table for the view."""
+    refuse_sample(data)
     model = learner.learn(data, progress)
     return model, model.to_frame()
 

@@ -16,10 +16,11 @@ from ...bridge.counts import counts_from_table, events_from_table, figure_column
 from ...bridge.frames import frame_from_table
 from ...events import Events
 from ...options import ExperimentSettings
-from ...pipeline.choices import common_values, complete_choices
+from ...pipeline.choices import common_values, complete_choices, with_usual_context
+from ...pipeline.outcomes import usual_outcomes
 
-NO_TREATMENT = "Choose the column that says which arm was shown."
-NO_TARGET = "Choose the target. For a report or a ratio, put Roles and Weights before this widget."
+NO_TREATMENT = "Choose the column that says which variant was shown."
+NO_TARGET = "Choose the outcome's column. For a report or a ratio, put Roles and Weights before this widget."
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ def read(data: Events | Table, chosen: Mapping[str, Any], progress: Progress) ->
     """Take the user's choices where they fit the input, and suggestions elsewhere; then read the experiment."""
     is_merged = isinstance(data, Table) and bool(figure_columns(data))
     events = data if isinstance(data, Events) else events_from_table(data, progress.part(0, 0), clean=not is_merged)
+    events = with_usual_context(events, progress.part(0, 0))
     columns = list(events.attributes if is_merged else events.names)
     options = {name: chosen.get(name) for name in ("control", "value")}
     options |= {name: chosen[name] if chosen.get(name) in columns else None for name in ("treatment", "propensity")}
@@ -57,7 +59,9 @@ def read(data: Events | Table, chosen: Mapping[str, Any], progress: Progress) ->
     outcome = {} if is_merged else {name: chosen[name] for name in ("target", "positive") if name in chosen}
     if outcome.get("target") in events.names:
         outcome["counted"] = False
-    choices, values = complete_choices(events, outcome, progress.part(0, 0))
+    choices, values = complete_choices(
+        events, outcome, usual_outcomes(events, progress.part(0, 0)), progress.part(0, 0)
+    )
     given = "as counted" if is_merged else f"{choices.positives} of {choices.trials}" if choices.counted else ""
     target = {"target": None if given else choices.target, "positive": choices.positive}
     result = Read(columns, options | target, arms, [] if given else values, given, None if is_merged else events)

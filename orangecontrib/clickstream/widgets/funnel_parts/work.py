@@ -9,7 +9,7 @@ from Orange.data import Table
 from ...analysis.funnel import FunnelResult, find_funnel
 from ...base.progress import Progress
 from ...bridge.counts import counts_table, events_from_table
-from ...bridge.frames import sample_table, with_metas
+from ...bridge.frames import events_table, with_metas
 from ...bridge.model import Source, rules_table
 from ...events import Events
 from ...events.steps import common_steps, written_step
@@ -81,7 +81,7 @@ def visits_table(stage: StepCounts, model: RuleModel | None, rules: Sequence[int
         meets = model.with_rules(model.rules[at] for at in rules).predict(frame)["segment"] != "default"
         frame = frame[meets].reset_index(drop=True)
     ids = [name for name in frame if stage.counts and name not in (*stage.counts.names, "goal")]
-    table = with_metas(sample_table(frame.drop(columns=ids), "goal"), frame[ids])
+    table = with_metas(events_table(frame.drop(columns=ids), "goal"), frame[ids])
     table.name = "visits"
     return table if model is None else with_metas(table, model.predict(frame)[["segment", "rule"]])
 

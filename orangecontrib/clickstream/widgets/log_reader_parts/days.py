@@ -55,5 +55,5 @@ class DayPlot(Plot):
         if not self.days["day"].iloc[0] <= day <= self.days["day"].iloc[-1]:
             return ""
         row = self.days[self.days["day"] == day].sum()
-        rate = f", {percent(row['positives'] / row['events'])} positive" if row["events"] and "positives" in row else ""
+        rate = f", rate {percent(row['positives'] / row['events'])}" if row["events"] and "positives" in row else ""
         return f"{np.datetime64(day, 'D').item():%a %d %b %Y}\n{plural(row['events'], 'event')}{rate}"

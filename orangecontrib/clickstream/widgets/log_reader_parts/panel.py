@@ -3,12 +3,18 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from ...events import Events
+from ...events.columns import Fields, visible
 from ...events.formats.layouts import FORMAT_NAMES
 from ...options import ReadSettings
 from ...pipeline.reading_choices import LOCAL_SPARK, ONLY_WITH, unused_choices
 from ..common.controls import Paths, Text, Typed, labelled, time_zones
 from ..common.forms import Choice, Flag, Flags, Form, FormTabs, wrapped_label
+from .goal import Goal
+from .recognised import format_title, next_step, recognised
 
+AUTOMATIC = "Automatic"
+NO_INPUT = "Choose a log, a report or a table of events, or drop it on this window."
 SOURCES = {"files": "Files", "database": "A database"}
 ENGINES = {None: "DuckDB (built in)", "database": "The database itself", "spark": "Apache Spark"}
 OUTCOMES = {None: "A column, chosen later", "clicks": "A separate click log", "goal": "A goal: a path or an event"}
@@ -27,7 +33,7 @@ class DropFlag(Flag):
 
 
 class Panel(FormTabs):
-    """The panel has a tab each for the source, the cleaning and the outcome."""
+    """The panel has a tab each for the input and its goal, its format, the cleaning, and the outcome's details."""
 
     def __init__(self, on_edit: Callable[[str, Any], None]) -> None:
         super().__init__(on_edit, ReadSettings)
@@ -35,7 +41,16 @@ class Panel(FormTabs):
         """The input has these columns to choose from."""
         self.bots: Sequence[str] = ()
         """These agents were dropped as bots, and may be let back in."""
-        _add_source(self.add_page("Source"))
+        self.steps: Sequence[str] = ()
+        """These paths and events occur, and may be the goal."""
+        self.found, self.hint = wrapped_label(NO_INPUT), wrapped_label()
+        start = self.add_page("Start")
+        _add_source(start)
+        start.rows.addRow(self.found)
+        start.add("goal", "Goal", Goal(), "A visit counts as a success if it reaches this page or event")
+        start.rows.addRow(self.hint)
+        start.rows.setVerticalSpacing(10)
+        _add_format(self.add_page("Format"))
         _add_cleaning(self.add_page("Cleaning"))
         _add_outcome(self.add_page("Outcome"))
 
@@ -45,12 +60,35 @@ class Panel(FormTabs):
             offered = labelled([*found, *(choices.get(key) or ())])
             if list(offered) != list(self.controls[key].items):
                 self.controls[key].set_choices(offered)
-        self.form.set_values({key: choices.get(key) for key in self.controls})
         unused = unused_choices(choices)
+        goal = None if "goal" in unused else choices.get("goal")
+        self.form.set_values({key: choices.get(key) for key in self.controls} | {"goal": goal})
         for keys in ONLY_WITH.values():
             for key in keys:
                 self.form.show_row(key, key not in unused)
+        outcome = choices.get("outcome")
+        self.form.show_row("goal", outcome == "goal" or (outcome is None and bool(self.steps)))
         self.controls["runs_on"].model().item(list(ENGINES).index("database")).setEnabled("address" not in unused)
+
+    def offer_steps(self, steps: Sequence[str]) -> None:
+        if steps != self.steps:
+            self.steps = steps
+            self.controls["goal"].text.set_choices(steps)
+
+    def show_recognised(self, events: Events | None) -> None:
+        """Say what the input was taken for, also in each control that is left to be worked out."""
+        self.found.setText(recognised(events) if events else "")
+        self.hint.setText(next_step(events) if events else "")
+        fields = (events.in_full or events).fields if events else Fields()
+        self.controls["format"].name_first(_found(format_title(events) if events else None))
+        self.controls["time"].name_empty(_found(fields.time))
+        self.controls["visitor"].name_empty(_found(", ".join(visible(fields.visitor))))
+        self.controls["visit"].setPlaceholderText(_found(fields.visit))
+        self.controls["event"].setPlaceholderText(_found(fields.event))
+
+
+def _found(text: str | None) -> str:
+    return f"{text} (found)" if text else AUTOMATIC
 
 
 def _add_source(form: Form) -> None:
@@ -59,21 +97,24 @@ def _add_source(form: Form) -> None:
     form.add("address", "Address", Text("postgresql://user@host/database"), "Or mysql://, clickhouse://, a SQLite file")
     form.add("password", "Password", Text("Kept in the system's keyring", secret=True))
     form.add("table", "Table", Text("A name, or SELECT …"))
-    form.add("format", "Format", Typed(["Recognise", *FORMAT_NAMES]))
-    form.add("encoding", "Encoding", Typed(["Recognise", *ENCODINGS]))
+
+
+def _add_format(form: Form) -> None:
+    form.add("format", "Format", Typed([AUTOMATIC, *FORMAT_NAMES]))
+    form.add("encoding", "Encoding", Typed([AUTOMATIC, *ENCODINGS]))
     form.add("sheet", "Sheet or table", Text("A name or a number"), "If the file has several")
     form.add("columns", "Columns", Text("As in the header"), "Names for a table without a header: id, slot, click")
-    form.add("decimal", "Decimal mark", Choice({None: "Recognise", ".": "Point: 1,234.5", ",": "Comma: 1.234,5"}))
-    form.add("time", "Time", Flags(empty="Recognise"))
-    form.add("time_format", "Time format", Text("Recognise"), "Such as %y%m%d%H or %d.%m.%Y %H:%M")
-    form.add("day_first", "Dates", Choice({None: "Recognise", True: "Day first: 31/12", False: "Month first: 12/31"}))
+    form.add("decimal", "Decimal mark", Choice({None: AUTOMATIC, ".": "Point: 1,234.5", ",": "Comma: 1.234,5"}))
+    form.add("time", "Time", Flags(empty=AUTOMATIC))
+    form.add("time_format", "Time format", Text(AUTOMATIC), "Such as %y%m%d%H or %d.%m.%Y %H:%M")
+    form.add("day_first", "Dates", Choice({None: AUTOMATIC, True: "Day first: 31/12", False: "Month first: 12/31"}))
     form.add("time_zone", "Site's zone", Typed(["As written", "UTC"], time_zones))
     form.add("runs_on", "Engine", Choice(ENGINES), "Where the rows are cleaned and counted")
     form.add("spark", "Spark", Text(LOCAL_SPARK), "spark://local[2], spark://master:7077 or sc://host:15002")
 
 
 def _add_cleaning(form: Form) -> None:
-    form.add("keep_bots", "", DropFlag("Drop bots, by their user agent"), "Crawlers, monitors and scripts")
+    form.add("keep_bots", "", DropFlag("Drop bots"), "Crawlers, monitors and scripts, by their user agent")
     form.add("keep_agents", "But keep", Flags(empty="None of them"), "Tick the agents that are no bots")
     form.add("bot_addresses", "Also drop", Paths("66.249.64.0/19; 10.0.0.7; a file"))
     form.add("since", "Since", Text("2024-03-01"))
@@ -91,14 +132,13 @@ def _add_outcome(form: Form) -> None:
     form.add("clicks", "Click log", Paths("Files, or a table"))
     form.add("key", "Match on", Text("cb, ip   or   cb=click_cb"))
     form.add("window", "Within", Text("2h"))
-    form.add("click_time", "Clicks' time", Text("Recognise"))
-    form.add("goal", "Goal", Text("^/checkout   or   purchase"))
+    form.add("click_time", "Clicks' time", Text(AUTOMATIC))
     form.add("per", "Count", Choice({None: "Visits", "view": "Page views"}))
     form.add("goal_after", "Among those at", Text("All visits"))
     form.add("goal_value", "Goal's value", Text("None"))
     form.add("saw", "Saw before", Text("^/reviews, search"))
     form.add("allow_unmatched", "", Flag("A goal that never occurs is a rate of zero"))
     form.add("visit_gap", "Visit ends after", Text(ReadSettings.visit_gap))
-    form.add("visitor", "Visitor", Flags(empty="Recognise"))
-    form.add("visit", "Visit's id", Text("Recognise"))
-    form.add("event", "Event's name", Text("Recognise"))
+    form.add("visitor", "Visitor", Flags(empty=AUTOMATIC))
+    form.add("visit", "Visit's id", Text(AUTOMATIC))
+    form.add("event", "Event's name", Text(AUTOMATIC))
