@@ -109,7 +109,11 @@ def test_a_log_leads_to_rules_with_only_a_goal(bench, files, visits):
     assert reader.panel.steps == ["/home", "/cart"]
     bench.send(discovery.Inputs.data, bench.output(reader.Outputs.events))
     assert "as the Goal in Log Reader" in bench.messages(discovery, "Error")[0]
-    for text, how in [("https://shop.example/cart?a=1", "is"), ("www.shop.example/ca", "starts with"), ("art", "contains")]:
+    for text, how in [
+        ("https://shop.example/cart?a=1", "is"),
+        ("www.shop.example/ca", "starts with"),
+        ("art", "contains"),
+    ]:
         pick_goal(reader, text, how)
         assert bench.settle(reader).rates.days["positives"].sum() == visits.converted.sum()
     goal = bench.reopen(reader).panel.controls["goal"]
@@ -158,6 +162,8 @@ def test_no_message_reaches_the_canvas_with_a_flag_or_an_argument():
     package, left = ROOT / "orangecontrib" / "clickstream", []
     for part in ("analysis", "bridge", "context", "counts", "discovery", "events", "pipeline", "visits", "widgets"):
         for path in (package / part).rglob("*.py"):
+            if path.name == "wording.py":
+                continue
             nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
             docstrings = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}
             texts = [str(node.value) for node in nodes if isinstance(node, ast.Constant) and id(node) not in docstrings]

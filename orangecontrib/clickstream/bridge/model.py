@@ -55,6 +55,10 @@ class SubgroupModel(Model):
         model.name = self.name
         return model
 
+    def get_backmappers(self, data: Table) -> Any:
+        """Let a rate be predicted for rows with any class. Orange would refuse one that is not the model's own."""
+        return super().get_backmappers(data) if self.domain.has_discrete_class else (None, [])
+
     def data_to_model_domain(self, data: Table, progress_callback: object = None) -> Table:
         """Keep the columns that the rules test. Orange's own would make absent columns and unseen values missing."""
         return data.transform(Domain([], None, self.variables_in(data)))

@@ -12,6 +12,7 @@ from ..base.text import amount, plural
 from ..counts import Counts
 from ..counts.coding import label
 from ..events import Events
+from ..events.event_tables import event_column
 from .choices import Choices, complete_choices, count_chosen, with_usual_context
 from .outcomes import Outcome, usual_outcomes
 from .recipe import Recipe
@@ -80,7 +81,7 @@ class Merged:
 
     def what_to_choose(self, where: str) -> str:
         """Say how to give these events an outcome. `where` names the place in which columns are chosen."""
-        if self.events.access_log or self.events.fields.event:
+        if self.events.access_log or event_column(self.events):
             return f"Pick a page or an event as the Goal in Log Reader, or choose the outcome's column {where}."
         return f"Choose the outcome {where}."
 

@@ -67,7 +67,8 @@ def usual_outcomes(events: Events, progress: Progress) -> list[Outcome]:
     numbers = [name for name, kind in events.kinds.items() if kind in ("integer", "number")]
     figures = _by_kind(numbers)
     shares, ratios = (list(_pairs(figures, kinds)) for kinds in (_SHARES, _RATIOS))
-    exceeding = _exceeding(events, shares, progress)
+    # A click stays a share of its impressions, although a report may book the two on different days.
+    exceeding = _exceeding(events, [pair for pair in shares if pair[0] not in figures["clicks"]], progress)
     of_report = [Outcome.of_figures(*pair, is_ratio=pair in exceeding) for pair in shares]
     of_report += [Outcome.of_figures(*pair, is_ratio=True) for pair in ratios]
     if shares:

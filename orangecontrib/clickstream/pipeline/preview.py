@@ -8,8 +8,10 @@ from ..base.errors import ClickstreamError
 from ..base.progress import Progress
 from ..events import Events, cleaned, read_rows
 from ..events.audit import daily
+from ..events.event_tables import with_event_fields
 from ..events.reading import ROW_SETTINGS, with_fields
 from ..events.steps import common_steps
+from ..options.reading import NO_COLUMN
 from .recipe import Recipe
 
 MOST_SAMPLED_ROWS = 10_000
@@ -30,10 +32,11 @@ class Preview:
 
     def steps(self, progress: Progress) -> list[str]:
         """List the commonest events and paths, also where cleaning failed, as it does for a goal that never occurs."""
-        if self.events is not None:
-            return common_steps(self.events.in_full or self.events, progress)
         try:
-            return common_steps(with_fields(self.rows, self.recipe.context), progress)
+            events = self.events or with_fields(self.rows, self.recipe.context)
+            return common_steps(
+                with_event_fields(events.in_full or events, self.recipe.reading.event, NO_COLUMN), progress
+            )
         except ClickstreamError:  # The `problem` tells of it.
             return []
 

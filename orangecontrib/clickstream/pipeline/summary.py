@@ -26,7 +26,7 @@ def require_rows(rows: int, audit: Mapping[str, Any], notes: Sequence[str] = ())
     causes = [f"{audit[cause]:,} as {cause}" for cause in DROPPED if audit.get(cause)]
     if not causes:
         raise ClickstreamError("The input has no rows.")
-    flags = [f"--keep-{cause}" for cause in ("bots", "assets") if audit.get(cause)]
+    flags = [flag for cause, flag in {"bots": "--keep-bots", "assets": "--keep-assets"}.items() if audit.get(cause)]
     advice = f" See {' and '.join(flags)}." if flags else ""
     raise ClickstreamError(f"No row is left to count: cleaning dropped {', '.join(causes)}.{advice}")
 

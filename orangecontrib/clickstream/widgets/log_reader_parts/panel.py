@@ -5,6 +5,7 @@ from typing import Any
 
 from ...events import Events
 from ...events.columns import Fields, visible
+from ...events.event_tables import event_column
 from ...events.formats.layouts import FORMAT_NAMES
 from ...options import ReadSettings
 from ...pipeline.reading_choices import LOCAL_SPARK, ONLY_WITH, unused_choices
@@ -84,7 +85,7 @@ class Panel(FormTabs):
         self.controls["time"].name_empty(_found(fields.time))
         self.controls["visitor"].name_empty(_found(", ".join(visible(fields.visitor))))
         self.controls["visit"].setPlaceholderText(_found(fields.visit))
-        self.controls["event"].setPlaceholderText(_found(fields.event))
+        self.controls["event"].setPlaceholderText(_found(event_column(events.in_full or events) if events else None))
 
 
 def _found(text: str | None) -> str:

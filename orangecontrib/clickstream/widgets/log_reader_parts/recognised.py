@@ -2,6 +2,7 @@
 
 from ...base.text import plural
 from ...events import Events
+from ...events.event_tables import event_column
 
 _FORMATS = {
     "alb": "AWS Application Load Balancer",
@@ -32,7 +33,7 @@ def format_title(events: Events) -> str:
 def recognised(events: Events) -> str:
     """Say in a sentence what kind of input these events came from."""
     rows = events.in_full or events
-    table = "a table of events" if rows.fields.event else f"a report or table with {plural(len(rows.names), 'column')}"
+    table = "a table of events" if event_column(rows) else f"a report or table with {plural(len(rows.names), 'column')}"
     formats = format_title(events)
     return f"This is {'an access log' if events.access_log else table}{f' ({formats})' if formats else ''}."
 
@@ -41,6 +42,6 @@ def next_step(events: Events) -> str:
     """Say what to do with these events."""
     if events.fields.outcome:
         return "Next, link this widget to Subgroup Discovery for the rules, or to Compare Periods."
-    if events.access_log or events.fields.event:
+    if events.access_log or event_column(events):
         return "Pick the goal that visits should reach. A link to Funnel or to Visits needs no goal."
     return "Next, link this widget to Roles and Weights to choose the outcome, or to Experiment for an A/B test."
