@@ -29,10 +29,10 @@ def explorers():
         ("significant", where(device="tablet"), "is in the model", ()),
         ("significant", where(pcat="poll", device="tv"), "too small", ()),
         ("significant", where(device="tv"), "could be chance", ()),
-        ("significant", where(device="tablet", browser="Safari"), "the other rules lead one to expect", ()),
+        ("significant", where(device="tablet", browser="Safari"), "could be chance", ()),
         ("thesis", where(device="tablet", hrs="night"), "no more than its parent", where(device="tablet")),
         ("top", where(pcat="poll"), "not among the best 100", ()),
-        ("scorecard", where(browser="Safari"), "the other rules lead one to expect", ()),
+        ("scorecard", where(browser="Safari"), "could be chance", ()),
     ],
 )
 def test_verdicts(explorers, method, conditions, reason, related):

@@ -35,8 +35,8 @@ def site(tmp_path, monkeypatch):
 
 def test_discover_prints_a_table_or_records():
     text = run("discover", "site.csv", *OUTCOME).stdout
-    assert text.splitlines()[2].split()[:4] == ["device=tablet", "high", "2.00", "%"]
-    assert "is 2.00 %; elsewhere it is 0.50" in text and "tested across days" in text
+    assert text.splitlines()[2].split()[:4] == ["▲", "device=tablet", "2.00", "%"]
+    assert "is 2.00 %, which is 4.0 times the 0.50" in text and "tested across days" in text
     records = json.loads(run("discover", "site.csv", *OUTCOME, "--json").stdout)
     assert records == load_rules("rules.json").to_frame().to_dict("records")
     options = ["--method", "thesis", "--direction", "high", "--no-covering", "--min-coverage", "0.1", "--json"]
@@ -53,7 +53,7 @@ def test_near_misses_come_when_there_is_no_rule_or_on_request():
     rows = [(f"s{at}", 10_000, 125 if at == 0 else 100) for at in range(8)]
     pd.DataFrame(rows, columns=["site", "views", "clicks"]).to_csv("weak.csv", index=False)
     text = run("discover", "weak.csv", *OUTCOME).stdout
-    assert "- site=s0, at 1.25 % in 10,000 trials: it could be chance" in text and "times the data" in text
+    assert "- site=s0 has 1.25 % in 10,000 views" in text and "times the data" in text
     as_json = run("discover", "weak.csv", *OUTCOME, "--json")
     assert json.loads(as_json.stdout) == [] and "site=s0" in as_json.stderr
     (miss,) = json.loads(run("discover", "weak.csv", *OUTCOME, "--near-misses", "--json").stdout)["near_misses"]
@@ -66,7 +66,7 @@ def test_a_ratio_prints_as_amounts_beside_the_metrics():
     rows["cost"] = (rows.views * rng.uniform(0.005, 0.01, 400)).round(2)
     rows.assign(sales=rng.poisson(rows.cost / np.where(rows.age == "a", 90, 30))).to_csv("ads.csv", index=False)
     text = run("discover", "ads.csv", "--ratio", "cost/sales").stdout
-    assert "Where age is a, the ratio of cost/sales is" in text and "tested across rows" in text
+    assert "Where age is a, cost per sales is" in text and "tested across rows" in text
     assert f"{rows.views[rows.age == 'a'].sum():,}" in text and "trials" not in text.lower()
 
 
@@ -94,7 +94,7 @@ def test_evaluate():
     summary = json.loads(run("evaluate", "site.csv", *OUTCOME, "--folds", 2, "--json").stdout)["summary"]
     assert summary["rate_high"]["mean"] == pytest.approx(0.02, rel=0.01)
     text = run("evaluate", "site.csv", *OUTCOME, "--method", "thesis,scorecard", "--test", "site.csv").stdout
-    assert "Weighted bias" in text and "scorecard" in text
+    assert "Clicks gained" in text and "scorecard" in text
 
 
 def test_export_prints_or_writes(tmp_path):

@@ -66,7 +66,7 @@ def test_figure_22_of_the_thesis(bench):
     bench.click_row(widget.table, 1)
     assert "p = 0.18" in widget.whole.test.text()
     bench.choose(widget.editor.rows[0].first, "0")
-    assert widget.within.title.text() == "video, within photo=0" and "p = 5.8e-4" in widget.within.test.text()
+    assert widget.within.title.text() == "video, within photo=0" and "p < 0.001" in widget.within.test.text()
     assert widget.within.table.table.frame["positives"].tolist() == [21237, 23]
     assert widget.whole.plot.plotItem.vb.targetRange()[0] == widget.within.plot.plotItem.vb.targetRange()[0]
     assert "video, within photo=0" in bench.report(widget)

@@ -248,9 +248,9 @@ def report_model(ad_report):
 
 def test_a_report_shows_expected_rates_metrics_and_near_misses(bench, report_model, ad_report):
     viewer = viewing(bench, report_model)
-    assert {"Expected", "Factor", "Cost", "Sales"} <= {column.title for column in viewer.table.table.columns}
+    assert {"Expected", "Difference", "Cost", "Sales"} <= {column.title for column in viewer.table.table.columns}
     click(bench, viewer, 'Query has "free"')
-    assert "the other rules lead one to expect" in viewer.panel.sentence.text()
+    assert "expected otherwise" in viewer.panel.sentence.text()
     bench.click_row(viewer.near_misses, shown(viewer.near_misses).index("Region=east"))
     assert "A near miss" in viewer.panel.verdict.text() and "could be chance" in bench.report(viewer)
 
@@ -274,7 +274,7 @@ def test_a_ratio_that_is_infinite_somewhere(bench, ad_report, method):
     rows = ad_report.assign(Sales=ad_report.Sales.where(ad_report.Region != "west", 0))
     viewer = viewing(bench, SubgroupLearner(Settings(method, depth=1))(counts_table(count(rows, ratio="Cost/Sales"))))
     viewer.panel.focused.emit(Focus((Condition("Region", "equal", ("west",)),)))
-    assert "the ratio of Cost/Sales is ∞" in bench.settle(viewer).panel.sentence.text()
+    assert "Cost per Sales is ∞" in bench.settle(viewer).panel.sentence.text()
     assert "trials" not in viewer.panel.sentence.text()
     viewer.panel.keep.click()
     for tab in range(viewer.tabs.count()):

@@ -55,7 +55,7 @@ def test_results_follow_the_sliders(bench, shop):
     QTest.keyClicks(bias.number, "5")
     QTest.keyClick(bias.number, Qt.Key_Return)
     assert rules_of(bench, widget).settings.min_bias == 0.05
-    assert not len(rules_of(bench, widget)) and "Lower the minimum bias" in widget.table.placeholder
+    assert not len(rules_of(bench, widget)) and "without the smallest difference" in widget.table.placeholder
 
 
 def test_details(bench, shop):

@@ -42,12 +42,12 @@ def folds_across(unit: Unit | None, asked: int) -> int:
 def describe_folds(counts: Counts, unit: Unit | None, asked: int) -> list[str]:
     """Say what the folds hold out, and what that costs."""
     if unit is None:
-        return ["The trials are taken as independent, and dealt to the folds one by one."]
+        return [f"The {counts.target.nouns.trials} are taken as independent, and dealt to the folds one by one."]
     notes = [f"The folds hold out whole {unit.name}{', in runs that follow each other' if unit.is_time else ''}."]
     if (folds := folds_across(unit, asked)) < asked:
         notes.append(f"The {unit.name} are too few for {asked} folds, so there are {folds}.")
     if (unknown := 1 - _known_share(counts, unit)) > 1e-9:
-        notes.append(f"{percent(unknown, 2)} of the trials belong to none of the {unit.name}, and are left out.")
+        notes.append(f"{percent(unknown, 2)} of the data belong to none of the {unit.name}, and are left out.")
     return notes
 
 

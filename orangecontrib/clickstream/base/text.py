@@ -2,14 +2,36 @@
 
 import math
 import re
+from collections.abc import Sequence
 from typing import Any
 
 _NUMBER = re.compile("(?=[0-9])0*([0-9]*)")
+SMALLEST_PERCENT = 1e-5
+"""A smaller share would have too many zeros to count, and is written per million."""
+ENDLESS_FACTOR = 1e9
+"""Where a ratio's denominator is zero, a fit stops at some vast factor, whose digits mean nothing."""
 
 
 def percent(share: float, digits: int = 3) -> str:
-    """Write a share with enough digits to read rates under 1 %: `1.12 %`, `0.0412 %`."""
+    """Write a share with enough digits to read a small one: `1.12 %`, `0.0412 %`, `2.3 per million`."""
+    if 0 < abs(share) < SMALLEST_PERCENT:
+        return f"{significant(1e6 * share, min(digits, 2))} per million"
     return f"{significant(100 * share, digits)} %" if math.isfinite(share) else "–"
+
+
+def relative(factor: float, as_high: str = "as high") -> str:
+    """Say how one figure stands to another, given their quotient: `95 % lower`, `35 % higher`, `3.2 times as high`."""
+    if math.isnan(factor):
+        return "–"
+    if factor >= ENDLESS_FACTOR:
+        return "far higher"
+    if round(factor, 1) >= 2:
+        return f"{significant(factor, 2)} times {as_high}".rstrip()
+    change = 100 * abs(factor - 1)
+    if change < 0.05:
+        return "the same"
+    size = f"{change:.1f}" if change < 9.95 or 99.5 <= change < 99.95 else f"{change:.0f}"
+    return f"{size} % {'higher' if factor > 1 else 'lower'}"
 
 
 def significant(value: float, digits: int = 3) -> str:
@@ -31,16 +53,25 @@ def plural(number: float, noun: str) -> str:
 
 
 def p_value(log10_p: float) -> str:
-    """Write a p-value from its logarithm, so that a tiny one does not print as 0."""
+    """Write a p-value from its logarithm: `0.012`, or `< 0.001` for any that is smaller."""
     if math.isnan(log10_p):
         return "–"
-    if log10_p >= -3:
-        return f"{10**log10_p:.2g}"
-    if math.isinf(log10_p):
-        return "< 1e-300"
-    exponent = math.floor(log10_p)
-    mantissa = round(10 ** (log10_p - exponent), 1)
-    return f"{mantissa:.1f}e{exponent}" if mantissa < 10 else f"1.0e{exponent + 1}"
+    return f"{10**log10_p:.2g}" if log10_p >= -3 else "< 0.001"
+
+
+def p_clause(log10_p: float) -> str:
+    """Write a p-value for a sentence: `p = 0.012`, `p < 0.001`."""
+    return f"p {'' if log10_p < -3 else '= '}{p_value(log10_p)}"
+
+
+def capitalised(text: str) -> str:
+    """Begin a text with a capital. Unlike `str.capitalize`, leave the rest as it is."""
+    return text[:1].upper() + text[1:]
+
+
+def joined(items: Sequence[str]) -> str:
+    """Join items as a sentence does: `a, b and c`."""
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
 
 
 def exact(value: float) -> str:

@@ -29,8 +29,7 @@ def print_model(model: RuleModel, as_json: bool, near_misses: bool = False) -> N
 def _print_text(model: RuleModel, near_misses: bool) -> None:
     frame = model.to_frame()
     metrics = metric_columns(model, frame)
-    # In a joint model the factor takes the place of the lift.
-    hidden = ["excess", *(["lift"] if model.is_joint else []), *(str(column.key) for column in metrics)]
+    hidden = [*(str(column.key) for column in metrics)]
     print_listing(rule_listing(model, frame).without(*hidden))
     lines = [f"{overall_sentence(model)} {unit_sentence(model)}".rstrip()]
     if model.is_joint and model.rules:

@@ -4,7 +4,6 @@ The file has one row, in which each column holds one array. Its metadata hold th
 """
 
 import json
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -37,7 +36,7 @@ def save_counts(counts: Counts, path: PathLike) -> None:
     head = {
         "format": FORMAT,
         "version": VERSION,
-        "target": {"kind": counts.target.kind} | asdict(counts.target),
+        "target": counts.target.record(),
         "attributes": [
             [a.name, a.kind, np.asarray(a.values, object).tolist(), a.pre_binned] for a in counts.attributes
         ],

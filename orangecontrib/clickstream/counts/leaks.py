@@ -51,10 +51,10 @@ def _nonzero_margin(counts: Counts, at: int) -> Floats:
 def _blank_without_outcome(attribute: Attribute, margin: Floats) -> str | None:
     """Give the reason if a column is blank until there is a positive, as a click's time or a sale's value is."""
     if _is_filled_by_positives(margin, _MISSING_ROW):
-        return "being missing where there are no positives"
+        return "being filled in only after the outcome"
     starts_at_zero = attribute.kind == "numeric" and 0 in attribute.values[:1] and len(attribute.values) > 2
     if starts_at_zero and _is_filled_by_positives(margin, _FIRST_VALUE_ROW):
-        return "being zero where there are no positives"
+        return "being zero unless the outcome happened"
     return None
 
 

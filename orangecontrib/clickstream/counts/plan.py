@@ -27,8 +27,8 @@ LONGEST_AMOUNT = 1e12
 """Distinct integers that span more than this are ids, even with gaps between them."""
 NEARLY_ALL = 0.99
 ADDRESSES_LOOKED_AT = 20
-_IS_ID = "it looks like an id, with about one trial a value"
-_NAMES_ROWS = "it names the rows, one each, and a rule needs several; `words` would try its words"
+_IS_ID = "it looks like an id, as nearly every row has a value of its own"
+_NAMES_ROWS = "every row has a value of its own, and a rule needs several rows; `words` would try its words"
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..base.errors import require_choice
+from ..base.text import plural
 from ..base.threads import thread_map, worth_threads
 from ._cells import are_whole, totals
 from .arrays import Codes, Floats
@@ -101,8 +102,26 @@ class Counts:
     """The options that derived the attributes from raw input, as JSON values. They travel with every model."""
     known_margins: _Margins | None = field(default=None, repr=False)
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "target", self.target.named(self.preparation))
+
     def __len__(self) -> int:
         return len(self.trials)
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """Name the first few of the files that were read, without their folders, and say how many more there were."""
+        read = self.audit.get("input", {})
+        names = read.get("names", ())
+        more = read.get("files", 0) - len(names)
+        return (*names, plural(more, "more file")) if names and more > 0 else tuple(names)
+
+    @property
+    def period(self) -> tuple[str, str] | None:
+        """Give the first and the last day, if the rows had times."""
+        if self.days is None or not len(self.days.group):
+            return None
+        return str(self.days.labels[self.days.group.min()]), str(self.days.labels[self.days.group.max()])
 
     @property
     def names(self) -> list[str]:

@@ -12,6 +12,7 @@ from ..counts import Counts, are_whole
 from ..options import Settings
 from ..rules import Baseline, RuleModel, Step
 from ..rules.metrics import metric_names, with_metrics
+from ..rules.rest import rest_of
 from ..rules.spellings import spellings_of
 from ..rules.unseen import seen_values
 from .search.limits import SearchTooLarge
@@ -30,7 +31,7 @@ def find_rules(counts: Counts, settings: Settings | None = None, progress: Progr
     require_variation(counts)
     method = METHODS[settings.method]
     values = counts.target.values or (None,)  # Only a nominal target has values. Any other needs a single run.
-    selections, baselines, rules, near_misses = [], [], [], []
+    selections, baselines, rules, near_misses, rest = [], [], [], [], []
     for done, value in enumerate(values):
         own = counts if value is None else counts.for_value(value)
         selection = _select(
@@ -41,6 +42,7 @@ def find_rules(counts: Counts, settings: Settings | None = None, progress: Progr
         baselines.append(replace(Baseline.of(own), value=value, min_bias=least_bias, intercept=selection.intercept))
         rules += selection.rules if value is None else [rule._replace(value=value) for rule in selection.rules]
         near_misses += [each._replace(rule=each.rule._replace(value=value)) for each in selection.near_misses]
+        rest += rest_of(selection.rules, own, value)
     task = selection.task
     model = RuleModel(
         rules=tuple(with_metrics(rules, counts)),
@@ -56,17 +58,24 @@ def find_rules(counts: Counts, settings: Settings | None = None, progress: Progr
         metrics=metric_names(counts),
         preparation=counts.preparation,
         spellings=spellings_of(counts),
-        period=_period(counts),
+        period=counts.period,
+        rest=tuple(rest),
+        sources=counts.sources,
+        changed=replace(settings, threads=None).to_options(),
     )
     seen = seen_values(counts, model.used_attributes, model.spellings)
-    notes = (*counts.notes, *_notes(model, method, task, selection.advice))
-    return replace(model, seen=seen, notes=notes, history=history_of(model, counts))
+    why_none = "" if rules else _why_none(model, task, selection.advice)
+    notes = tuple(filter(None, [*counts.notes, *_notes(model, method, task), why_none]))
+    return replace(model, seen=seen, notes=notes, why_none=why_none, history=history_of(model, counts))
 
 
 def require_outcome(counts: Counts) -> None:
     """Refuse counts that have trials only."""
     if not counts.target.name:
-        raise ClickstreamError("There is no outcome: name a target, or the columns of positives and trials.")
+        raise ClickstreamError(
+            "There is no outcome. Say what to explain: a page or an event to reach (`goal`), a column (`target`), "
+            "two columns such as clicks and views (`positives` and `trials`), or a `ratio` of two."
+        )
 
 
 def require_variation(counts: Counts) -> None:
@@ -74,7 +83,7 @@ def require_variation(counts: Counts) -> None:
     require_outcome(counts)
     target = counts.target
     if not len(counts):
-        problem = "There are no trials to learn from."
+        problem = "There are no rows to learn from."
     elif not counts.attributes:
         problem = "There are no attributes to make rules of."
     elif len(target.values) > 1 or counts.family.can_vary(counts.rate):
@@ -103,13 +112,7 @@ def _summed_steps(selections: list[Selection]) -> tuple[Step, ...]:
     return tuple(Step(steps[0].name, sum(step.rules for step in steps)) for steps in by_step)
 
 
-def _period(counts: Counts) -> tuple[str, str] | None:
-    if counts.days is None or not len(counts.days.group):
-        return None
-    return str(counts.days.labels[counts.days.group.min()]), str(counts.days.labels[counts.days.group.max()])
-
-
-def _notes(model: RuleModel, method: Method, task: Task, advice: str) -> list[str]:
+def _notes(model: RuleModel, method: Method, task: Task) -> list[str]:
     notes, counts, space = task.evidence.describe(), task.evidence.real, task.space
     if unused := [name for name in task.asked.to_options() if name in method.unused_options]:
         notes.append(f"The method {task.asked.method!r} has no use for {listing(unused)}.")
@@ -117,21 +120,30 @@ def _notes(model: RuleModel, method: Method, task: Task, advice: str) -> list[st
     if not model.exhaustive:
         notes.append("The beam search is not exhaustive: it may have missed rules.")
     elif depth < min(task.asked.depth or method.usual_depth, len(space.dimensions) - space.required):
-        notes.append(f"Searched to depth {depth}, as deep as is quick on these data; set the depth to go further.")
+        notes.append(
+            f"Rules have at most {plural(depth, 'condition')}, as more would be slow here; `depth` allows more."
+        )
     if counts.target.has_own_scale and not counts.sampled and not are_whole(counts.trials):
         notes.append(
-            "Some weights are fractional. The tests take a weight of 1 for one independent trial; "
-            "if the rows are a sample, give the weight as sampling_weight."
+            "Some weights are fractional. The tests take a weight of 1 for one independent observation; "
+            "if the rows are a sample, give the weight as `sampling_weight`."
         )
     has_units = counts.days or counts.visitors or counts.clusters or counts.input_rows
     if has_units and not model.is_joint:
-        notes.append(f"The p-values and intervals of the method {task.asked.method!r} take every trial as independent.")
-    if withheld := model.withheld:
-        others = f" and {plural(len(withheld) - 1, 'other rule')}" if len(withheld) > 1 else ""
+        notes.append(
+            f"The p-values and intervals of the method {task.asked.method!r} take the {model.target.nouns.trials} as "
+            "independent of each other."
+        )
+    if model.rules and (withheld := model.withheld):
+        others = f" and {plural(len(withheld) - 1, 'other subgroup')}" if len(withheld) > 1 else ""
         notes.append(f"Withheld {withheld[0].rule.text}{others}: {withheld[0].reason}.")
-    kinds = set(model.settings.conditions or ())
-    if not space.items and "equal" not in kinds:
-        notes.append(f"No subgroup can be made of {' and '.join(sorted(kinds))} conditions alone; add 'equal'.")
-    elif not model.rules and not withheld:
-        notes.append(advice or "No rule holds up.")
     return notes
+
+
+def _why_none(model: RuleModel, task: Task, advice: str) -> str:
+    kinds = set(model.settings.conditions or ())
+    if not task.space.items and "equal" not in kinds:
+        return f"No subgroup can be made of {' and '.join(sorted(kinds))} conditions alone; add 'equal'."
+    if withheld := model.withheld:
+        return f"Withheld {withheld[0].rule.text}, the best candidate: {withheld[0].reason}."
+    return advice or "No rule holds up."

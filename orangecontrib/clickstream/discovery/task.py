@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..base.text import amount
+from ..base.text import amount, plural
 from ..counts import Counts, Floats
 from ..options import Settings
 from ..rules import Conjunction, NearMiss, Rule, Step
@@ -101,11 +101,11 @@ class Task:
         settings = self.settings
         if trials < self.scoring.least_trials:
             least = amount(max(self.scoring.min_coverage, 1))
-            return f"Too small: it has {amount(trials)} trials, and a rule needs {least}."
+            return f"Too small: it has {self.evidence.real.target.nouns.of_trials(trials)}, and a rule needs {least}."
         if absent := set(settings.require) - {condition.attribute for condition in conditions}:
             return f"It lacks {', '.join(sorted(absent))}, which every rule must use."
         if len(conditions) > self.search.depth:
-            return f"Too long: the search went to depth {settings.depth}."
+            return f"Too long: the search tried up to {plural(settings.depth or 1, 'condition')}."
         if untried := [condition for condition in conditions if condition not in self.space.item_of]:
             return f"The search did not try the condition {untried[0]}."
         return None

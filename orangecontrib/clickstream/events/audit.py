@@ -25,7 +25,7 @@ _WORDING = {
     "folded": "Folded into page views",
     "no_visit": "In no visit",
     "later_events": "Later events of a visit",
-    "other_visits": "Visits that are no trials",
+    "other_visits": "Visits that do not count",
 }
 DROPPED = tuple(_WORDING)
 """These and `kept` add up to `lines`."""

@@ -36,6 +36,9 @@ from .query import LINES_PER_FILE, ROW, Events
 from .scratch import cache_folder
 from .store import Parsed, parse_file, tidy_cache
 
+NAMED_FILES = 3
+"""The audit, and so a report, names this many of the files."""
+
 
 def read_files(
     inputs: Sequence[PathLike],
@@ -131,7 +134,11 @@ def _audit(files: Sequence[Parsed], whole: Parsed) -> dict[str, Any]:
         "rejected": whole.rejected,
         "totals": whole.totals,
         "first_rejected": rejects[:SHOWN_REJECTS],
-        "input": {"files": len(files), "formats": sorted({file.format for file in files})},
+        "input": {
+            "files": len(files),
+            "formats": sorted({file.format for file in files}),
+            "names": [without_addresses(Path(file.name).name) for file in files[:NAMED_FILES]],
+        },
     }
 
 

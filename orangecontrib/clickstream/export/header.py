@@ -2,9 +2,8 @@
 
 import json
 
-from ..base.text import plural, significant
+from ..base.text import amount, plural, significant
 from ..context.derivations import derivations
-from ..present.rules import training_data
 from ..rules import RuleModel
 from ..rules.chooser import Chooser
 
@@ -22,7 +21,7 @@ def header(model: RuleModel, marker: str, usage: str) -> str:
     lines = [
         usage,
         f"{plural(len(model), 'rule')} on {outcome}, learned by the method '{model.settings.method}' from "
-        f"{training_data(model)}.{overall}",
+        f"{_training_data(model)}.{overall}",
     ]
     return _comment(model, marker, lines)
 
@@ -30,6 +29,14 @@ def header(model: RuleModel, marker: str, usage: str) -> str:
 def chooser_header(chooser: Chooser, marker: str, usage: list[str]) -> str:
     """Say the same of a policy or a plan."""
     return _comment(chooser, marker, [*usage, "The first line that a row meets decides."])
+
+
+def _training_data(model: RuleModel) -> str:
+    """Name what a model was learned from, without the user's text: `12,000 trials from 2024-03-04 to 2024-03-10`."""
+    whole, period = model.baselines[0], " from {} to {}".format(*model.period) if model.period else ""
+    if not model.target.has_own_scale:
+        return f"sums of {amount(whole.positives)} over {amount(whole.trials)}{period}"
+    return f"{amount(whole.trials)} trials{period}"
 
 
 def _comment(model: RuleModel | Chooser, marker: str, purpose: list[str]) -> str:

@@ -7,7 +7,14 @@ import pandas as pd
 
 from ..base.text import amount, plural
 from ..context.derivations import derivations
-from ..present.rules import METHOD_SENTENCES, near_miss_sentence, rule_listing, sentence, training_data, unit_sentence
+from ..present.rules import (
+    METHOD_SENTENCES,
+    near_miss_sentence,
+    overall_sentence,
+    rule_listing,
+    sentence,
+    unit_sentence,
+)
 from ..rules import RuleModel
 from .charts import rate_bars, reach_dots
 from .page import page
@@ -19,7 +26,7 @@ FINDINGS = 3
 
 def to_html(model: RuleModel) -> str:
     """Write the report as one page with no scripts and no links."""
-    parts = [f'<p class="aside">Learned from {training_data(model)}.</p>']
+    parts = [f'<p class="aside">{escape(overall_sentence(model))}</p>']
     for own in model.per_value():
         if model.target.values:
             parts.append(f"<h1>{escape(f'{own.target.name} = {own.target.positive}')}</h1>")

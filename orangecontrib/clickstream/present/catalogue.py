@@ -18,13 +18,13 @@ from ..discovery.select.verdict import Verdict
 from ..rules import Conjunction, Rule, RuleModel, wording
 from ..rules.metrics import metric_names, with_metrics
 from .chance import Chance, funnel, own_chance
-from .rules import near_miss_listing, sentence
-from .tables import Column, Listing, factor_text, rate_column, signed, trials_column
+from .rules import near_miss_listing, sentence, with_gains
+from .tables import Column, Listing, rate_column, relative_text, signed, trials_column
 
 USER_MADE = "✎ "
 Positions = NDArray[np.intp]
 """Places among a catalogue's rules."""
-_P = Column("log10_p", "p", p_value, "Against the rows that fail only this condition; not corrected", width=72)
+_P = Column("log10_p", "Raw p", p_value, "Against the rows that fail only this condition; not corrected", width=72)
 
 
 class Focus(NamedTuple):
@@ -63,13 +63,13 @@ class Explanation:
     is_near_miss: bool = False
 
     def parent_listing(self, target: Target) -> Listing:
-        """List what each condition adds: as a factor, or for a mean as a difference."""
+        """List what each condition adds: relatively, or for a mean as a difference."""
         frame = _comparison_frame(self.parents, [each.parent for each in self.parents])
-        key, write = ("ratio", factor_text) if target.effect_noun == "factor" else ("difference", signed)
+        key, write = ("ratio", relative_text) if target.effect_noun == "factor" else ("difference", signed)
         columns = [
             Column("condition", "Condition", stretch=True),
             rate_column(target, "parent_rate", "Without", f"The {target.noun} without this condition"),
-            Column(key, "Adds", write, f"The {target.noun} with the condition, against without", width=62),
+            Column(key, "Adds", write, f"The {target.noun} with the condition, against without", width=90),
         ]
         return Listing(frame, [*columns, _P])
 
@@ -97,7 +97,7 @@ class Catalogue:
             added = with_metrics(added, counts)
         kinds = {each.attribute: self.offers[each.attribute].kind for rule in added for each in rule.conditions}
         self.rules = replace(learned, rules=(*learned, *added), attributes={**kinds, **learned.attributes})
-        self.frame = self.rules.to_frame().astype({"rule": "string[pyarrow]"})  # Filters several times faster.
+        self.frame = with_gains(self.rules.to_frame()).astype({"rule": "string[pyarrow]"})  # Filters much faster.
         is_own = np.array([rule.user_made for rule in self.rules], bool)
         self.frame.loc[is_own, "rule"] = USER_MADE + self.frame.loc[is_own, "rule"]
         self.near_misses = near_miss_listing(learned)

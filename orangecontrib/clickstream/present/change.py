@@ -1,6 +1,6 @@
 """Why the rate changed, as sentences, a table and the steps of a waterfall."""
 
-from collections.abc import Mapping
+from dataclasses import replace
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -8,39 +8,17 @@ import pandas as pd
 
 from ..analysis.change.comparison import MIX, OVERALL, RATE, REST, Comparison
 from ..analysis.change.periods import Period
-from ..base.text import amount, percent, significant
+from ..base.text import amount, capitalised, percent, significant
 from ..context.calendar import MONTHS, WEEKDAYS
 from ..counts import Target
+from ..counts.nouns import Nouns
+from .rules import gained_column
 from .sections import Section
-from .tables import Column, Listing, rate_name, rate_text, ratio_sides, signed
+from .tables import Column, Listing, rate_name, rate_text
 
 KIND_NAMES = {RATE: "its own rate", MIX: "its share", OVERALL: "all alike", REST: ""}
 SIZEABLE_REST = 0.15
 """The rest gets a sentence if it is this large beside the weightiest cause."""
-
-
-class Nouns(NamedTuple):
-    """These are the data's own words for what is counted."""
-
-    trials: str
-    positives: str
-    rate: str
-
-    @classmethod
-    def of(cls, target: Target, preparation: Mapping[str, Any]) -> "Nouns":
-        if sides := ratio_sides(target):
-            return cls(sides[1], sides[0], target.name)
-        goal, trials = preparation.get("goal"), preparation.get("trials")
-        if goal and not trials:
-            trials = "page views" if preparation.get("per") == "view" else "visits"
-        if not target.is_share:
-            return cls(trials or "the traffic", f"in {target.name}", f"The mean of {target.name}")
-        if goal:
-            return cls(str(trials), f"{trials} that reach {goal}", f"The share of {trials} that reach {goal}")
-        if trials:
-            return cls(trials, target.name, f"The rate of {target.name}")
-        value = "" if target.positive in ("1", "True", "true", "yes", None) else f" = {target.positive}"
-        return cls("the traffic", f"with {target.name}{value}", f"The rate of {target.name}{value}")
 
 
 class Step(NamedTuple):
@@ -57,7 +35,7 @@ class Step(NamedTuple):
 
 
 def nouns_of(comparison: Comparison) -> Nouns:
-    return Nouns.of(comparison.target, comparison.timeline.counts.preparation)
+    return comparison.target.nouns
 
 
 def difference_text(target: Target, difference: float) -> str:
@@ -92,7 +70,7 @@ def headline(comparison: Comparison) -> str:
 
 def subject(comparison: Comparison) -> str:
     """Say what is compared, and when."""
-    rate = nouns_of(comparison).rate
+    rate = capitalised(nouns_of(comparison).rate)
     if comparison.periods is None:
         return f"{rate}, in the later input against the earlier one"
     before, after = map(period_text, comparison.periods)
@@ -134,7 +112,7 @@ def cause_listing(comparison: Comparison) -> Listing:
         Column(
             "contribution", "Contribution", lambda part: difference_text(target, part), "These add up to the change"
         ),
-        Column("gained", "Gained", signed, f"The contribution in the later period's {nouns.positives}"),
+        replace(gained_column(target), tip=f"The contribution in the later period's {nouns.positives}"),
         Column("rate_before", rate_name(target), rates, also=("rate_after",)),
         Column("share_before", "Share", shares, f"Of {nouns.trials}", also=("share_after",)),
     ]
@@ -174,7 +152,8 @@ def _cause_sentence(comparison: Comparison, row: Any) -> str:
         verb = "grew" if row.share_after > row.share_before else "shrank"
         return f"{row.rule} {verb} from {before} to {after} of {nouns.trials}, at {show(row.rate_after)}: {part}."
     verb, when = "rose" if row.contribution > 0 else "fell", _when(comparison, row.first_day, row.last_day)
-    size = f"{part}, about {amount(float(f'{abs(row.gained):.2g}'))} {nouns.positives}"
+    what = nouns.positives if comparison.target.is_share else f"in {nouns.positives}"
+    size = f"{part}, or about {amount(float(f'{abs(row.gained):.2g}'))} {what}"
     if row.kind == OVERALL:
         where = "everywhere else" if any(cause.kind == RATE for cause in comparison.causes) else "everywhere alike"
         return f"The {comparison.target.noun} {verb} {where}{when}: {size}."

@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from ..analysis.evaluation import Evaluation, Result
-from ..base.text import significant
+from ..base.text import capitalised, significant
 from ..counts import Target
 from .tables import ARROW, RULE, Column, Listing, interval_column, rate_column, whole_text
 
@@ -15,14 +15,14 @@ FIGURES = {
     "rate_high": "Rate of the high segment",
     "rate_low": "Rate of the low segment",
     "rate_default": "Rate of the default segment",
-    "coverage_high": "Coverage of the high segment",
-    "coverage_low": "Coverage of the low segment",
-    "coverage_default": "Coverage of the default segment",
-    "weighted_bias": "Weighted bias",
+    "coverage_high": "Share of the high segment",
+    "coverage_low": "Share of the low segment",
+    "coverage_default": "Share of the default segment",
+    "weighted_bias": "{Gains} gained",
     "rules": "Number of rules",
-    "mean_length": "Mean length",
-    "weighted_length": "Length, weighted by coverage",
-    "redundancy": "Rules on a covered trial",
+    "mean_length": "Conditions in a rule",
+    "weighted_length": "Conditions, weighted by size",
+    "redundancy": "Rules that apply at once",
     "precision_high": "Precision, high",
     "recall_high": "Recall, high",
     "f1_high": "F, high",
@@ -41,11 +41,11 @@ HEADLINES = {
     "auc": "AUC",
     "rmse": "RMSE",
     "log_loss": "Log loss",
-    "weighted_bias": "Weighted bias",
+    "weighted_bias": "{Gains} gained",
     "rate_high": "▲ Rate",
-    "coverage_high": "▲ Coverage",
+    "coverage_high": "▲ Share",
     "rate_low": "▼ Rate",
-    "coverage_low": "▼ Coverage",
+    "coverage_low": "▼ Share",
     "rules": "Rules",
 }
 """The figures by which learners are compared at a glance, with short names."""
@@ -66,9 +66,12 @@ def figure_text(target: Target, name: str, mean: float, stdev: float = 0) -> str
 
 
 def _titles(titles: dict[str, str], target: Target) -> dict[str, str]:
-    """Put the target's own noun, such as `ratio`, in place of `rate`."""
-    noun = target.noun
-    return {key: title.replace("Rate", noun.capitalize()).replace(" rate", f" {noun}") for key, title in titles.items()}
+    """Put the target's own nouns in: `ratio` in place of `rate`, and what is gained."""
+    noun, gains = target.noun, capitalised(target.nouns.gains)
+    return {
+        key: title.replace("Rate", noun.capitalize()).replace(" rate", f" {noun}").format(Gains=gains)
+        for key, title in titles.items()
+    }
 
 
 def headline_listing(evaluation: Evaluation) -> Listing:
@@ -96,10 +99,11 @@ def confusion_listing(result: Result) -> Listing:
     """List the held-out trials of one run by the segment that they were put in."""
     matrix = result.confusion
     trials = matrix["trials"] if "trials" in matrix else matrix.sum(axis=1)
-    titles = {} if result.target.has_own_scale else {"trials": "Denominator", result.target.sum_noun: "Numerator"}
-    counts = [Column(key, titles.get(key, key.capitalize()), whole_text, width=120) for key in matrix]
+    nouns, positives = result.target.nouns, result.target.sum_noun
+    titles = {"trials": nouns.trials, positives: nouns.positives}
+    counts = [Column(key, capitalised(title), whole_text) for key, title in titles.items()]
     return Listing(
-        matrix.assign(rate=matrix[result.target.sum_noun] / trials).reset_index(),
+        matrix.assign(trials=trials, rate=matrix[positives] / trials).reset_index(),
         [Column("segment", "Predicted segment", colour=str), *counts, rate_column(result.target)],
     )
 
@@ -111,10 +115,10 @@ def held_out_listing(result: Result) -> Listing:
         ARROW,
         RULE,
         Column("folds", "Folds", tip="In how many folds the same rule was found"),
-        Column("trials", "Trials", whole_text, "In a training fold"),
+        Column("trials", capitalised(target.nouns.trials), whole_text, "In a training fold"),
         rate_column(target, "rate", "Found at", f"Its {target.noun} where it was learned"),
         rate_column(target, "held_out_rate", "Held out", f"Its {target.noun} in data that it was not learned from"),
-        Column("held_out_trials", "Held-out trials", whole_text),
+        Column("held_out_trials", f"Held-out {target.nouns.trials}", whole_text),
         interval_column(target, "held_out_rate"),
         Column("verdict", "Verdict", tip="By its held-out test across the units, corrected for the number of rules"),
     ]

@@ -6,10 +6,10 @@ from collections.abc import Callable
 import pandas as pd
 
 from ..analysis.experiments.reading import Reading
-from ..base.text import amount, percent, plural, significant
+from ..base.text import ENDLESS_FACTOR, amount, p_value, percent, plural, relative, significant
 from ..counts import Target
 from .sections import Section
-from .tables import ARROWS, Column, Listing, factor_text, rate_column, ratio_sides
+from .tables import ARROWS, Column, Listing, rate_column, relative_text, trials_column
 
 MOST_NAMED = 3
 _ARM = Column("arm", "Arm")
@@ -82,9 +82,10 @@ def for_whom(reading: Reading) -> str:
         return "No subgroup was found in which an arm does better or worse, against the control, than elsewhere."
     row = found.loc[found["p"].idxmin()]
     others = f" That is the clearest of {len(found)} subgroups." if len(found) > 1 else ""
+    here = relative(row["ratio"])
     return (
-        f"Where {row['rule']}, {outcome_name(reading.target)} with {row['arm']} is {factor_text(row['ratio'])} that "
-        f"with {reading.control}, and elsewhere {factor_text(row['ratio_elsewhere'])}.{others}"
+        f"Where {row['rule']}, {row['arm']} makes {outcome_name(reading.target)} {here}, against {reading.control}. "
+        f"Elsewhere it makes it {relative(row['ratio_elsewhere'])}.{others}"
     )
 
 
@@ -102,10 +103,14 @@ def recommendation(reading: Reading) -> str:
         return f"{best} for everyone did best{', after costs' if settings.cost else ''}.{doubt}{tried}"
     low, high = advice.gain.interval()
     is_money = settings.value is not None or bool(settings.cost)
-    what = "" if is_money else f" in {reading.target.name}"
+    what = "" if is_money else f" {'' if reading.target.is_share else 'in '}{reading.target.nouns.positives}"
     size = 1000 if reading.target.has_own_scale else 1
     share = f", or {percent(advice.gain.value / abs(advice.best_worth), 2)}" if advice.best_worth else ""
-    per = "1,000 trials" if reading.target.has_own_scale else f"unit of {_trials_title(reading.target)}"
+    per = (
+        reading.target.nouns.of_trials(1000)
+        if reading.target.has_own_scale
+        else f"unit of {reading.target.nouns.trials}"
+    )
     doubt = "" if low > 0 else f" That could be chance, so {best} for everyone may do as well."
     gain, least, most = (significant(size * each).replace("-", "−") for each in (advice.gain.value, low, high))
     return (
@@ -115,9 +120,8 @@ def recommendation(reading: Reading) -> str:
 
 
 def outcome_name(target: Target) -> str:
-    """Name what is compared: `the rate of bought`, `the mean of revenue`."""
-    positive = "" if target.positive in (None, "1", "yes", "true", "True") else f" = {target.positive}"
-    return f"the {target.noun} of {target.name}{positive}"
+    """Name what is compared: `the share of rows with bought`, `the mean of revenue`."""
+    return target.nouns.rate
 
 
 def arm_listing(reading: Reading) -> Listing:
@@ -126,12 +130,12 @@ def arm_listing(reading: Reading) -> Listing:
     columns = [
         _ARM,
         Column("verdict", "Verdict", colour=_VERDICT_COLOURS.get),
-        Column("trials", _trials_title(target), amount),
+        trials_column(target),
         rate_column(target),
         Column("difference", "Difference", difference, "From the control; for a rate, in percentage points"),
         _interval_column("difference", difference),
-        Column("ratio", "Relative", factor_text, "To the control"),
-        _interval_column("ratio", factor_text),
+        Column("ratio", "Relative", relative_text, "To the control"),
+        _interval_column("ratio", _signed_change),
         Column("p", "Corrected p", _p_text, "Corrected for the number of arms"),
     ]
     return Listing(reading.arms.reset_index(), columns)
@@ -144,12 +148,12 @@ def subgroup_listing(reading: Reading) -> Listing:
         Column("direction", " ", ARROWS.get, "▲ a higher ratio than elsewhere, ▼ a lower one", colour=str, width=22),
         _ARM,
         Column("rule", "Subgroup", stretch=True),
-        Column("trials", _trials_title(target), amount, "In this arm and the control"),
+        trials_column(target, "In this arm and the control"),
         rate_column(target, tip="With this arm"),
         rate_column(target, "control_rate", "Control", "With the control"),
-        Column("ratio", "Relative", factor_text, "The arm's to the control's, in the subgroup"),
-        _interval_column("ratio", factor_text),
-        Column("ratio_elsewhere", "Elsewhere", factor_text, "The same ratio outside the subgroup"),
+        Column("ratio", "Relative", relative_text, "The arm's to the control's, in the subgroup"),
+        _interval_column("ratio", _signed_change),
+        Column("ratio_elsewhere", "Elsewhere", relative_text, "The same ratio outside the subgroup"),
         Column("p", "Corrected p", _p_text, "That the two ratios differ, corrected for the search and the arms"),
     ]
     return Listing(reading.subgroups, columns)
@@ -191,7 +195,7 @@ def _needed(reading: Reading) -> str:
     if reading.visitors is not None:
         size = plural(_rounded(more * reading.visitors), "more visitor")
     elif reading.target.has_own_scale:
-        size = plural(_rounded(more * arms["trials"].sum()), "more trial")
+        size = f"{amount(_rounded(more * arms['trials'].sum()))} more {reading.target.nouns.trials}"
     else:
         size = f"{significant(more + 1, 2)} times the data"
     seen = abs(arms["ratio"][arm] - 1)
@@ -214,11 +218,6 @@ def _round_percent(share: float) -> str:
     return f"{100 * share:.4g} %"
 
 
-def _trials_title(target: Target) -> str:
-    sides = ratio_sides(target)
-    return sides[1] if sides else "Trials"
-
-
 def _difference_text(reading: Reading) -> Callable[[float], str]:
     """Give the function that writes differences, all with the decimals that show the surest interval to two digits."""
     scale, unit = (100, " pt") if reading.target.is_share else (1, "")
@@ -234,10 +233,17 @@ def _difference_text(reading: Reading) -> Callable[[float], str]:
 
 def _interval_column(key: str, write: Callable[[float], str]) -> Column:
     def both_ends(low: float, high: float) -> str:
-        return f"{write(low).removesuffix(' pt')} to {write(high).removeprefix('×').removesuffix(' pt')}"
+        return f"{write(low).removesuffix(' pt')} to {write(high).removesuffix(' pt')}"
 
     return Column(f"{key}_low", "Interval", both_ends, also=(f"{key}_high",))
 
 
+def _signed_change(ratio: float) -> str:
+    """Write a ratio as a change, which is short enough for the end of an interval: `+12 %`."""
+    if not ratio < ENDLESS_FACTOR:
+        return "+∞"
+    return f"{100 * (ratio - 1):+z,.{1 if abs(ratio - 1) < 0.0995 else 0}f} %".replace("-", "−")
+
+
 def _p_text(p: float) -> str:
-    return "< 0.001" if p < 0.001 else f"{p:.2g}"
+    return p_value(math.log10(p) if p > 0 else -math.inf)

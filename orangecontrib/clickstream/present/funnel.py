@@ -1,17 +1,15 @@
 """A funnel as tables and in plain words."""
 
-import math
-
 import pandas as pd
 
 from ..analysis.funnel import FunnelResult, gained
 from ..base.text import amount, p_value, percent, plural
 from ..pipeline.funnel import StepCounts
 from ..rules import RuleModel
+from .rules import near_miss_sentence
 from .sections import Section
 from .tables import ARROW, ARROWS, RULE, Column, Listing, signed
 
-SMALLEST_SHOWN_P = 0.001
 _GO_ON = "The share of the visits at the step before that go on to this one"
 _STEP = Column("step", "Step", stretch=True)
 
@@ -59,9 +57,9 @@ def rule_listing(rules: pd.DataFrame) -> Listing:
             RULE,
             Column("trials", "Visits", amount, "The subgroup's visits at the step before"),
             Column("rate", "Go on", percent, _GO_ON),
-            Column("expected", "Expected", percent, "The share that the step's other rules lead one to expect"),
+            Column("expected", "Expected", percent, "The share that would go on without this rule"),
             Column("gained", "Visits gained", signed, "How many more go on than expected"),
-            Column("log10_p", "Corrected p", _p_text, "Corrected for all the rules that were tried at this step"),
+            Column("log10_p", "Corrected p", p_value, "Corrected for all the subgroups that were tried at this step"),
         ],
     )
 
@@ -131,9 +129,7 @@ def why_no_rules(stage: StepCounts, model: RuleModel | None) -> str:
         is_mixed = stage.counts is not None and 0 < stage.counts.rate < 1
         return "Nothing describes the visits." if is_mixed else "All visits do alike here, so no subgroup stands out."
     lines = ["No subgroup passes this step more or less often than chance would explain."]
-    for miss in model.near_misses[:1]:
-        figures = f"{percent(miss.rule.rate)} of {plural(miss.rule.trials, 'visit')}"
-        lines.append(f"The nearest miss is {miss.rule.text}, at {figures}: {miss.reason}.")
+    lines += [f"The nearest miss: {near_miss_sentence(model, miss)}" for miss in model.near_misses[:1]]
     return "\n\n".join(lines)
 
 
@@ -145,7 +141,3 @@ def _widest_gap(funnel: FunnelResult) -> list[str]:
     widest = steps.loc[steps["change"].abs().idxmax()]
     rates = f"{percent(widest['rate A'])} go on in A, and {percent(widest['rate B'])} in B"
     return [f"They differ most on the way to {widest['step']}: {rates}."]
-
-
-def _p_text(log10_p: float) -> str:
-    return f"< {SMALLEST_SHOWN_P}" if log10_p < math.log10(SMALLEST_SHOWN_P) else p_value(log10_p)

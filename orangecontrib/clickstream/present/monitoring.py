@@ -5,15 +5,26 @@ from collections.abc import Callable
 import pandas as pd
 
 from ..analysis.monitoring import FADED, HOLDS, REVERSED, SHIFT, UNSURE, WHOLE, Alarm, Monitoring
-from ..base.text import p_value, percent, plural
+from ..base.text import capitalised, p_value, percent, plural
 from ..counts import Target
 from .change import difference_text
 from .sections import Section
-from .tables import ARROW, RULE, TRIALS, Column, Listing, factor_text, rate_column, rate_name, rate_text, signed
+from .tables import (
+    ARROW,
+    RULE,
+    Column,
+    Listing,
+    rate_column,
+    rate_name,
+    rate_text,
+    relative_text,
+    signed,
+    trials_column,
+)
 
 STATUS_SIGNS = {
     HOLDS: "✓ holds",
-    UNSURE: f"? {UNSURE}",
+    UNSURE: "? cannot tell",
     FADED: "⚠ faded",
     REVERSED: "⚠ reversed",
     SHIFT: "⚠ site shift",
@@ -43,7 +54,7 @@ def subject(monitoring: Monitoring) -> str:
     """Say what was watched, and when."""
     target, periods = monitoring.target, monitoring.periods["period"]
     when = "" if periods.iloc[0] == WHOLE else f", {' to '.join(dict.fromkeys(periods.iloc[[0, -1]]))}"
-    return f"The {target.noun} of {target.name}{when}, against the saved rules."
+    return f"{capitalised(target.nouns.rate)}{when}, against the saved rules."
 
 
 def alarm_line(alarm: Alarm) -> str:
@@ -83,15 +94,16 @@ def summary_listing(monitoring: Monitoring, target: Target) -> Listing:
 def rule_period_listing(monitoring: Monitoring, target: Target, rule: str) -> Listing:
     """List the periods of one rule."""
     frame: pd.DataFrame = monitoring.rules[monitoring.rules["rule"] == rule]
-    p = Column("log10_p", "p", p_value, "Of fading, corrected")
-    return Listing(frame, [_PERIOD, _STATUS, TRIALS, *_now_and_learned(target), p])
+    p = Column("log10_p", "Corrected p", p_value, "That the rule has faded, corrected for the rules and periods")
+    return Listing(frame, [_PERIOD, _STATUS, trials_column(target), *_now_and_learned(target), p])
 
 
 def site_period_listing(monitoring: Monitoring, target: Target) -> Listing:
     """List the periods of the whole site."""
-    bias = Column("weighted_bias", "Gained by the rules", signed, "What the high segment gains and the low one lacks")
+    gains = f"{capitalised(target.nouns.gains)} gained"
+    bias = Column("weighted_bias", gains, signed, "What the high rules have above the overall rate, and the low below")
     expected = rate_column(target, "expected_rate", "Expected", "By the rules, for this traffic and these weekdays")
-    return Listing(monitoring.periods, [_PERIOD, _STATUS, TRIALS, rate_column(target), expected, bias])
+    return Listing(monitoring.periods, [_PERIOD, _STATUS, trials_column(target), rate_column(target), expected, bias])
 
 
 def new_subgroup_listing(monitoring: Monitoring, target: Target) -> Listing:
@@ -99,7 +111,7 @@ def new_subgroup_listing(monitoring: Monitoring, target: Target) -> Listing:
     columns = [
         ARROW,
         RULE,
-        TRIALS,
+        trials_column(target),
         rate_column(target),
         rate_column(target, "predicted_rate", "Model expects"),
         Column("alarm", "Alarm", {True: "⚠ yes", False: "no"}.get, "Is it large, and absent from the training data?"),
@@ -112,4 +124,4 @@ def _now_and_learned(target: Target) -> list[Column]:
         return [Column(key, title, write), Column(f"learned_{key}", "Learned", lambda value: f"({write(value)})")]
 
     rates = pair("rate", rate_name(target), rate_text(target))
-    return rates + pair("lift", "Lift", factor_text) + pair("coverage", "Coverage", percent)
+    return rates + pair("lift", "Against overall", relative_text) + pair("coverage", "Share", percent)

@@ -6,23 +6,30 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..base.text import amount, p_value, percent, plural, significant
+from ..base.text import amount, capitalised, exact, joined, p_value, percent, plural, significant
 from ..counts import Floats, Target
-from ..rules import Baseline, Condition, NearMiss, Rule, RuleModel
+from ..counts.nouns import Nouns
+from ..counts.targets import RateTarget
+from ..rules import Baseline, Condition, Conjunction, NearMiss, Rule, RuleModel
+from ..rules.frame import rule_frame
 from .tables import (
     ARROW,
     RULE,
     Column,
     Listing,
+    against,
     factor_text,
     interval_column,
     rate_column,
     ratio_sides,
+    relative_text,
     signed,
     size_text,
     trials_column,
+    whole_text,
 )
 
+REST = "Everything else"
 METHOD_SENTENCES = {
     "significant": "Every rule passed a test that allows for the number of subgroups tried. It tells something that "
     "the other rules do not, and each of its conditions makes a difference of its own.",
@@ -38,30 +45,53 @@ _NARROW_RULE = replace(RULE, width=190)
 _SIGNS_IN_WORDS = {"=": " is ", "≠": " is not ", " in ": " is one of ", " < ": " is under ", " ≥ ": " is at least "}
 
 
+def with_gains(frame: pd.DataFrame) -> pd.DataFrame:
+    """Add to a model's `to_frame` what each rule has `gained`, and its rate `relative` to what is expected.
+
+    The gain is in positives, against what the rule's trials would have had without it. A loss is negative.
+    """
+    with np.errstate(divide="ignore", invalid="ignore"):
+        quotient = np.where(frame["expected"] > 0, frame["rate"] / frame["expected"], np.nan)
+    return frame.assign(gained=frame["positives"] - frame["trials"] * frame["expected"], relative=quotient)
+
+
+def rest_frame(model: RuleModel) -> pd.DataFrame:
+    """Give what meets no rule as a row like those of `with_gains`. It is no finding, so it has no test and no gain."""
+    frame = with_gains(rule_frame(model.rest, model.target, model.baselines, model.metrics))
+    untested = ["expected", "relative", "gained", "factor", "effect", "rate_low", "rate_high", "p", "log10_p", "p_raw"]
+    return frame.assign(rule=REST, direction="default", **{name: np.nan for name in untested if name in frame})
+
+
 def rule_listing(model: RuleModel, frame: pd.DataFrame, narrow: bool = False) -> Listing:
-    """List the rules of a model's `to_frame`. A `narrow` listing has arrows for directions, and a short last title."""
-    target, sides = model.target, ratio_sides(model.target)
-    whole = f"the sum of {sides[1]}" if sides else "page views, or other trials"
+    """List the rules of a model's `to_frame`, with what each gains. A `narrow` listing leaves room for other panes."""
+    target, nouns = model.target, model.target.nouns
+    basis = "what is expected" if model.is_joint else "the overall figure"
     return Listing(
-        frame,
+        frame if "gained" in frame else with_gains(frame),
         [
-            *(
-                (ARROW, _value(target), _NARROW_RULE)
-                if narrow
-                else (RULE, _value(target), Column("direction", "Direction"))
-            ),
-            rate_column(target),
-            replace(interval_column(target), tip="The dashed line stands for all the data", width=104),
-            *(_expected_and_effect(target) if model.is_joint else ()),
-            Column("lift", "Lift", factor_text, f"The rule's {target.noun} over the overall {target.noun}"),
-            *([Column("positives", sides[0], amount, "The sum of the ratio's numerator")] if sides else ()),
+            ARROW,
+            _value(target),
+            _NARROW_RULE if narrow else RULE,
+            rate_column(target, tip=capitalised(nouns.rate)),
+            replace(interval_column(target), width=104),
+            *([_expected(target)] if model.is_joint else ()),
+            Column("relative", "Difference", relative_text, f"The rule's {target.noun} against {basis}"),
+            *([_effect(target)] if model.is_scorecard else ()),
+            gained_column(target),
+            *([Column("positives", capitalised(nouns.gains), amount, "The rule's sum of it")] if ratio_sides(target) else ()),
             trials_column(target),
-            Column("coverage", "Coverage", percent, f"The rule's share of all {whole}"),
-            Column("excess", "Excess", signed, f"What the rule has beyond what the overall {target.noun} would give"),
-            Column("log10_p", "p" if narrow else "Corrected p", p_value, "Corrected for all the rules that were tried"),
+            Column("coverage", "Share", percent, f"The rule's share of all {nouns.trials}"),
+            Column("log10_p", "Corrected p", p_value, "Corrected for all the subgroups that were tried"),
             *metric_columns(model, frame),
         ],
     )
+
+
+def gained_column(target: Target) -> Column:
+    """Describe the column `gained` of `with_gains`. More of a ratio's numerator may be a cost, so that is no gain."""
+    nouns = target.nouns
+    title = f"Extra {nouns.gains}" if ratio_sides(target) else f"{capitalised(nouns.gains)} gained"
+    return Column("gained", title, signed, f"The rule's {nouns.positives}, less those that were expected of it")
 
 
 def overall_rates(frame: pd.DataFrame, model: RuleModel) -> Floats:
@@ -82,8 +112,8 @@ def metric_columns(model: RuleModel, frame: pd.DataFrame) -> list[Column]:
 def near_miss_listing(model: RuleModel) -> Listing:
     """List the rules that fell short, each with its reason."""
     target, frame = model.target, model.near_miss_frame()
-    more_data = Column("more_data", "Needs", _more_data_text, "With so much data, a difference of this size would pass")
-    figures = rate_column(target), _expected_and_effect(target)[0], more_data
+    more_data = Column("more_data", "Needs", more_data_text, "With so much data, a difference of this size would pass")
+    figures = rate_column(target), _expected(target), trials_column(target), more_data
     return Listing(
         frame, [_value(target), Column("rule", "Near miss"), *figures, Column("reason", "Why not", stretch=True)]
     )
@@ -94,112 +124,163 @@ def near_miss_sentence(model: RuleModel, miss: NearMiss) -> str:
     rule, target = miss.rule, model.target
     name = rule.text if rule.value is None else f"{rule.text} (for {rule.value})"
     size = size_text(target, rule.trials, rule.positives)
-    text = f"{name}, at {target.format(rule.rate)} in {size}: {miss.reason}."
-    needed = _more_data_text(miss.more_data)
-    return f"{text} If the difference is real, it would pass with {needed}." if needed else text
+    expected = "" if rule.expected is None else f", where {target.format(rule.expected)} is expected"
+    text = f"{name} has {target.format(rule.rate)} in {size}{expected}. But {miss.reason}."
+    needed = more_data_text(miss.more_data)
+    return f"{text} If the difference is real, {needed} would show it." if needed else text
 
 
 def sentence(model: RuleModel, rule: Rule, baseline: Baseline | None = None) -> str:
-    """Put a rule in plain words. Give a `baseline` if it was counted on other data than the model's."""
-    whole, target = baseline or model.baseline(rule.value), model.target
+    """Put a rule in plain words, with what it gains. Give a `baseline` if it was counted on other data."""
+    whole = baseline or model.baseline(rule.value)
     if math.isnan(rule.rate):
-        return f"There are no {'rows' if ratio_sides(target) else 'trials'} where {_where(rule)}."
-    excess = rule.positives - rule.trials * whole.rate
-    size, more = size_text(target, rule.trials, rule.positives), "more" if excess > 0 else "less"
-    if sides := ratio_sides(target):
-        more += f" {sides[0]}"
-    else:
-        size += f" ({percent(rule.trials / whole.trials, 2)} of all)"
-        more = f"{'more' if excess > 0 else 'fewer'} positives" if target.is_share else f"{more} in total"
+        nothing = "rows" if ratio_sides(model.target) else model.target.nouns.trials
+        return f"There are no {nothing} {where(rule.conditions)}."
+    return f"{rate_sentence(model, rule, whole)} {gain_sentence(model, rule, whole)}"
+
+
+def rate_sentence(model: RuleModel, rule: Rule, whole: Baseline | None = None) -> str:
+    """Set a rule's rate against what is expected without it."""
+    target, whole = model.target, whole or model.baseline(rule.value)
+    text = f"{capitalised(where(rule.conditions))}, {_nouns(model, rule).rate} is {target.format(rule.rate)}"
+    if not rule.conditions:
+        return f"{text}."
+    expected, basis = _basis(model, rule, whole)
+    if expected > 0 and 0 < rule.rate < math.inf:
+        return f"{text}, which is {against(rule.rate / expected, f'the {target.format(expected)} {basis}')}."
+    return f"{text}, against {target.format(expected)} {basis}."
+
+
+def gain_sentence(model: RuleModel, rule: Rule, whole: Baseline | None = None) -> str:
+    """Say how large a rule is, and what it gains or costs."""
+    target, nouns, whole = model.target, _nouns(model, rule), whole or model.baseline(rule.value)
+    if not rule.conditions:
+        return f"That is {size_text(target, rule.trials, rule.positives)}."
+    share = percent(rule.trials / whole.trials, 2)
+    if ratio_sides(target):
+        of_numerator = percent(rule.positives / whole.positives if whole.positives else math.nan, 2)
+        return f"It has {of_numerator} of all {nouns.positives} and {share} of all {nouns.trials}."
+    gained = rule.positives - rule.trials * _basis(model, rule, whole)[0]
+    size = whole_text(abs(gained)) if abs(gained) >= 10 or target.is_share else significant(abs(gained), 2)
+    what = nouns.positives if target.is_share else f"in {nouns.positives}"
+    if target.is_share and size in ("0", "1"):
+        size, what = "1 or none" if size == "0" else "1", f"of the {nouns.positives}"
+    verb = "gains" if gained > 0 else "loses"
+    return f"With {nouns.of_trials(rule.trials)} ({share} of all), it {verb} about {size} {what}."
+
+
+def metrics_sentence(model: RuleModel, rule: Rule) -> str:
+    """Give a report's other figures over a rule's rows. It is empty if there are none."""
+    figures = [f"{name} {amount(figure)}" for name, figure in zip(model.metrics, rule.metrics, strict=False)]
+    return f"Its other figures: {'; '.join(figures)}." if figures else ""
+
+
+def rest_sentence(model: RuleModel, value: str | None = None) -> str:
+    """Describe what meets no rule. It is empty if nothing does, or if that is not known."""
+    rest = next((each for each in model.rest if each.value == value), None)
+    if rest is None:
+        return ""
+    target, share = model.target, percent(rest.trials / model.baseline(value).trials, 2)
     return (
-        f"{rate_sentence(model, rule, whole)} That is {size}, with {significant(abs(excess), 2)} {more} than at the "
-        f"overall {target.noun}."
+        f"Where no rule applies, {_nouns(model, rest).rate} is {target.format(rest.rate)}. "
+        f"That is {target.nouns.of_trials(rest.trials)} ({share} of all)."
     )
 
 
-def rate_sentence(model: RuleModel, rule: Rule, whole: Baseline) -> str:
-    """Set a rule's rate against the overall rate and, in a joint model, against what is expected without the rule."""
-    target, positive = model.target, rule.value or model.target.positive
-    outcome = target.name if positive is None else f"{target.name} = {positive}"
-    text = f"Where {_where(rule)}, the {target.noun} of {outcome} is {target.format(rule.rate)}"
-    overall = target.format(whole.rate)
-    if rule.expected is not None and target.format(rule.expected) != overall:
-        has_others = any(each.value == rule.value and set(each.conditions) != set(rule.conditions) for each in model)
-        given = "the other rules lead one to expect" if has_others else "elsewhere it is"
-        text += f"; {given} {target.format(rule.expected)}, and overall it is {overall}."
-    elif whole.rate > 0 and 0 < rule.rate < math.inf:
-        text += f" against {overall} overall, {significant(rule.rate / whole.rate, 2)} times as much."
-    else:
-        text += f" against {overall} overall."
-    if rule.effect is not None and rule.rate < math.inf:
-        text += f" Other things being equal, it {target.effect_verb} {significant(target.shown_effect(rule.effect))}."
-    return text
-
-
 def overall_sentence(model: RuleModel) -> str:
-    """Say how many rules there are, and what they stand against."""
-    rates = ", ".join(f"{model.target.format(each.rate)} {each.value or ''}".strip() for each in model.baselines)
-    return f"{plural(len(model), 'rule')}, against {rates} overall in {_size(model)}."
+    """Say what the rules stand against: `Overall, the click rate is 1.2 %: 600 clicks in 50,000 page views.`"""
+    target, nouns, whole = model.target, model.target.nouns, model.baselines[0]
+    if target.values:
+        shares = joined([f"{each.value} in {target.format(each.rate)}" for each in model.baselines])
+        return f"Overall, {target.name} is {shares} of {nouns.of_trials(whole.trials)}."
+    return (
+        f"Overall, {nouns.rate} is {target.format(whole.rate)}: {totals_text(target, whole.trials, whole.positives)}."
+    )
+
+
+def totals_text(target: Target, trials: float, positives: float) -> str:
+    """Give the sums behind a rate: `600 clicks in 50,000 page views`, `20 of 957 visits`."""
+    nouns = target.nouns
+    if ratio_sides(target) or target.values or not target.name:
+        return size_text(target, trials, positives)
+    if nouns.gains == nouns.trials:
+        return f"{amount(positives)} of {nouns.of_trials(trials)}"
+    return f"{nouns.of_gains(positives)} in {nouns.of_trials(trials)}"
 
 
 def unit_sentence(model: RuleModel) -> str:
     """Say what was taken as independent. Rules that were stored without their units get no sentence."""
     if not model.units:
         is_known = model.is_joint and model.steps and model.target.has_own_scale
-        return "Each trial was taken as independent." if is_known else ""
-    *others, last = model.units
-    return f"Rules were tested across {', across '.join(others)}{' and across ' if others else ''}{last}."
+        return f"The {model.target.nouns.trials} were taken as independent of each other." if is_known else ""
+    return f"Rules were tested {joined([f'across {unit}' for unit in model.units])}."
 
 
 def search_sentence(model: RuleModel) -> str:
     """Say how the rules were searched for, and how many each step left."""
     settings = model.settings
-    limits = f"depth {settings.depth}"
+    limits = f"up to {plural(settings.depth or 1, 'condition')}"
     if settings.min_coverage or model.target.has_own_scale:
-        limits += f", coverage ≥ {amount(settings.min_coverage or 1)}"
+        limits += f", at least {model.target.nouns.of_trials(settings.min_coverage or 1)}"
     if settings.min_bias:
-        limits += f", bias ≥ {model.target.format(settings.min_bias, 2)}"
+        limits += f", a difference of at least {model.target.format(settings.min_bias, 2)}"
     if settings.min_effect:
-        limits += f", effect ≥ {percent(settings.min_effect, 2)}"
+        limits += f", a relative difference of at least {percent(settings.min_effect, 2)}"
     steps = " → ".join(f"{step.name} {step.rules:,}" for step in model.steps)
     return f"{'Exhaustive' if model.exhaustive else 'Beam'} search by method {settings.method}: {limits}. {steps}"
 
 
-def training_data(model: RuleModel) -> str:
-    """Name what a model was learned from, without the user's text: `12,000 trials from 2024-03-04 to 2024-03-10`."""
-    whole, period = model.baselines[0], " from {} to {}".format(*model.period) if model.period else ""
-    if ratio_sides(model.target):
-        return f"sums of {amount(whole.positives)} over {amount(whole.trials)}{period}"
-    return f"{amount(whole.trials)} trials{period}"
+def more_data_text(times: float | None) -> str:
+    """Say how much data would be enough: `2.3 times the data`. It is empty if that is not known."""
+    if times is None or not math.isfinite(times):
+        return ""
+    return "a little more data" if times < A_LITTLE_MORE else f"{significant(times, 2)} times the data"
 
 
-def _size(model: RuleModel) -> str:
-    return size_text(model.target, model.baselines[0].trials, model.baselines[0].positives)
+def where(conditions: Conjunction) -> str:
+    """Put conditions in words: `where device is phone and hour is under 7`."""
+    return f"where {' and '.join(map(_in_words, conditions))}" if conditions else "overall"
+
+
+def _nouns(model: RuleModel, rule: Rule) -> Nouns:
+    """Give the nouns of a rule, which for a nominal target name its own value."""
+    if not model.target.values:
+        return model.target.nouns
+    return RateTarget(model.target.name, rule.value).find_nouns(model.preparation)
+
+
+def _basis(model: RuleModel, rule: Rule, whole: Baseline) -> tuple[float, str]:
+    """Give the rate that a rule stands against, and the words that follow that figure."""
+    if rule.expected is None and rule.effect is None:
+        return whole.rate, "overall"
+    expected = rule.expected
+    if expected is None:  # A rule file of version 1 has only the effect.
+        expected = float(rule_frame([rule], model.target, model.baselines, ())["expected"].iloc[0])
+    has_others = any(each.value == rule.value and set(each.conditions) != set(rule.conditions) for each in model)
+    return expected, "expected otherwise" if has_others else "elsewhere"
 
 
 def _value(target: Target) -> Column:
     return Column("value", target.name, tip="The value of the target that the rule is about")
 
 
-def _expected_and_effect(target: Target) -> tuple[Column, Column]:
-    expected = rate_column(target, "expected", "Expected", f"The {target.noun} that the other rules lead one to expect")
+def _expected(target: Target) -> Column:
+    tip = f"The {target.noun} that the same {target.nouns.trials} would have without this rule, given the other rules"
+    return rate_column(target, "expected", "Expected", tip)
+
+
+def _effect(target: Target) -> Column:
     write = factor_text if target.effect_noun == "factor" else target.format_effect
     tip = f"Other things being equal, the rule {target.effect_verb} this"
-    return expected, Column(target.effect_noun, target.effect_noun.capitalize(), write, tip)
-
-
-def _more_data_text(times: float | None) -> str:
-    if times is None or not math.isfinite(times):
-        return ""
-    return "a little more data" if times < A_LITTLE_MORE else f"{significant(times, 2)} times the data"
-
-
-def _where(rule: Rule) -> str:
-    return " and ".join(map(_in_words, rule.conditions)) or "anything goes"
+    return Column(target.effect_noun, target.effect_noun.capitalize(), write, tip)
 
 
 def _in_words(condition: Condition) -> str:
     name, text = condition.attribute, condition.text
+    if condition.kind == "interval" and condition.values:
+        return f"{name} is from {condition.values[0]} to {condition.values[-1]}"
+    if condition.low is not None and condition.high is not None:
+        return f"{name} is from {exact(condition.low)} to under {exact(condition.high)}"
     for sign, words in _SIGNS_IN_WORDS.items():
         if text.startswith(name + sign):
             return name + words + text.removeprefix(name + sign)

@@ -4,30 +4,22 @@ from collections.abc import Sequence
 
 from ..base.text import plural
 from ..rules import Rule, RuleModel
-from .rules import near_miss_sentence, unit_sentence
-from .tables import rate_text, size_text
+from .no_rules import no_rules
+from .rules import overall_sentence, unit_sentence
+from .tables import rate_text
 
 
 def describe_model(model: RuleModel) -> str:
-    """Say how many rules were found, how, in what data, and across which units."""
-    target, baseline = model.target, model.baselines[0]
-    search = "an exhaustive search" if model.exhaustive else "a beam search, which is not exhaustive"
-    found, trials = (
-        f"{plural(len(model), 'rule')} from {search}.",
-        size_text(target, baseline.trials, baseline.positives),
-    )
-    if target.values:
-        data = f"The data: {trials}, {len(target.values)} values of {target.name}."
-    else:
-        what = target.name if target.positive is None else f"{target.name}={target.positive}"
-        data = f"Overall {target.noun} of {what}: {rate_text(target)(baseline.rate)} in {trials}."
-    return f"{found} {data} {unit_sentence(model)}".rstrip()
+    """Say how many rules were found, in what data, and across which units."""
+    search = "" if model.exhaustive else " from a beam search, which is not exhaustive"
+    return f"{plural(len(model), 'rule')}{search}. {overall_sentence(model)} {unit_sentence(model)}".rstrip()
 
 
 def why_no_rules(model: RuleModel) -> str:
-    """Say why a model is empty, with its nearest miss."""
-    nearest = [f"The nearest miss: {near_miss_sentence(model, miss)}" for miss in model.near_misses[:1]]
-    return "\n\n".join(["No rules.", *model.notes, *nearest])
+    """Say in a few paragraphs why a model is empty: the reason, the nearest miss, and the next step."""
+    why = no_rules(model)
+    nearest = [f"The nearest miss: {sentence}" for sentence in why.near_misses[:1]]
+    return "\n\n".join([f"No rules. {why.reason}", *nearest, why.next_step.text])
 
 
 def weightiest_rules(scorecard: RuleModel, most: int) -> list[Rule]:

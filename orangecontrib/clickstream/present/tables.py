@@ -7,11 +7,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..base.text import amount, plural, significant
+from ..base.text import ENDLESS_FACTOR, amount, capitalised, relative, significant
 from ..counts import Target
-
-ENDLESS_FACTOR = 1e9
-"""Where a ratio's denominator is zero, a fit stops at some vast factor, whose digits mean nothing."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +66,18 @@ def factor_text(factor: float) -> str:
     return f"×{significant(factor)}" if factor < ENDLESS_FACTOR else "×∞"
 
 
+def relative_text(factor: float) -> str:
+    """Write a quotient for a table: `95 % lower`, `3.2 times`."""
+    return relative(factor, as_high="")
+
+
+def against(factor: float, other: str) -> str:
+    """Set a figure against an `other` by their quotient: `95 % lower than ...`, `3.2 times ...`."""
+    text = relative_text(factor)
+    link = " than" if text.endswith(("higher", "lower")) else " as" if text.endswith("same") else ""
+    return f"{text}{link} {other}"
+
+
 def whole_text(number: float) -> str:
     return amount(round(number))
 
@@ -76,7 +85,7 @@ def whole_text(number: float) -> str:
 def signed(value: float) -> str:
     """Write a difference with its sign: `+1,204`, `−0.35`."""
     text = whole_text(abs(value)) if abs(value) >= 10 else significant(abs(value), 2)
-    return f"{'−' if value < 0 else '+'}{text}"
+    return f"{'−' if value < 0 else '+'}{text}" if abs(value) > 1e-9 else "0"
 
 
 def rate_column(target: Target, key: str = "rate", title: str = "", tip: str = "") -> Column:
@@ -85,24 +94,19 @@ def rate_column(target: Target, key: str = "rate", title: str = "", tip: str = "
 
 def ratio_sides(target: Target) -> tuple[str, str] | None:
     """Name a ratio's numerator and denominator. Other targets have none."""
-    if target.kind != "ratio":
-        return None
-    numerator, *rest = target.name.split("/")
-    # Where a column's own name holds a slash, the ratio's name does not tell where the two part.
-    return (numerator.strip(), rest[0].strip()) if len(rest) == 1 else ("numerator", "denominator")
+    return (target.nouns.positives, target.nouns.trials) if target.kind == "ratio" else None
 
 
 def size_text(target: Target, trials: float, positives: float) -> str:
-    """Say how much data a rate rests on: `1,200 trials`, or for a ratio `4,310 Cost over 96 Conversions`."""
-    if sides := ratio_sides(target):
-        return f"{amount(positives)} {sides[0]} over {amount(trials)} {sides[1]}"
-    return plural(trials, "trial")
+    """Say how much data a rate rests on: `1,200 visits`, or for a ratio `4,310 Cost and 96 Conversions`."""
+    if ratio_sides(target):
+        return f"{target.nouns.of_gains(positives)} and {target.nouns.of_trials(trials)}"
+    return target.nouns.of_trials(trials)
 
 
-def trials_column(target: Target) -> Column:
-    """Describe the column of trials, which for a ratio is its denominator."""
-    sides = ratio_sides(target)
-    return Column("trials", sides[1], amount, "The sum of the ratio's denominator") if sides else TRIALS
+def trials_column(target: Target, tip: str = "") -> Column:
+    """Describe the column of trials under the data's own noun. For a ratio it is the denominator."""
+    return Column("trials", capitalised(target.nouns.trials), amount, tip or f"How many {target.nouns.trials} it has")
 
 
 def interval_column(target: Target, key: str = "rate") -> Column:
@@ -110,9 +114,13 @@ def interval_column(target: Target, key: str = "rate") -> Column:
     write = rate_text(target)
 
     def both_ends(low: float, high: float) -> str:
-        return f"{write(low).removesuffix(' %')} – {write(high)}"
+        first, last = write(low), write(high)
+        unit = last.partition(" ")[2]
+        return f"{first.removesuffix(' ' + unit)} – {last}"
 
-    return Column(f"{key}_low", "95 % interval", both_ends, also=(f"{key}_high",))
+    return Column(
+        f"{key}_low", "95 % interval", both_ends, "Where the true figure very likely lies", also=(f"{key}_high",)
+    )
 
 
 ARROWS = {"high": "▲", "low": "▼"}

@@ -21,7 +21,9 @@ from .rule import Baseline, Rule
 
 FORMAT = "clickstream-rules"
 VERSION = 2
-"""Version 1 lacks units, metrics, words, ratios, goals by visit, seen values, history, expected rates and intervals."""
+"""Version 1 lacks units, metrics, words, ratios, goals by visit, seen values, history, expected rates and intervals,
+the rest, and the names of the sources.
+"""
 FIGURES = ("trials", "positives", "squares", "quality", "log10_p_raw", "log10_p")
 
 
@@ -38,7 +40,7 @@ def to_json(model: RuleModel) -> str:
     head = {
         "format": FORMAT,
         "version": VERSION,
-        "target": {"kind": model.target.kind} | asdict(model.target),
+        "target": model.target.record(),
         "baselines": [asdict(baseline) for baseline in model.baselines],
         "settings": asdict(model.settings),
         "attributes": dict(model.attributes),
@@ -50,6 +52,10 @@ def to_json(model: RuleModel) -> str:
         "candidates": model.candidates,
         "exhaustive": model.exhaustive,
         "notes": model.notes,
+        "why_none": model.why_none,
+        "sources": model.sources,
+        "changed": dict(model.changed),
+        "rest": [_rule_record(rule) for rule in model.rest],
         "units": model.units,
         "metrics": model.metrics,
         "history": model.history and model.history._asdict(),
@@ -160,6 +166,10 @@ class _Reader:
             spellings={name: _text(spelling) for name, spelling in document["spellings"].items()},
             seen={name: tuple(map(int, _list(each))) for name, each in document.get("seen", {}).items()},
             period=_optional(_period, document["period"]),
+            rest=tuple(self._rule(each, is_rest=True) for each in document.get("rest", ())),
+            why_none=_text(document.get("why_none", "")),
+            sources=tuple(map(_text, _list(document.get("sources", [])))),
+            changed=Settings.from_options(document.get("changed", {})).to_options(),
             history=_optional(self._history, document.get("history")),
         )
 
@@ -201,9 +211,9 @@ class _Reader:
         more_data = _optional(_number, record.get("more_data"))
         return NearMiss(self._rule(record), _text(record["reason"]), more_data, is_withheld)
 
-    def _rule(self, record: dict[str, Any]) -> Rule:
+    def _rule(self, record: dict[str, Any], is_rest: bool = False) -> Rule:
         rule = Rule(
-            self._conjunction(record["conditions"]),
+            () if is_rest else self._conjunction(record["conditions"]),
             record["direction"],
             **{name: _number(record[name]) for name in FIGURES},
             value=_optional(_text, record.get("value")),

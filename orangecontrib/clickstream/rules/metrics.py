@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..counts import Counts
-from .cell_sets import Covers
+from .cell_sets import Bits, Covers
 from .rule import Rule
 
 
@@ -12,15 +12,15 @@ def metric_names(counts: Counts) -> tuple[str, ...]:
     return tuple(each.name if each.weights is None else f"{each.name} (mean)" for each in counts.metrics)
 
 
-def with_metrics(rules: list[Rule], counts: Counts) -> list[Rule]:
-    """Give each rule its sum, or its mean, of every metric of the counts."""
+def with_metrics(rules: list[Rule], counts: Counts, within: Bits | None = None) -> list[Rule]:
+    """Give each rule its sum, or its mean, of every metric of the counts: over all its cells, or those `within`."""
     if not counts.metrics or not rules:
         return rules
     covers, columns = Covers(counts), []
     rows = covers.rows([rule.conditions for rule in rules])
     for metric in counts.metrics:
         weights = metric.sums if metric.weights is None else metric.weights
-        sums = covers.tally(rows, weights=np.column_stack([metric.sums, weights, weights]))
+        sums = covers.tally(rows, within, weights=np.column_stack([metric.sums, weights, weights]))
         with np.errstate(invalid="ignore"):
             columns.append(sums[:, 0] if metric.weights is None else sums[:, 0] / sums[:, 1])
     figures = np.column_stack(columns).tolist()

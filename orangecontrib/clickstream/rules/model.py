@@ -55,7 +55,7 @@ class RuleModel:
     """How many rules of each length, from 1, the correction counts."""
     exhaustive: bool = True
     notes: tuple[str, ...] = ()
-    """What the user should know; if there are no rules, why, and what to try."""
+    """What the user should know; if there are no rules, why."""
     near_misses: tuple[NearMiss, ...] = ()
     units: tuple[str, ...] = ()
     """What the rules were tested across, such as `days` and `rows`. With none, each trial was a unit."""
@@ -71,6 +71,17 @@ class RuleModel:
     """The first and last day that it was learned from, if known."""
     history: History | None = None
     """What the monitor holds newer data against."""
+    rest: tuple[Rule, ...] = ()
+    """What meets no rule, as a rule without conditions; for a nominal target, one for each value that has rules."""
+    why_none: str = ""
+    """If there are no rules, the reason. It is among the notes too."""
+    sources: tuple[str, ...] = ()
+    """The names of the files that it was learned from, without their folders."""
+    changed: Mapping[str, Any] = field(default_factory=dict)
+    """Those of the settings that the user chose."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "target", self.target.named(self.preparation))
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -133,7 +144,7 @@ class RuleModel:
         return next((each for each in self.baselines if each.value == value), self.baselines[0])
 
     def with_rules(self, rules: Iterable[Rule]) -> "RuleModel":
-        return replace(self, rules=tuple(rules), steps=(), near_misses=())
+        return replace(self, rules=tuple(rules), steps=(), near_misses=(), rest=())
 
     def per_value(self) -> list["RuleModel"]:
         """Split the model of a nominal target into one for each value. Any other model stays whole."""
@@ -144,6 +155,7 @@ class RuleModel:
                 self,
                 rules=tuple(rule for rule in self.rules if rule.value == baseline.value),
                 near_misses=tuple(each for each in self.near_misses if each.rule.value == baseline.value),
+                rest=tuple(each for each in self.rest if each.value == baseline.value),
                 target=RateTarget(self.target.name, baseline.value),
                 baselines=(baseline,),
             )

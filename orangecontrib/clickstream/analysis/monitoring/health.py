@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...base.errors import listing
-from ...base.text import amount, percent, plural
+from ...base.text import amount, percent
 from ...counts import Counts, Floats
 from ...discovery.stats.significance import LOG_10
 from ...discovery.stats.swings import USUAL_DOF, Days, Swing, log_ratio, spread_of_change, weekdays, z_of_count
@@ -112,7 +112,7 @@ class Traffic:
         low = np.flatnonzero(log_ps <= math.log(alpha))
         if len(low):
             when = listing(days[low].astype(str), 3).replace("'", "")
-            now, usual = plural(round(seen[low].mean()), "trial"), amount(round(expected[low].mean()))
+            now, usual = counts.target.nouns.of_trials(round(seen[low].mean())), amount(round(expected[low].mean()))
             text = f"The traffic has collapsed on {when}: {now} a day, where {usual} are usual."
             yield Alarm(COLLAPSE, "", str(periods.labels[periods.of_day[low[0]]]), text, log_ps.min() / LOG_10)
 

@@ -6,7 +6,7 @@ generalised linear model does (McCullagh and Nelder 1989, chapter 2).
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from ...options import Roles
 from ..amounts import Columns
 from ..arrays import Codes, Floats
+from ..nouns import Nouns, rate_nouns
 from ..profile import ColumnProfile
 
 Z_95 = 1.959963984540054
@@ -112,6 +113,8 @@ class Target(ABC):
     """The value that counts as a positive, if one was picked from the target's values."""
     values: tuple[str, ...] = ()
     """The values that each get rules of their own. Only a nominal target has any."""
+    nouns: Nouns = field(default=Nouns(), compare=False, repr=False)
+    """The data's own words for it. Counts and models fill these in, by `named`."""
 
     kind: ClassVar[str]
     """The kind's name in options and rule files."""
@@ -133,6 +136,21 @@ class Target(ABC):
     def settle(cls, roles: Roles, columns: Collection[str]) -> dict[str, Any]:
         """Give the roles that follow from this kind's own options, in a table with these columns."""
         return {}
+
+    def named(self, preparation: Mapping[str, Any]) -> Self:
+        """Give the target the nouns that follow from how its data were prepared."""
+        if not preparation and self.nouns != Nouns():
+            return self
+        nouns = self.find_nouns(preparation)
+        return self if nouns == self.nouns else replace(self, nouns=nouns)
+
+    def find_nouns(self, preparation: Mapping[str, Any]) -> Nouns:
+        """Work out the words for this kind of target."""
+        return rate_nouns(self.name, self.positive, preparation)
+
+    def record(self) -> dict[str, Any]:
+        """Give what a file stores of the target."""
+        return {"kind": self.kind, "name": self.name, "positive": self.positive, "values": self.values}
 
     def tested_as(self, trials: Floats, positives: Floats, overall: float) -> tuple["Target", Floats, Floats]:
         """Give the target, trials and positives on which subgroups are searched and tested: usually the same."""

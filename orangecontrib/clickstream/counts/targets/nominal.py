@@ -12,6 +12,7 @@ from ...options import Roles
 from ..amounts import Columns
 from ..arrays import MISSING, Floats
 from ..coding import label, recoded
+from ..nouns import Nouns, trial_noun
 from ..positives import are_yes_or_no
 from ..profile import ColumnProfile
 from .base import Outcome
@@ -43,6 +44,10 @@ class NominalTarget(RateTarget):
                 f"say which one is the positive. It has {listing(values)}."
             )
         return cls(column.name, values=tuple(values)), []
+
+    def find_nouns(self, preparation: Mapping[str, Any]) -> Nouns:
+        trials = trial_noun(preparation)
+        return Nouns(trials, f"{trials} with that {self.name}", trials, f"the share of each value of {self.name}")
 
     def read(self, columns: Columns, roles: Roles, column: ColumnProfile | None, trials: Floats) -> Outcome:
         assert column is not None

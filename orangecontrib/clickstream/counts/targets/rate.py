@@ -114,7 +114,8 @@ class RateTarget(Target):
         return Binomial()
 
     def why_constant(self, rate: float) -> str:
-        return f"{'Every trial is a positive' if rate else 'There are no positives'} in {self.name!r}"
+        nouns = self.nouns
+        return f"All of the {nouns.trials} are {nouns.positives}" if rate else f"There are no {nouns.positives}"
 
     def format(self, rate: float, digits: int = 3) -> str:
         return percent(rate, digits)

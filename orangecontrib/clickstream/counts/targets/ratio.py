@@ -11,6 +11,7 @@ from ...base.text import significant
 from ...options import Roles
 from ..amounts import Columns, read_counts
 from ..arrays import Floats
+from ..nouns import Nouns
 from ..profile import ColumnProfile
 from .base import Z_95, Family, Outcome, Target
 from .rate import RateTarget
@@ -89,6 +90,12 @@ class RatioTarget(Target):
             raise ClickstreamError(f"Write the ratio as two columns, such as Cost/Conversions, not {roles.ratio!r}.")
         numerator, denominator = max(pairs, key=lambda pair: sum(name in columns for name in pair))
         return {"positives": numerator, "trials": denominator}
+
+    def find_nouns(self, preparation: Mapping[str, Any]) -> Nouns:
+        numerator, *rest = map(str.strip, self.name.split("/"))
+        if len(rest) != 1:  # A column's own name holds a slash, so the ratio's does not tell where the two part.
+            return Nouns("denominator", "numerator", "numerator", f"the ratio {self.name}")
+        return Nouns(rest[0], numerator, numerator, f"{numerator} per {rest[0]}")
 
     def read(self, columns: Columns, roles: Roles, column: ColumnProfile | None, trials: Floats) -> Outcome:
         """Read the numerator. Its `squares` are those of each row's distance from the overall ratio."""

@@ -35,7 +35,7 @@ DEFAULT_TOP = 60
 MOST_ROUNDS = 3
 SAME_CORRELATION = 1.25
 """If the rules change the rows' correlation by less than this factor, selecting again would change nothing."""
-TOO_DEMANDING = "No subgroup is beyond chance and differs as much as was asked. Lower the minimum bias or effect."
+TOO_DEMANDING = "No subgroup is beyond chance and differs as much as was asked."
 MOST_VISITS = {2: 50_000, 3: 2000}
 """By depth, how often a search may visit each cell. Pairs are worth far more work than triples."""
 USUAL_OVERLAP = {"numeric": 13.0, "ordered": 5.0, "nominal": 1.0, "words": 0.1}

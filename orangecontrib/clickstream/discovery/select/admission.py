@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...base.text import amount, p_value
+from ...base.text import amount, p_clause
 from ...counts import Floats
 from ...rules import Conjunction, Covers, wording
 from ...rules.cell_sets import cell_weights
@@ -142,22 +142,19 @@ class Admission:
         trials = self.real_covers.sums([conditions])[0, 0]
         if trials >= least * (1 - 1e-9):
             return None
+        size = self.task.evidence.real.target.nouns.of_trials(trials)
         return Refusal(
-            Fault.SMALL, f"it is too small: it has {amount(trials)} trials, and a rule needs {amount(least)}"
+            Fault.SMALL,
+            f"it is too small: it has {size}, and a rule needs {amount(least)}",
         )
 
     def _by_chance(self, assessment: Assessment) -> Refusal | None:
         critical, log_p = self.critical(assessment.conditions), assessment.log_p_alone
         if log_p <= critical:
             return None
-        real = assessment.fit.on(self.task.evidence.real)
-        rate, expected = self._shown_rates(real, assessment.conditions)
-        given = "the other rules lead one to expect" if len(real.terms) > 1 else "the rest have"
         corrected = float(self.correction.corrected(np.array(log_p + self.cost(assessment.conditions))))
-        reason = (
-            f"it could be chance: {rate} where {given} {expected} has p = {p_value(log_p / LOG_10)} alone, but "
-            f"{p_value(corrected / LOG_10)} among the {amount(round(self.correction.candidates.sum()))} candidates"
-        )
+        tried = amount(round(self.correction.candidates.sum()))
+        reason = f"it could be chance, since {tried} subgroups were tried (corrected {p_clause(corrected / LOG_10)})"
         return Refusal(Fault.CHANCE, reason, more_data=_more_data(assessment.log_p, critical))
 
     def _unwanted(self, assessment: Assessment) -> Refusal | None:
@@ -171,9 +168,9 @@ class Admission:
         if across is None or across.unit is None or across.log_p <= critical:
             return None
         if across.unit.is_time:
-            reason = "it cannot be told apart from the swings and the drift between days"
+            reason = "it is no larger than the usual ups and downs from day to day"
         else:
-            reason = f"it may be the doing of a few {across.unit.name}"
+            reason = f"it may come from just a few {across.unit.name}"
         z = float(z_of_log_p(assessment.log_p_alone))
         return Refusal(Fault.UNITS, reason, more_data=_more_units(across.spread, z, critical))
 

@@ -39,7 +39,7 @@ class Covering(SelectionStep):
         chosen = self.conjunction(int(self.dropped_by[candidate.node]))
         shared = self.found.space.covers.sums([(*chosen, *candidate.conditions)])[0, 0] / candidate.sums[0]
         return Verdict(
-            f"Covered by {wording(chosen)}, which holds {percent(shared, 2)} of its trials; what the rules up to that "
+            f"Covered by {wording(chosen)}, which holds {percent(shared, 2)} of it; what the rules up to that "
             f"one leave is too {'small' if self.was_too_small[candidate.node] else 'weak'}.",
             chosen,
         )

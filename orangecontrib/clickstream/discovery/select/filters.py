@@ -21,7 +21,7 @@ _NODES_A_TASK = 1 << 14
 class EnoughTrials(SelectionStep):
     """The search itself is the first step: it lists only the rules of the space that have enough trials."""
 
-    name = "Enough trials"
+    name = "Large enough"
 
     def keep(self, nodes: Nodes, progress: Progress) -> Nodes:
         return nodes
@@ -32,13 +32,13 @@ class EnoughTrials(SelectionStep):
 
     def advice(self) -> str:
         least = amount(self.task.scoring.min_coverage)
-        return f"No subgroup has {least} trials or more. Lower the minimum coverage, or add attributes."
+        return f"No subgroup has {least} {self.task.evidence.real.target.nouns.trials} or more."
 
 
 class EnoughBias(SelectionStep):
     """This step keeps the rules whose rate is far enough from the overall rate, in a wanted direction."""
 
-    name = "Enough bias"
+    name = "Different enough"
 
     def keep(self, nodes: Nodes, progress: Progress) -> Nodes:
         return self.found.wanted
@@ -57,10 +57,7 @@ class EnoughBias(SelectionStep):
 
     def advice(self) -> str:
         least = self.task.counts.target.format(self.task.scoring.min_bias, 2)
-        return (
-            f"No subgroup's rate differs from the overall rate by {least} in a wanted direction. "
-            "Lower the minimum bias, or add attributes."
-        )
+        return f"No subgroup's rate differs from the overall rate by {least} in a wanted direction."
 
 
 class Chi2Filter(SelectionStep):

@@ -42,7 +42,7 @@ class Space:
             elif attribute.name not in skipped:
                 dimensions.append(dimension(index, attribute, margin, kinds, bins, scoring))
             if index in required and not dimensions[-1].conditions:
-                raise ClickstreamError(f"No value of {attribute.name!r}, which rules must use, has enough trials.")
+                raise ClickstreamError(f"No value of {attribute.name!r}, which rules must use, is common enough.")
 
         def search_order(each: Dimension) -> tuple[bool, int, int]:
             # Late attributes are mostly just histograms, so overlapping conditions cost least there; and rows

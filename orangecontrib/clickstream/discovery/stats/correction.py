@@ -67,10 +67,10 @@ class Correction:
         return np.minimum(layered, 0)
 
     def advice(self) -> str:
-        """Say what to try when no rule passes."""
+        """Say why no rule passes."""
+        tried = amount(round(self.candidates.sum()))
         return (
-            f"No subgroup differs by more than chance allows among the {amount(round(self.candidates.sum()))} that "
-            "were tried. More data, fewer attributes or a smaller depth give more power."
+            f"No subgroup differs from the rest by more than chance would explain, among the {tried} that were tried."
         )
 
     def permuted(self, search: Search, scoring: Scoring, rounds: int, seed: int, progress: Progress) -> "Correction":

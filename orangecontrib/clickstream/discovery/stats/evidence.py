@@ -72,8 +72,9 @@ class Evidence:
                 tested = _reweighed(tested, tested.input_rows, row_weights(tested.input_rows.trials, correlation))
             elif not is_testable and tested.days is None:
                 notes.append(
-                    f"With under {FEWEST_SPARE_ROWS} rows to spare, rows that differ in themselves cannot be told "
-                    "from an effect of their attributes, so every trial is taken as independent."
+                    f"With under {FEWEST_SPARE_ROWS} rows to spare, the report is too short to show how much its rows "
+                    f"differ for no reason. The {counts.target.nouns.trials} are taken as independent, which may "
+                    "overstate how sure a finding is."
                 )
         units = []
         if tested.days is not None:
@@ -147,12 +148,14 @@ class Evidence:
         if self.correlation:
             rate = self.real.rate
             swing = math.sqrt(self.correlation * (1 - rate) / rate)
-            notes.append(f"Rows differ in themselves, by about {100 * swing:.0f} %, so a rule must hold across rows.")
+            notes.append(
+                f"Rows that are otherwise alike differ by about {100 * swing:.0f} %, so a rule must hold across rows."
+            )
         for unit in self.units:
             if unit.attribute:
                 name = listing([unit.attribute])
                 notes.append(
-                    f"The values of {name} differ in themselves, so a rule must hold across them. "
+                    f"The values of {name} differ a good deal, so a rule must hold across many of them. "
                     "To see which differ, make it the only attribute with `by`."
                 )
         return notes

@@ -52,5 +52,5 @@ def _audited(trials: Events, settings: ReadSettings, progress: Progress) -> Even
     audit = {**trials.audit, "kept": kept, "other_visits": trials.audit["other_visits"] + others}
     trials = replace(trials, audit=audit)
     if settings.goal_after:
-        return trials.with_notes(f"The trials are the {plural(kept, 'visit')} that got to {settings.goal_after[-1]}.")
+        return trials.with_notes(f"Counted the {plural(kept, 'visit')} that got to {settings.goal_after[-1]}.")
     return trials.with_notes(f"Left out {plural(others, 'visit')} that began at the goal.") if others else trials

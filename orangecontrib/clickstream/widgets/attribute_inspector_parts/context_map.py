@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from AnyQt.QtCore import Signal
 
 from ...analysis.inspection import CONTEXTUAL, PRIMARY, Inspection
-from ...base.text import p_value
+from ...base.text import p_clause
 from ...present.inspection import KIND_COLOURS, table_title
 from ...rules import Conjunction
 from ..common.heat_map import Cell, HeatMap
@@ -52,7 +52,7 @@ class ContextMap(HeatMap):
 
 def _cell(inspection: Inspection, name: str, context: Conjunction, log10_p: float) -> Cell:
     """Colour a cell more deeply for a smaller p, from 0.1 down to 1e-100."""
-    tip = f"{table_title(name, context)}\ncorrected p = {p_value(log10_p)}"
+    tip = f"{table_title(name, context)}\ncorrected {p_clause(log10_p)}"
     if not inspection.is_significant(log10_p):
         return Cell("default", 0.12, tip)
     opacity = round(min(0.4 + 0.3 * math.log10(max(-log10_p, 1)), 1), 2)

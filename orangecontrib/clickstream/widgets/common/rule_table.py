@@ -50,13 +50,13 @@ class RuleTable(FrameView):
 
     def set_rules(self, rules: RuleModel, frame: pd.DataFrame, brief: bool = False) -> None:
         """Show a model's `rule_frame`. A `brief` table leaves the sums, the p-values and the metrics to the viewer."""
-        hidden = ["lift"] if rules.is_joint else []  # The factor takes its place.
+        hidden: list[str] = []
         if brief:
-            hidden += ["trials", "positives", "excess", "log10_p"]
+            hidden += ["trials", "positives", "gained", "log10_p"]
             hidden += [str(column.key) for column in metric_columns(rules, frame)]
         else:
             hidden += ["trials"] if rules.target.has_own_scale else []  # A ratio's sums are worth their room.
-            hidden += ["excess"] if rules.metrics else []
+            hidden += ["gained"] if rules.metrics else []
         show_listing(self, rule_listing(rules, frame, narrow=True).without(*hidden))
 
 

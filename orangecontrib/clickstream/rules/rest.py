@@ -1,0 +1,26 @@
+"""The rest: what meets no rule, counted as a segment of its own."""
+
+from collections.abc import Sequence
+
+from ..counts import Counts
+from .cell_sets import Covers
+from .metrics import with_metrics
+from .rule import Rule
+
+MOST_RULES = 500
+"""More rules than this are an unfiltered list, and leave no rest worth the time that it takes to count."""
+
+
+def rest_of(rules: Sequence[Rule], counts: Counts, value: str | None = None) -> list[Rule]:
+    """Count what meets none of the rules, as a rule without conditions. The list is empty if there is no rest."""
+    if not 0 < len(rules) <= MOST_RULES:
+        return []
+    covers = Covers(counts)
+    unmet = covers.everything.copy()
+    for rule in rules:
+        unmet &= ~covers.bits(rule.conditions)
+    trials, positives, squares = covers.sums([()], unmet)[0].tolist()
+    if not trials:
+        return []
+    rest = Rule((), "high" if positives > trials * counts.rate else "low", trials, positives, squares, value=value)
+    return with_metrics([rest], counts, unmet)
