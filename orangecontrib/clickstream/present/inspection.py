@@ -5,9 +5,9 @@ import pandas as pd
 from ..analysis.breakdown import ALIKE, CANNOT_TELL, CLEAR_RESIDUAL, DIFFERS, Breakdown
 from ..analysis.contingency import SMALL_EXPECTED, Contingency
 from ..analysis.inspection import CONTEXTUAL, IRRELEVANT, PRIMARY, Inspection
-from ..base.text import amount, p_value, significant
+from ..base.text import amount, capitalised, p_clause, p_value, significant
 from ..rules import Conjunction, wording
-from .tables import TRIALS, Column, Listing, interval_column, rate_column, trials_column
+from .tables import Column, Listing, interval_column, rate_column, trials_column
 
 KIND_COLOURS = {PRIMARY: "green", CONTEXTUAL: "purple", IRRELEVANT: "default"}
 KIND_SIGNS = {PRIMARY: "● primary", CONTEXTUAL: "◐ contextual", IRRELEVANT: "○ irrelevant"}
@@ -33,7 +33,7 @@ def breakdown_listing(breakdown: Breakdown, attribute: str, most: int) -> Listin
         Column("difference", "Difference", lambda rate: "", "Against all values together; in grey if it may be chance"),
         interval_column(target),
         trials_column(target),
-        Column("positives", target.sum_noun.capitalize(), amount),
+        Column("positives", capitalised(target.nouns.positives), amount),
         *(Column(key, name, amount) for name, key in breakdown.metric_keys.items()),
     ]
     return Listing(frame, columns)
@@ -47,7 +47,7 @@ def split_heading(breakdown: Breakdown, attribute: str) -> str:
 def breakdown_sentence(breakdown: Breakdown) -> str:
     """Say what the rate is in all that is broken down, and what to do next."""
     target, whole = breakdown.counts.target, breakdown.whole
-    text = f"The {target.noun} is {target.format(whole['rate'])}."
+    text = f"{capitalised(target.nouns.rate)} is {target.format(whole['rate'])}."
     if not breakdown.splits:
         return f"{text} No attribute splits this part any further."
     return f"{text} The strongest attribute comes first. Click a value to look inside it."
@@ -86,9 +86,9 @@ def value_listing(table: Contingency, value: str | None) -> Listing:
     residual_tip = f"Observed less expected, in standard errors; beyond ±{CLEAR_RESIDUAL} is unusual"
     columns = [
         Column("value", "Value", stretch=True, width=60),
-        TRIALS,
+        trials_column(table.target),
         rate_column(table.target),
-        Column("positives", "Seen", amount, f"The observed {table.target.sum_noun}"),
+        Column("positives", "Seen", amount, f"The observed {table.target.nouns.positives}"),
         Column("expected", "Expected", amount, f"What the overall {table.target.noun} here would give"),
         Column("residual", "Resid.", lambda residual: significant(residual, 2), residual_tip, _residual_colour),
     ]
@@ -103,24 +103,24 @@ def chi2_sentence(table: Contingency) -> str:
     """State a table's test, and on a second line the p-value to trust if that is another."""
     if not table.dof:
         return "Nothing to test: the attribute or the target does not vary."
-    text = f"χ² = {significant(table.chi2, 4)}, df = {table.dof}, p = {p_value(table.log10_p)}"
+    text = f"χ² = {significant(table.chi2, 4)}, df = {table.dof}, {p_clause(table.log10_p)}"
     if table.units:
         text += f", across {' and '.join(table.units)}"
     if table.tried > 1:
-        text += f"\nIt is the most telling of {table.tried} words, so trust p = {p_value(table.safe_log10_p)}"
+        text += f"\nIt is the most telling of {table.tried} words, so trust {p_clause(table.safe_log10_p)}"
     elif table.sparse:
-        text += f"\nSome expected counts are under {SMALL_EXPECTED}, so trust p = {p_value(table.safe_log10_p)}"
+        text += f"\nSome expected counts are under {SMALL_EXPECTED}, so trust {p_clause(table.safe_log10_p)}"
     return text
 
 
 def correction_sentence(inspection: Inspection, attribute: str, context: Conjunction) -> str:
     """Say how the test of an attribute, in a context or in all the data, is corrected."""
     if not context:
-        return f"Corrected across the attributes, p = {p_value(inspection.findings[attribute].log10_p_corrected)}."
+        return f"Corrected across the attributes, {p_clause(inspection.findings[attribute].log10_p_corrected)}."
     for found in inspection.contexts_of(attribute):
         if found.conditions == context:
             doubt = "" if inspection.is_significant(found.log10_p) else ": perhaps chance"
-            return f"By the search's own test, corrected, p = {p_value(found.log10_p)}{doubt}."
+            return f"By the search's own test, corrected, {p_clause(found.log10_p)}{doubt}."
     return "Picked by hand, and tested as it stands."
 
 

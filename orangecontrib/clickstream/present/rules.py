@@ -78,7 +78,11 @@ def rule_listing(model: RuleModel, frame: pd.DataFrame, narrow: bool = False) ->
             Column("relative", "Difference", relative_text, f"The rule's {target.noun} against {basis}"),
             *([_effect(target)] if model.is_scorecard else ()),
             gained_column(target),
-            *([Column("positives", capitalised(nouns.gains), amount, "The rule's sum of it")] if ratio_sides(target) else ()),
+            *(
+                [Column("positives", capitalised(nouns.gains), amount, "The rule's sum of it")]
+                if ratio_sides(target)
+                else ()
+            ),
             trials_column(target),
             Column("coverage", "Share", percent, f"The rule's share of all {nouns.trials}"),
             Column("log10_p", "Corrected p", p_value, "Corrected for all the subgroups that were tried"),

@@ -126,4 +126,3 @@ def interval_column(target: Target, key: str = "rate") -> Column:
 ARROWS = {"high": "▲", "low": "▼"}
 ARROW = Column("direction", " ", ARROWS.get, "▲ higher than expected, ▼ lower", colour=str, width=22)
 RULE = Column("rule", "Rule", stretch=True)
-TRIALS = Column("trials", "Trials", amount, "Page views, or other chances of the outcome")

@@ -35,12 +35,15 @@ CONTROLS = {name: f"“{title}” in Log Reader" for name, title in _READER_CONT
     "by": "a tick under “Attribute” in Roles and Weights",
     "ignore": "the ticks under “Attribute” in Roles and Weights",
     "nominal": "a tick under “Codes” in Roles and Weights",
+    "sampling_weight": "“It is a sampling weight” in Roles and Weights",
     "target": "“Outcome” in Roles and Weights",
     "unit": "“Other unit” in Roles and Weights",
     "words": "a tick under “Words” in Roles and Weights",
 }
 """This says where each option is set on the canvas."""
 _PHRASES = {
+    r"Say what to explain: .*": "Choose a goal in Log Reader, or an outcome in Roles and Weights.",
+    r"`depth` allows more": "set the most conditions to allow more",
     r"\(--day-first or --month-first\)": "(--day-first)",
     r"\(--decimal \. or --decimal ,\)": "(--decimal)",
     r"as in --time-format (\S+?)\.?$": r"as \1 under --time-format.",
