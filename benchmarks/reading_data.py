@@ -1,5 +1,10 @@
 """Simulated inputs for the reading benchmarks."""
 
+import gzip
+import re
+import subprocess
+import sys
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +24,12 @@ PLATFORMS = {
 }
 BOTS = ("Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)", "curl/8.4.0")
 BATCH = 500_000
+SMALL_FILES = 3000
+_COMBINED = re.compile(r'(\S+) - - \[(\d+)/Mar/2024:(\S+) \S+ "GET (\S+) \S+ (\d+) (\d+) "(.*)" "(.*)"\n')
+_CLOUDFRONT = (
+    "#Version: 1.0\n#Fields: date time x-edge-location sc-bytes c-ip cs-method cs(Host) cs-uri-stem sc-status "
+    "cs(Referer) cs(User-Agent) cs-uri-query cs(Cookie) x-edge-result-type x-edge-request-id\n"
+)
 
 
 def skewed(rng: np.random.Generator, values: int, size: int) -> np.ndarray:
@@ -73,6 +84,44 @@ def write_combined_log(path: Path, lines: int, seed: int = 0) -> None:
             ]
             text = pc.binary_join_element_wise(*parts, "")
             file.write(text.buffers()[2][: pc.sum(pc.binary_length(text)).as_py()])
+
+
+def write_delivered_logs(folder: Path, lines: int, service: str) -> None:
+    """The same requests as CloudFront or ALB writes them: in `one.gz`, and in the folder `many`."""
+    (folder / "many").mkdir(parents=True)
+    write_combined_log(source := folder / "combined.log", lines)
+    header, respelt = (_CLOUDFRONT, _as_cloudfront) if service == "cloudfront" else ("", _as_alb)
+    rng = np.random.default_rng(0)
+    with source.open() as log, gzip.open(folder / "one.gz", "wt", 6) as one:
+        one.write(header)
+        for number in range(SMALL_FILES):
+            part = islice(log, (number + 1) * lines // SMALL_FILES - number * lines // SMALL_FILES)
+            text = "".join(respelt(rng.bytes(16).hex(), *_COMBINED.fullmatch(line).groups()) for line in part)
+            one.write(text)
+            name = f"E2K7.2024-03-{1 + number // 100:02}-{number % 100:02}.{rng.bytes(4).hex()}.gz"
+            (folder / "many" / name).write_bytes(gzip.compress((header + text).encode(), 6))
+    source.unlink()
+
+
+def _as_cloudfront(request_id: str, *fields: str) -> str:
+    client, day, clock, url, status, size, referrer, agent = fields
+    start = (f"2024-03-{day}", clock, "AMS1-C1", size, client, "GET", "d1.cloudfront.net", url, status)
+    return "\t".join([*start, referrer, agent.replace(" ", "%20"), "-", "-", "Hit", request_id]) + "\n"
+
+
+def _as_alb(request_id: str, *fields: str) -> str:
+    client, day, clock, url, status, size, _, agent = fields
+    return (
+        f"https 2024-03-{day}T{clock}.000000Z app/site/50dc6c49 {client}:{int(request_id[:3], 16) + 40000} 10.0.0.1:80 "
+        f'0.000 0.001 0.000 {status} {status} 34 {size} "GET https://www.example.com:443{url} HTTP/1.1" "{agent}" '
+        f'ECDHE-RSA-AES128-GCM-SHA256 TLSv1.2 arn:aws:elasticloadbalancing:site "Root=1-{request_id}"\n'
+    )
+
+
+def write_impressions(folder: Path, views: int) -> None:
+    """The thesis's layout: some fourteen lines a page view, with duplicates, bots, a click log and a recipe."""
+    options = ["--views", str(views), "--layout", "impressions", "--compression", "zst"]
+    subprocess.run([sys.executable, "-m", "orangecontrib.clickstream.cli", "simulate", folder, *options], check=True)
 
 
 def write_wide_csv(path: Path, rows: int, seed: int = 0) -> None:
