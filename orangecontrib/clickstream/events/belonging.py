@@ -31,7 +31,8 @@ def belonging_together(
         raise max(complaints.values(), key=lambda complaint: not isinstance(complaint, Empty))
     reasons = _copies(parsed)
     for path, file in parsed.items():
-        if path not in named and any(_is_made_from(file, source) for source in parsed.values()):
+        may_be_ours = file.columns.keys() >= _PREDICTED or file.columns.keys() >= _COUNTED
+        if may_be_ours and path not in named and any(_is_made_from(file, source) for source in parsed.values()):
             reasons[path] = "It is an output of ours, made from the other files."
     parsed = {path: file for path, file in parsed.items() if path not in reasons}
     main = max(parsed.values(), key=lambda file: (file.access_log, len(file.columns.keys() & set(wanted)), file.rows))

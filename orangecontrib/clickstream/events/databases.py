@@ -27,6 +27,7 @@ from .engines.workers import watched
 from .files import stored_events
 from .formats.blocks import distinct_names
 from .formats.limits import MOST_COLUMNS
+from .formats.origins import Origins
 from .formats.streams import blaming
 from .formats.typed import cell_text, read_batches
 from .query import Events
@@ -131,7 +132,9 @@ def _read_sqlite(path: Path, settings: ReadSettings, engine: Engine, progress: P
             require_choice("table", table, tables)
         relation = bracketed(table) if is_query(table) else exp.to_identifier(table, True).sql("sqlite")
         reading = read_batches("sqlite", batches(database.execute(f"SELECT * FROM {relation}")), literal=False)
-        parsed = store(reading, reading.jobs, path.name, scratch_folder() / secrets.token_hex(), available_threads())
+        parsed = store(
+            reading, reading.jobs, Origins([path.name]), scratch_folder() / secrets.token_hex(), available_threads()
+        )
         return stored_events([parsed], settings, engine)
 
     protect_input(path)

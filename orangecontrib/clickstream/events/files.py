@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +19,10 @@ from ..base.files import PathLike
 from ..base.progress import Progress
 from ..options import Roles
 from ..options.reading import ReadSettings
+from . import sql
 from .audit import totals_note
 from .belonging import belonging_together
+from .bundles import Bundle, bundled, parse_bundle
 from .columns import HIDDEN, Column
 from .engines import Engine, Rows
 from .formats import requests
@@ -56,10 +59,11 @@ def read_files(
     options = FileOptions(
         settings.format, settings.encoding, TableChoice(settings.sheet, settings.table, settings.columns)
     )
-    work = partial(_parse_or_complain, options, wanted, cache_folder())
+    work = partial(_parse_each, options, wanted, cache_folder())
     with unmoved(paths):
         tidy_cache()
-        results = dict(zip(paths, engine.parse(paths, work, progress), strict=True))
+        parsed = engine.parse(bundled(paths, options), work, progress)
+    results = dict(zip(paths, chain.from_iterable(parsed), strict=True))
     files, passed_over = belonging_together(results, {Path(given).expanduser() for given in inputs}, wanted)
     return stored_events(files, settings, engine, roles).with_notes(*passed_over)
 
@@ -69,19 +73,24 @@ def stored_events(
 ) -> Events:
     """Describe parsed files, whose rows are in the cache, as events with an audit of their lines."""
     whole = Parsed(access_log=files[0].access_log, utc=any(file.utc for file in files))
-    for file in files:
-        whole.add(file)
+    entries: dict[str, Parsed] = {}
+    for file in files:  # Those of a bundle share an entry of the cache, and its evidence.
+        whole.add(replace(file, columns={}, parts={}) if file.folder in entries else file)
+        entries.setdefault(file.folder, file)
     if len(whole.columns) > MOST_COLUMNS:
         raise ClickstreamError(f"The input has more than {MOST_COLUMNS:,} columns, which is the limit.")
     types = {stored_name(how, name): READINGS[how] for name, found in whole.columns.items() for how in found.stored}
     schema = pa.schema({"file": pa.int64(), "line": pa.int64(), **types})
-    relation = Rows(schema, files=[path for file in files for path in file.paths]).relation()
+    relation = Rows(schema, files=[path for entry in entries.values() for path in entry.paths]).relation()
     stored = Events.of(engine, relation, {name: (name, "text") for name in schema.names})
     row = stored["line"]
-    if len(files) > 1:
+    holds_others = whole.rows < sum(sum(entry.rows_by_file) for entry in entries.values())
+    if len(files) > 1 or holds_others:
         places = pd.DataFrame({"mark": [file.mark for file in files], HIDDEN: range(len(files))})
         stored = stored.join(places, {"mark": stored["file"]})
         row = stored[HIDDEN] * LINES_PER_FILE + row
+    if holds_others:  # A file of a bundle was passed over, or parsed again by itself.
+        stored = stored.where(sql.not_null(stored[HIDDEN]))
     chooser = KindChooser(stored, whole, files, settings, roles or Roles())
     names = dict.fromkeys([*(requests.COLUMNS if whole.access_log else ()), *whole.columns])
     columns = {name: column for each in names for name, column in chooser.columns(each).items()}
@@ -103,13 +112,26 @@ def stored_events(
     return events.with_notes(totals_note(totals)) if totals else events
 
 
+def _parse_each(
+    options: FileOptions,
+    wanted: tuple[str, ...],
+    cache: Path,
+    bundle: Bundle,
+    threads: int = 1,
+    advance: Callable[[int], None] = lambda position: None,
+) -> list[Parsed | Unreadable]:
+    """Parse a bundle's files, together as far as they allow. `Engine.parse` gives the last three arguments."""
+    members = parse_bundle(bundle, options, cache, threads) if len(bundle) > 1 else [None]
+    return [
+        member or _parse_or_complain(options, wanted, cache, path, threads, advance)
+        for path, member in zip(bundle, members, strict=True)
+    ]
+
+
 def _parse_or_complain(
     options: FileOptions, wanted: tuple[str, ...], cache: Path, path: Path, *how: Any
 ) -> Parsed | Unreadable:
-    """Parse a file. If it is unreadable, return the error, since the other files decide whether that matters.
-
-    `Engine.parse` calls this with the `path`, and with the `threads` and `advance` of `parse_file` as `how`.
-    """
+    """Parse a file. If it is unreadable, return the error, since the other files decide whether that matters."""
     try:
         # The options are part of the cache's key. So the `wanted` columns go into them only if they must pick a
         # table or a sheet; otherwise each new choice of columns would have every file parsed again.

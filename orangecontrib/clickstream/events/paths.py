@@ -27,7 +27,7 @@ def find_files(inputs: Iterable[PathLike], others: Iterable[PathLike] = ()) -> l
     for other in others:
         with suppress(ClickstreamError):  # It may be a table. If it is missing, its own reader will say so.
             taken |= {file.resolve() for file in find_files([other])}
-    found: dict[Path, Path] = {}
+    found: dict[str, Path] = {}
     for given in inputs:
         path = Path(given).expanduser()
         matches = [path] if os.path.exists(path) else [Path(name) for name in glob.glob(str(path), recursive=True)]
@@ -39,10 +39,10 @@ def find_files(inputs: Iterable[PathLike], others: Iterable[PathLike] = ()) -> l
         files = [member for file in files for member in _unpacked(file)]
         if not files:
             raise ClickstreamError(f"There are no files in {given}.")
-        files = [file for file in files if file.resolve() not in taken] or files
+        files = [file for file in files if not (taken and file.resolve() in taken)] or files
         for file in sorted(files, key=lambda file: natural_order(str(file))):
             protect_input(on_disk(file))
-            found.setdefault(file.resolve(), file)
+            found.setdefault(os.path.realpath(file), file)
     return list(found.values())
 
 

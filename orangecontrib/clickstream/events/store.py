@@ -11,8 +11,7 @@ import shutil
 import stat
 import time
 import zlib
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
@@ -25,12 +24,13 @@ from ..base.errors import ClickstreamError
 from .formats._sheet import SHOWN_REJECTS
 from .formats.blocks import Empty, Job, Reading, Reject, Unreadable
 from .formats.evidence import Evidence, examined
+from .formats.origins import Origins
 from .formats.recognition import FileOptions, open_reading
 from .formats.streams import HEAD_BYTES, blaming, on_disk, opened
 from .scratch import cache_folder, writing_to_cache
 from .sql import fingerprint_of
 
-LAYOUT = 16
+LAYOUT = 17
 """This is the version of the cache's contents. Raise it when a file would be split or stored differently."""
 HOUR = 3600
 KEPT_UNUSED = 7 * 24 * HOUR
@@ -63,6 +63,10 @@ class Parsed:
     """Its rows have this number in the column `file`."""
     start: int = 0
     """It is the checksum of the file's first bytes, unpacked, by which a copy is known."""
+    rows_by_file: list[int] = field(default_factory=list)
+    """The rows in `parts` come from one file, or from those of a bundle, whose marks follow each other."""
+    members: list[tuple[int, int, int]] = field(default_factory=list)
+    """For each file of a bundle, this holds its first line among them all, its `lines`, and its `start`."""
 
     def add(self, later: Parsed) -> None:
         self.rows += later.rows
@@ -99,11 +103,10 @@ def parse_file(
         before = os.fstat(file.fileno()) if isinstance(file.raw, io.FileIO) else holder.stat()
         is_file = stat.S_ISREG(before.st_mode)
         # A pipe has nothing by which to know it again.
-        identity = _stamp(holder, before) if is_file else secrets.token_hex()
-        known = repr((LAYOUT, identity, path.name, str(path.relative_to(holder)), options))
-        key = hashlib.sha256(known.encode() + file.peek(HEAD_BYTES)).hexdigest()[:32]
-        with suppress(*_DAMAGE):
-            return _load(cache / key)  # This fails if the file is not in the cache yet.
+        identity = stamp_of(holder, before) if is_file else secrets.token_hex()
+        folder = entry_in(cache, (identity, path.name, str(path.relative_to(holder)), options), file.peek(HEAD_BYTES))
+        if parsed := cached(folder):
+            return parsed
 
         def jobs(reading: Reading) -> Iterator[Job]:
             for job in reading.jobs:
@@ -113,37 +116,61 @@ def parse_file(
                 raise ClickstreamError("It was renamed, removed or cut short while it was being read; try again.")
 
         reading = open_reading(file, path.name, options)
-        return store(reading, jobs(reading), path.name, cache / key, threads, source=[str(holder.absolute()), identity])
+        return store(
+            reading, jobs(reading), Origins([path.name]), folder, threads, [(str(holder.absolute()), identity)]
+        )
+
+
+def entry_in(cache: Path, known: object, head: bytes) -> Path:
+    """Name the folder for what is read from files of which this is `known`, and which start with these bytes."""
+    return cache / hashlib.sha256(repr((LAYOUT, known)).encode() + head).hexdigest()[:32]
+
+
+def cached(folder: Path) -> Parsed | None:
+    """Give a folder's summary, unless it is absent or damaged."""
+    with suppress(*_DAMAGE):
+        return _load(folder)
+    return None
 
 
 def store(
-    reading: Reading, jobs: Iterable[Job], name: str, folder: Path, threads: int, source: list[str] | None = None
+    reading: Reading,
+    jobs: Iterable[Job],
+    origins: Origins,
+    folder: Path,
+    threads: int,
+    sources: Sequence[tuple[str, str]] = (),
+    completed: Callable[[Parsed], Parsed] = lambda parsed: parsed,
 ) -> Parsed:
-    """Run the jobs and keep their rows in the folder, which appears whole or not at all."""
+    """Run the jobs and keep their rows in the folder, which appears whole or not at all.
+
+    The `sources` are the files' paths and stamps. The summary is `completed` before it is written.
+    """
     draft = folder.with_name(f"draft-{secrets.token_hex(8)}")
-    mark = fingerprint_of(folder.name)
-    parsed = Parsed(
-        name, "", reading.format, reading.access_log, reading.decimal, reading.day_first, reading.utc, mark=mark
-    )
+    told = reading.format, reading.access_log, reading.decimal, reading.day_first, reading.utc
+    parsed = Parsed(origins.names[0], "", *told, mark=fingerprint_of(folder.name))
     try:
         with writing_to_cache():
             draft.mkdir(mode=0o700)
         with ThreadPoolExecutor(threads) as pool:
-            running: deque[Future[Parsed]] = deque()
+            futures: list[Future[Parsed]] = []
             for number, job in enumerate(jobs):
-                running.append(pool.submit(_run, job, draft / f"{number:06}", parsed))
-                while len(running) > threads:
-                    parsed.add(running.popleft().result())
-            for future in running:
-                parsed.add(future.result())
+                futures.append(pool.submit(_run, job, draft / f"{number:06}", parsed, origins))
+                if number >= threads:  # Or the whole file would be in memory, waiting.
+                    futures[number - threads].result()
+            parts = [future.result() for future in futures]
+        for part in parts:
+            parsed.add(part)
+        parsed.rows_by_file = np.sum([part.rows_by_file for part in parts], axis=0).tolist()
         parsed.notes, parsed.start = reading.notes, reading.start
         _require_rows(parsed)
+        parsed = completed(parsed)
         with writing_to_cache():
-            (draft / "source.json").write_text(json.dumps(source))
+            (draft / "source.json").write_text(json.dumps(sources))
             summary = asdict(parsed)
             (draft / "summary.json").write_text(json.dumps({"summary": summary, "checksum": _checksum(summary)}))
-            with suppress(*_DAMAGE):
-                return _load(folder)  # Another process was quicker.
+            if other := cached(folder):  # Another process was quicker.
+                return other
             shutil.rmtree(folder, ignore_errors=True)
             draft.rename(folder)
             return replace(parsed, folder=str(folder))
@@ -169,19 +196,21 @@ def tidy_cache(everything: bool = False) -> None:
                 shutil.rmtree(folder)
 
 
-def _run(job: Job, stem: Path, whole: Parsed) -> Parsed:
+def _run(job: Job, stem: Path, whole: Parsed, origins: Origins) -> Parsed:
     """Split one chunk of the `whole` file, and write each of its blocks to a Parquet file named after `stem`."""
-    parsed = Parsed()
+    parsed, rows_by_file = Parsed(), np.zeros(len(origins.names), np.int64)
     for number, block in enumerate(job()):
         part = Parsed(rows=len(block.lines), rejected=block.rejected, totals=block.totals, rejects=block.rejects)
         part.suspects = block.suspects
         if part.rows:
-            arrays, part.columns = examined(block, whole.name, whole.access_log)
+            arrays, part.columns = examined(block, origins, whole.access_log)
             name = f"{stem.name}-{number}.parquet"
-            origin = {"file": pa.array(np.full(part.rows, whole.mark)), "line": pa.array(block.lines)}
+            places, lines = origins.locate(block.lines)
+            rows_by_file += np.bincount(places, minlength=len(rows_by_file)) if len(rows_by_file) > 1 else part.rows
+            origin = {"file": pa.array(places + whole.mark), "line": pa.array(lines)}
             part.parts = {name: _write(origin | arrays, stem.with_name(name))}
         parsed.add(part)
-    return parsed
+    return replace(parsed, rows_by_file=rows_by_file.tolist())
 
 
 def _write(arrays: dict[str, pa.Array], path: Path) -> int:
@@ -234,15 +263,15 @@ def _checksum(summary: object) -> int:
     return zlib.crc32(json.dumps(summary).encode())
 
 
-def _stamp(path: Path, status: os.stat_result) -> str:
+def stamp_of(path: Path, status: os.stat_result) -> str:
     """Describe a file by all that changes when it is written to."""
-    return f"{path.resolve()} {status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    return f"{os.path.abspath(path)} {status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def _stale(folder: Path) -> bool:
-    """Tell whether the file that a folder was parsed from has changed or gone."""
+    """Tell whether a file that a folder was parsed from has changed or gone."""
     try:
-        path, stamp = json.loads((folder / "source.json").read_text())
-        return bool(_stamp(Path(path), os.stat(path)) != stamp)
+        sources = json.loads((folder / "source.json").read_text())
+        return any(stamp_of(Path(path), os.stat(path)) != stamp for path, stamp in sources)
     except _DAMAGE:
         return True

@@ -79,9 +79,11 @@ class Engine(ABC):
     def batches(self, query: Sql, progress: Progress) -> Iterator[pa.Table]:
         """Fetch the query's rows, some at a time."""
 
-    def parse(self, paths: Sequence[Path], work: Callable[..., Result], progress: Progress) -> list[Result]:
-        """Call `work(path, threads, advance)` for each file, wherever this engine does its work."""
-        return on_this_machine(paths, work, progress)
+    def parse(
+        self, bundles: Sequence[tuple[Path, ...]], work: Callable[..., Result], progress: Progress
+    ) -> list[Result]:
+        """Call `work(bundle, threads, advance)` for each bundle of files, wherever this engine does its work."""
+        return on_this_machine(bundles, work, progress)
 
     def source(self, table: str, progress: Progress) -> tuple[Sql, dict[str, str]]:
         """Give a table or a SELECT as a relation, and the family of each column's type.

@@ -81,11 +81,13 @@ class Spark(Server):
         """Have Java ignore the case of letters beyond ASCII too, and spare it minutes of backtracking."""
         return re.sub(r"^\(\?i\)", "(?iu)", with_less_backtracking(pattern))
 
-    def parse(self, paths: Sequence[Path], work: Callable[..., Result], progress: Progress) -> list[Result]:
-        """Parse the files. On a cluster each is a task, which leaves its rows in the cache that all machines share."""
+    def parse(
+        self, bundles: Sequence[tuple[Path, ...]], work: Callable[..., Result], progress: Progress
+    ) -> list[Result]:
+        """Parse the files. On a cluster each bundle is a task, which leaves its rows in the cache that all share."""
         if not self._is_remote:
-            return super().parse(paths, work, progress)
-        places = [path.absolute() for path in paths]
+            return super().parse(bundles, work, progress)
+        places = [tuple(path.absolute() for path in bundle) for bundle in bundles]
 
         def parse_some(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             for place in (place for batch in batches for place in batch[0].to_pylist()):
@@ -101,7 +103,7 @@ class Spark(Server):
 
         results = [pickle.loads(result) for result in self._run(run, progress).sort_by("place")["result"].to_pylist()]
         for result in results:
-            if type(result) is ClickstreamError:  # Its subclass `Unreadable` is a result, for the caller to judge.
+            if isinstance(result, ClickstreamError):
                 raise ClickstreamError(f"On a Spark worker: {result}")
         return results
 

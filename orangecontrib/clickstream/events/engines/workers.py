@@ -1,6 +1,7 @@
 """Blocking work runs in threads, while the calling thread reports progress and listens for Cancel."""
 
 import math
+import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
@@ -14,32 +15,35 @@ from ...base.threads import available_threads, thread_map
 Result = TypeVar("Result")
 
 
-def on_this_machine(paths: Sequence[Path], work: Callable[..., Result], progress: Progress) -> list[Result]:
-    """Call `work(path, threads, advance)` for all the files side by side, sharing the threads out by size.
+def on_this_machine(
+    bundles: Sequence[tuple[Path, ...]], work: Callable[..., Result], progress: Progress
+) -> list[Result]:
+    """Call `work(bundle, threads, advance)` for all the bundles of files side by side, sharing the threads out by size.
 
-    `advance` takes the bytes read so far, and raises once another file has failed or the user has cancelled.
+    `advance` takes the bytes read so far, and raises once another bundle has failed or the user has cancelled.
     """
-    sizes = {path: path.stat().st_size if path.is_file() else 0 for path in paths}
-    total, done, stopped = sum(sizes.values()) or 1, dict.fromkeys(paths, 0), Event()
+    sizes = [sum(os.path.getsize(path) for path in bundle if os.path.isfile(path)) for bundle in bundles]
+    total, done, stopped = sum(sizes) or 1, [0] * len(bundles), Event()
     failures: list[Exception] = []
 
-    def one(path: Path) -> Result:
+    def one(place: int) -> Result:
         def advance(position: int) -> None:
             if stopped.is_set():
                 raise failures[0] if failures else Cancelled
-            done[path] = position
+            done[place] = position
 
         advance(0)
         try:
-            result = work(path, max(math.ceil(available_threads() * sizes[path] / total), 1), advance)
+            result = work(bundles[place], max(math.ceil(available_threads() * sizes[place] / total), 1), advance)
         except Exception as error:
             failures.append(error)
             stopped.set()
             raise
-        done[path] = sizes[path]
+        done[place] = sizes[place]
         return result
 
-    return watched(lambda: thread_map(one, paths), stopped.set, progress, lambda: min(sum(done.values()) / total, 1))
+    places = range(len(bundles))
+    return watched(lambda: thread_map(one, places), stopped.set, progress, lambda: min(sum(done) / total, 1))
 
 
 def watched(

@@ -17,6 +17,7 @@ from ..coded import Coded
 from ._values import NO_TIME, read_numbers
 from .blocks import Block
 from .dates import read_dates
+from .origins import Origins
 
 MISSING_TEXT = ("?", "--", "\\N", "N/A", "#N/A", "n/a", "NULL")
 """These mark a missing value in any column. `NA` and `None` do not: they are also a country and an answer."""
@@ -93,15 +94,15 @@ def stored_name(reading: str, column: str) -> str:
     return f"{reading}_{hashlib.sha256(column.encode()).hexdigest()[:16]}"
 
 
-def examined(block: Block, file: str, access_log: bool) -> tuple[dict[str, pa.Array], dict[str, Evidence]]:
+def examined(block: Block, origins: Origins, access_log: bool) -> tuple[dict[str, pa.Array], dict[str, Evidence]]:
     """Give the block's columns in each reading, under their stored names, and the evidence on each."""
     arrays: dict[str, pa.Array] = {}
     found = {}
     for name, column in block.columns.items():
         surely_time = access_log and name == "time"
-        readings, evidence = _readings(column, block.lines, file, surely_time)
+        readings, evidence = _readings(column, block.lines, origins, surely_time)
         if evidence.is_mixed and len(column.values.unique()) < len(column.values):
-            readings, evidence = _readings(column.distinct(), block.lines, file, surely_time)
+            readings, evidence = _readings(column.distinct(), block.lines, origins, surely_time)
         found[name] = evidence
         evidence.stored = sorted(readings)
         arrays |= {stored_name(reading, name): array for reading, array in readings.items()}
@@ -109,7 +110,7 @@ def examined(block: Block, file: str, access_log: bool) -> tuple[dict[str, pa.Ar
 
 
 def _readings(
-    column: Coded, lines: NDArray[np.int64], file: str, surely_time: bool
+    column: Coded, lines: NDArray[np.int64], origins: Origins, surely_time: bool
 ) -> tuple[dict[str, pa.Array], Evidence]:
     """Read a column in every way that holds. An access log's time is `surely_time`, and needs no text kept."""
 
@@ -117,7 +118,7 @@ def _readings(
         if not chosen.any():
             return ""
         code = int(chosen.argmax())
-        return f"{column.values[code].as_py()[:40]!r} ({file}, line {lines[(column.codes == code).argmax()]:,})"
+        return f"{column.values[code].as_py()[:40]!r} ({origins.describe(lines[(column.codes == code).argmax()])})"
 
     def spread(per_value: NDArray[Any], known: NDArray[np.bool_]) -> pa.Array:
         return pa.array(per_value, mask=None if known.all() else ~known).take(indices)

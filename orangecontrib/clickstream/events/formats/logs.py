@@ -25,7 +25,8 @@ _BY_CHANCE = 1 / 20
 """This share of a file's lines may fit a format without the file being a log."""
 _TRIED_KEYS = 3
 """A wrapped line is among its wrapper's longest texts."""
-_FIELDS_LINE = re.compile(rb"^#Fields:(.*)\n?", re.MULTILINE)
+_FIELDS_LINE = re.compile(rb"#Fields:(?<![^\n]#Fields:)(.*)\n?")
+"""It starts a line. Looking behind for that is far quicker than trying `^` at each byte."""
 _W3C_URL = re.compile(r"(?i)cs.uri.stem")
 _PREFIX_NOTE = "The text before each request, as syslog or a container writes it, was taken off."
 
@@ -71,11 +72,15 @@ def read_w3c(head: Chunk, chunks: Iterator[Chunk]) -> Reading:
         return map(requests.of_named_fields, blocks)
 
     def jobs() -> Iterator[Job]:
-        names = None
+        names, written = None, None
         for chunk in chunks:
-            found = _FIELDS_LINE.finditer(chunk.data) if b"#Fields:" in chunk.data else ()
+            changes = []  # A line that names the same fields again, as in files that were joined, is a mere comment.
+            for fields in _FIELDS_LINE.finditer(chunk.data) if b"#" in chunk.data else ():
+                if fields[1] != written:
+                    changes.append(fields)
+                    written = fields[1]
             start, line = 0, chunk.line
-            for end, header in [*((header.start(), header) for header in found), (len(chunk.data), None)]:
+            for end, header in [*((header.start(), header) for header in changes), (len(chunk.data), None)]:
                 part = Chunk(chunk.data[start:end], line)
                 if names is not None:
                     yield partial(job, names, part)
@@ -179,6 +184,8 @@ def _split_json(chunk: Chunk, prefixed: bool) -> Iterator[Block]:
 def _json_sample(sample: Chunk) -> Block:
     """Split the sample as JSON, with or without a prefix. It has no columns if hardly any line is an object."""
     nothing = Block({}, np.zeros(0, np.int64))
+    if b"{" not in sample.data:
+        return nothing
     try:
         block = next(_split_json(sample, prefixed=True), nothing)
     except ClickstreamError:  # Past a limit. Reading the file itself will tell at which line.

@@ -32,7 +32,7 @@ HEAD_BYTES = 2**16
 """So much of a file's start is looked at to recognise it."""
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", **{b"BZh%d1AY" % n: "bz2" for n in range(1, 10)}}
 _XZ = b"\xfd7zXZ\0"
-_DAMAGE = (OSError, EOFError, UnicodeError, pa.ArrowException, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
+DAMAGE = (OSError, EOFError, UnicodeError, pa.ArrowException, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
 _LINE = re.compile(rb"[^\n]+")
 _WIDE_ENCODINGS = ("utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _NARROW_ENCODINGS = ["utf_8", "cp1252"]
@@ -77,7 +77,7 @@ def blaming(path: PathLike) -> Iterator[None]:
         yield
     except ClickstreamError as error:
         raise type(error)(f"{path}: {without_addresses(str(error))}") from None
-    except _DAMAGE as error:
+    except DAMAGE as error:
         detail = without_addresses(" ".join(str(error).split()))[:120]
         cause = getattr(error, "strerror", None) or f"it is damaged or cut off ({detail})"
         raise ClickstreamError(f"Cannot read {path}: {cause}.") from error
@@ -107,8 +107,20 @@ def decompressed(file: io.BufferedReader) -> io.BufferedReader:
     start = file.peek(8)
     if start.startswith(_XZ):
         return io.BufferedReader(lzma.LZMAFile(file), HEAD_BYTES)  # type: ignore[type-var]
-    codec = next((codec for magic, codec in _COMPRESSIONS.items() if start.startswith(magic)), None)
+    codec = _codec_of(start)
     return io.BufferedReader(pa.CompressedInputStream(file, codec), HEAD_BYTES) if codec else file
+
+
+def unpacked_start(path: Path, most: int) -> bytes:
+    """Give at most so many bytes of a small file, unpacked. Arrow does that without Python, and so side by side."""
+    raw = path.read_bytes()
+    if codec := _codec_of(raw):
+        return bytes(pa.CompressedInputStream(pa.BufferReader(raw), codec).read(most))
+    return decompressed(io.BufferedReader(io.BytesIO(raw))).read(most) if raw.startswith(_XZ) else raw[:most]  # type: ignore[type-var]
+
+
+def _codec_of(start: bytes) -> str | None:
+    return next((codec for magic, codec in _COMPRESSIONS.items() if start.startswith(magic)), None)
 
 
 def whole(stream: io.BufferedReader, packed: bool) -> io.BufferedReader:
