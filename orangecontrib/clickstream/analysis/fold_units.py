@@ -8,7 +8,7 @@ import numpy as np
 from ..base.text import percent
 from ..counts import Counts, Strata, sums_by
 from ..discovery.stats.evidence import Evidence
-from ..discovery.stats.units import Unit, UnitSums, spread_of_rate
+from ..discovery.stats.units import Contrast, Unit, UnitSums, spread_of_rate
 from .evidence import evidence_by_value
 
 FEWEST_GROUPS = 2.5
@@ -65,7 +65,7 @@ def _leading_unit(evidence: Evidence, counts: Counts) -> Unit | None:
             rows = unit
         elif _can_be_split(counts, unit):
             cells = np.ones(len(counts))
-            sums = UnitSums.of(tested.side, evidence.counts.family, cells * evidence.counts.rate, cells)
+            sums = UnitSums.of(tested.side, evidence.counts.family, Contrast.by_cell(cells, cells * evidence.counts.rate))
             crossing[unit] = spread_of_rate(tested, sums).effect
     return max(crossing, key=lambda unit: crossing[unit], default=rows)
 

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..counts import Counts, Family, Floats, sums_by
-from ..discovery.stats.units import Unit, UnitSums, spread_of_rate
+from ..discovery.stats.units import Contrast, Unit, UnitSums, spread_of_rate
 
 SEGMENT_ROWS = ("low", "high", "default")
 """The rows of the thesis's confusion matrix, and of the `totals` below."""
@@ -128,8 +128,8 @@ def bands_of_like_size(sizes: Floats, bands: int) -> NDArray[np.intp]:
 
 def widenings(unit: Unit, family: Family, rates: Floats) -> Floats:
     """Give what each bin's trials are divided by, for its interval to hold across a unit whose cells are the bins."""
-    side = unit.side
-    by_bin = [UnitSums.of(side.where(side.cell == at), family, rates, np.ones(len(rates))) for at in range(len(rates))]
+    side, contrast = unit.side, Contrast.by_cell(np.ones(len(rates)), rates)
+    by_bin = [UnitSums.of(side.where(side.cell == at), family, contrast) for at in range(len(rates))]
     return np.array([spread_of_rate(unit, sums).widening for sums in by_bin])
 
 

@@ -42,8 +42,10 @@ class Strata:
 
     def where(self, rows: NDArray[np.bool_]) -> "Strata":
         """Keep only these rows."""
-        kept = self.cell[rows], self.group[rows], self.trials[rows], self.positives[rows]
-        return Strata(self.labels, *kept, self.name)
+        places = np.flatnonzero(rows)
+        cell, group = self.cell.take(places), self.group.take(places)
+        trials, positives = self.trials.take(places), self.positives.take(places)
+        return Strata(self.labels, cell, group, trials, positives, self.name)
 
 
 class _Margins(NamedTuple):

@@ -8,6 +8,14 @@ Indices = NDArray[np.int32]
 
 def condition_bits(codes: Codes, members: NDArray[np.uint8], out: Bits) -> None: ...
 def tally(bits: Bits, rules: Indices, within: Bits, weights: Floats) -> Floats: ...
+def tally_patterns(
+    bits: NDArray[np.uint64],
+    rules: NDArray[np.int32],
+    everything: NDArray[np.uint64],
+    trials: Floats,
+    pattern_of_cell: NDArray[np.int32],
+    of_pattern: Floats,
+) -> Floats: ...
 def count_in_planes(
     bits: NDArray[np.uint64], rules: NDArray[np.int32], within: NDArray[np.uint64], planes: NDArray[np.uint64]
 ) -> Floats: ...

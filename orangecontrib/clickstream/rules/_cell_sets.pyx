@@ -57,6 +57,52 @@ def tally(const uint64_t[:, ::1] bits, const int32_t[:, ::1] rules, const uint64
     return result
 
 
+def tally_patterns(const uint64_t[:, ::1] bits, const int32_t[:, ::1] rules, const uint64_t[::1] everything,
+                   const double[::1] trials, const int32_t[::1] pattern_of_cell, const double[:, ::1] of_pattern):
+    """Sum, over each rule's trials, the figures that `of_pattern` has for one trial of each pattern of cells.
+
+    The trials are summed by pattern first, so that many figures cost hardly more than one.
+    """
+    result = np.zeros((rules.shape[0], of_pattern.shape[1]))
+    cdef double[:, ::1] out = result
+    cdef uint64_t[::1] scratch = np.empty(everything.shape[0], np.uint64)
+    cdef double[::1] by_pattern = np.zeros(of_pattern.shape[0])
+    cdef const double* figures
+    cdef double* sums
+    cdef Py_ssize_t rule, word, cell, pattern, at
+    cdef uint64_t cover
+    cdef double own
+    with nogil:
+        for rule in range(rules.shape[0]):
+            find_cover(&scratch[0], everything, bits, rules[rule])
+            for word in range(scratch.shape[0]):
+                cover = scratch[word]
+                while cover:
+                    cell = 64 * word + lowest_bit(cover)
+                    by_pattern[pattern_of_cell[cell]] += trials[cell]
+                    cover &= cover - 1
+            sums = &out[rule, 0]
+            for pattern in range(by_pattern.shape[0]):
+                if by_pattern[pattern]:
+                    own, figures, by_pattern[pattern] = by_pattern[pattern], &of_pattern[pattern, 0], 0
+                    for at in range(of_pattern.shape[1]):
+                        sums[at] += own * figures[at]
+    return result
+
+
+cdef inline void find_cover(uint64_t* cover, const uint64_t[::1] within, const uint64_t[:, ::1] bits,
+                            const int32_t[::1] rule) noexcept nogil:
+    """Find the cells among `within` that meet all of a rule's conditions."""
+    cdef const uint64_t* condition
+    cdef Py_ssize_t at, word
+    memcpy(cover, &within[0], within.shape[0] * sizeof(uint64_t))
+    for at in range(rule.shape[0]):
+        if rule[at] >= 0:
+            condition = &bits[rule[at], 0]
+            for word in range(within.shape[0]):
+                cover[word] &= condition[word]
+
+
 def count_in_planes(const uint64_t[:, ::1] bits, const int32_t[:, ::1] rules, const uint64_t[::1] within,
                     const uint64_t[:, ::1] planes):
     """Count how many of each rule's cells among `within` are in each plane. The planes are padded to eight words."""
@@ -65,16 +111,10 @@ def count_in_planes(const uint64_t[:, ::1] bits, const int32_t[:, ::1] rules, co
     cdef uint64_t[::1] scratch = np.zeros(planes.shape[1], np.uint64)
     cdef CountCommon count = counter(None)
     cdef uint64_t* cover = &scratch[0]
-    cdef const uint64_t* condition
-    cdef Py_ssize_t rule, at, i, size = within.shape[0]
+    cdef Py_ssize_t rule, at
     with nogil:
         for rule in range(rules.shape[0]):
-            memcpy(cover, &within[0], size * sizeof(uint64_t))
-            for at in range(rules.shape[1]):
-                if rules[rule, at] >= 0:
-                    condition = &bits[rules[rule, at], 0]
-                    for i in range(size):
-                        cover[i] &= condition[i]
+            find_cover(cover, within, bits, rules[rule])
             for at in range(planes.shape[0]):
                 out[rule, at] = count(cover, &planes[at, 0], planes.shape[1])
     return result

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...base.progress import Progress
 from ...counts import Counts, Floats
+from ...discovery.stats.units import Contrast
 from ...discovery.stats.evidence import Evidence
 from ...discovery.stats.swings import Swing, log_ratio, spread_of_change, z_of_count, z_of_share
 from ...discovery.stats.units import Spread
@@ -97,7 +98,7 @@ def common_log_p(timeline: Timeline, pairs: Pairs, moves: list[Move], change: fl
     evidence = Evidence.of(counts, subgroups=subgroups)
     rates = pairs.fit([move.conditions for move in moves]).on(evidence.counts).rates
     z = max(_z_of_cells(evidence.counts, rest) * math.copysign(1, z), 0)
-    return max(log_p, evidence.test(z, change, rates, rest.astype(float)).log_p)
+    return max(log_p, evidence.test(z, change, Contrast.by_cell(rest.astype(float), rates)).log_p)
 
 
 def site_spread(timeline: Timeline, change: float, z: float) -> Spread:

@@ -103,7 +103,7 @@ class Admission:
         evidence, across = self.task.evidence, UnitTest(log_p, Spread(), None)
         if evidence.units:
             z, effect = float(z_of_log_p(log_p)), fit.effect(conditions)
-            across = evidence.test(z, effect, fit.rates, fit.contrast(conditions), self.own_units(conditions))
+            across = evidence.test(z, effect, fit.contrast(conditions), self.own_units(conditions))
         return Assessment(conditions, fit, gain, log_p, across)
 
     def own_units(self, conditions: Conjunction) -> list[str]:

@@ -98,7 +98,7 @@ def _near_misses(selection: Stepwise, listed: list[Conjunction]) -> list[NearMis
     lengths = np.where(promises > 0, [len(rule) for rule in pool], np.inf)
     order = np.lexsort((-promises.round(6), lengths))
     is_new = np.isfinite(promises)
-    sizes = selection.covers.tally(rows)[:, 0]
+    sizes = ranked.sums[:, 0]
     for rule in listed:
         is_new &= ~_repeats(selection.covers, rows, sizes, rule)
     misses: list[NearMiss] = []

@@ -46,9 +46,11 @@ class Pool(NamedTuple):
     rules: list[Conjunction]
     rows: RuleRows
     costs: Floats
+    sums: Floats
+    """Each rule's trials and positives, and a third column that does not matter."""
 
     def where(self, is_kept: list[bool]) -> "Pool":
-        return Pool(list(compress(self.rules, is_kept)), self.rows[is_kept], self.costs[is_kept])
+        return Pool(list(compress(self.rules, is_kept)), self.rows[is_kept], self.costs[is_kept], self.sums[is_kept])
 
 
 class Stepwise:
@@ -113,7 +115,8 @@ class Stepwise:
             self.fit = self.fit.without(strict[int(np.argmax(shortfalls))].conditions)
 
     def pool(self, rules: list[Conjunction]) -> Pool:
-        return Pool(rules, self.covers.rows(rules), self.admission.costs(rules))
+        rows = self.covers.rows(rules)
+        return Pool(rules, rows, self.admission.costs(rules), self.covers.tally(rows))
 
     def promise(self, fit: JointFit, pool: Pool, rates: Floats | None = None) -> Floats:
         """Estimate, without refitting, by how much in log p each rule would pass.
@@ -122,12 +125,15 @@ class Stepwise:
         for they would make room for it.
         """
         counts, covers, rows = fit.counts, self.covers, pool.rows
-        sums = covers.tally(rows, weights=cell_weights(counts, counts.trials * (fit.rates if rates is None else rates)))
+        of_pattern = np.vstack([fit.pattern_rates, fit.design * counts.family.information(fit.pattern_rates)])
+        tallied = covers.tally_patterns(rows, fit.pattern_of_cell, of_pattern.T).T
+        # `shared[t, r]` is the information in the cells that rule r shares with term t. Term 0 is the intercept.
+        expected, shared = tallied[0], tallied[1:]
+        if rates is not None:
+            expected = covers.tally(rows, weights=cell_weights(counts, counts.trials * rates))[:, 2]
+        sums = np.column_stack([pool.sums[:, :2], expected])
         directions = self.scoring.directions(sums)
         gains = self.scoring.merits(sums, directions, np.ones(len(rows), np.uint8), np.zeros(len(rows)))
-        information = cell_weights(counts, counts.trials * counts.family.information(fit.rates))
-        # `shared[t, r]` is the information in the cells that rule r shares with term t. Term 0 is the intercept.
-        shared = np.array([covers.tally(rows, covers.bits(term), information)[:, 2] for term in [(), *fit.terms]])
         explained = np.einsum("tr,tr->r", shared, fit.covariance @ shared)
         unexplained = 1 - explained / np.maximum(shared[0], 1e-300)
         log_p = log_p_of_gain(gains / np.maximum(unexplained, LEAST_UNEXPLAINED))
@@ -149,10 +155,11 @@ class Stepwise:
         nodes = found.wanted
         merits = found.merits(nodes) - length_costs[found.lengths[nodes]]
         best = np.argsort(-merits.round(6), kind="stable")[:keep]
-        rules = stage.space.conjunctions(found.paths(nodes[best]))
+        paths = found.paths(nodes[best])
+        rules = stage.space.conjunctions(paths)
         # Of rules that select the same rows, that on the data's earlier columns comes first.
-        columns = [sum(counts.names.index(condition.attribute) for condition in rule) for rule in rules]
-        ranked = [rules[at] for at in np.lexsort((np.array(columns), -merits[best].round(6)))]
+        columns = np.append(stage.space.columns, 0)[paths].sum(axis=1)
+        ranked = [rules[at] for at in np.lexsort((columns, -merits[best].round(6)))]
         pool = [rule for rule in ranked if rule not in self.tried][:POOL]
         self.seen.update(dict.fromkeys(pool))
         self.latest = pool
@@ -179,7 +186,7 @@ class Stepwise:
         first_promise, refusals = 0.0, 0
         while pool.rules and len(self.fit.terms) < self.room and refusals < MOST_REFUSALS:
             self.report_progress()
-            promises = self.promise(self.fit, pool, self._rates_to_beat())
+            promises = self.promise(self.fit, pool, self._rates_to_beat() if self.absorbed else None)
             for best in np.argsort(-promises.round(6), kind="stable")[: MOST_REFUSALS - refusals]:
                 if promises[best] <= STALE * first_promise:
                     return first_promise > 0
@@ -273,9 +280,10 @@ class Stepwise:
         if not others:
             return
         without = self.fit.without(term)
-        own, *promises = self.promise(without, self.pool([term, *others]))
+        pool = self.pool([term, *others])
+        own, *promises = self.promise(without, pool)
         # The term's opposite fits just as well, whatever it seems to promise.
-        own_trials, *trials = self.covers.sums([term, *others])[:, 0]
+        own_trials, *trials = pool.sums[:, 0]
         promises = np.where(np.isclose(own_trials + trials, self.fit.counts.totals[0]), own, promises).tolist()
         for promise, other in sorted(zip(promises, others, strict=True), key=lambda pair: -pair[0]):
             # The promise is rough for a strong rule, so its slack grows with it.

@@ -56,6 +56,7 @@ class Space:
         self.item_starts = np.array([0, *accumulate(sizes)], np.int32)
         self.levels = np.array([each.levels for each in self.dimensions], np.int32)
         self.dimension_of = np.arange(len(sizes), dtype=np.int32).repeat(sizes)
+        self.columns = np.array([each.attribute for each in self.dimensions], np.int32).take(self.dimension_of)
         self.costs = np.array([condition.cost for condition in self.items], dtype=float)
 
     @cached_property
@@ -81,8 +82,7 @@ class Space:
 
     def conjunctions(self, paths: NDArray[np.int32]) -> list[Conjunction]:
         """Turn rules' items into their conditions, in the order of the data's columns."""
-        columns = np.array([each.attribute for each in self.dimensions], np.int32).take(self.dimension_of)
-        return _rules.conjunctions(self.items, columns, np.ascontiguousarray(paths, np.int32))
+        return _rules.conjunctions(self.items, self.columns, np.ascontiguousarray(paths, np.int32))
 
     def scores(self, measure: str) -> Floats:
         """Give what each item adds to a rule's score: its cost or, for `interest`, its information gain."""

@@ -9,6 +9,7 @@ from scipy.special import chdtrc
 
 from ...counts import Attribute, Codes, Counts, Family, Floats, Strata, sums_by
 from ...counts.binning import even_splits
+from ..kernels._fits import fit_levels, level_sums
 
 FEWEST_SPARE_ROWS = 10
 """With fewer degrees of freedom, rows that differ cannot be told from an interaction of their attributes."""
@@ -234,22 +235,21 @@ def _fit_levels(
     if offsets is not None:
         linear += offsets - np.average(offsets, weights=trials)
         factors = [np.zeros(len(trials), np.intp), *factors]  # The intercept is no longer known beforehand.
+    levels = np.array(factors, np.int32).reshape(-1, len(trials))
+    size = int(levels.max(initial=0)) + 1
     # A trace of the overall rate in every level keeps those without positives finite.
     trace = 0.01 * family.dispersion / family.variance(overall)
-    sizes = [sums_by(levels, trials) + trace for levels in factors]
-    seen = [
-        family.link((sums_by(levels, positives) + trace * overall) / size)
-        for levels, size in zip(factors, sizes, strict=True)
-    ]
-    for _ in range(SWEEPS):
-        for levels, size, wanted in zip(factors, sizes, seen, strict=True):
-            fitted = (sums_by(levels, trials * family.inverse_link(linear)) + trace * overall) / size
-            linear += (wanted - family.link(fitted))[levels]
-    rates = family.inverse_link(linear)
+    sizes = level_sums(levels, trials, size) + trace
+    seen = (level_sums(levels, positives, size) + trace * overall) / sizes
+    if family.link_name == "odds":
+        odds = fit_levels(levels, trials, np.exp(linear), sizes, seen, trace * overall, True, SWEEPS)
+        rates = odds / (1 + odds)
+    else:
+        rates = fit_levels(levels, trials, linear, sizes, seen, trace * overall, False, SWEEPS)
     information = trials * family.information(rates) + 1e-300
-    overall_share = information / information.sum()
-    shares = sum(information / sums_by(levels, information)[levels] - overall_share for levels in factors)
-    return rates, np.clip(overall_share + shares, 0, 1)
+    by_level = 1 / np.maximum(level_sums(levels, information, size), 1e-300)
+    shares = information * sum(inverses.take(own) for inverses, own in zip(by_level, levels, strict=True))
+    return rates, np.clip(shares - (len(levels) - 1) * information / information.sum(), 0, 1)
 
 
 def _differ(pearson: Floats, variances: Floats, leverage: Floats, trials: Floats) -> bool:

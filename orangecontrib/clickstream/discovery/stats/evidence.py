@@ -18,11 +18,12 @@ from ...counts.folds import days_of_rows
 from ...counts.merging import summed_strata
 from ...counts.targets import Z_95
 from ...rules import Conjunction
+from ..kernels._fits import level_sums
 from .dispersion import FEWEST_SPARE_ROWS, find_clusters, row_scale, row_spread, row_weights
 from .outliers import winsorized
 from .regression import JointFit
 from .significance import log_p_values, z_of_log_p
-from .units import Spread, Unit, UnitSums, burst_size, spread_of_difference, spread_of_rate
+from .units import Contrast, Spread, Unit, UnitSums, burst_size, spread_of_difference, spread_of_rate
 
 Cells = NDArray[np.bool_]
 
@@ -160,18 +161,18 @@ class Evidence:
                 )
         return notes
 
-    def test(self, z: float, effect: float, rates: Floats, contrast: Floats, skipped: Sequence[str] = ()) -> UnitTest:
+    def test(self, z: float, effect: float, contrast: Contrast, skipped: Sequence[str] = ()) -> UnitTest:
         """Test a fitted difference across every unit, and give the weakest result.
 
-        `z` is its strength among independent trials, `effect` its size on the link scale, and `rates` the cells' rates
-        with it. Units that are one of the `skipped` attributes are left out.
+        `z` is its strength among independent trials, and `effect` its size on the link scale. The contrast's rates
+        include it. Units that are one of the `skipped` attributes are left out.
         """
         family = self.counts.family
-        lacking = self._share_that_lacks(effect, rates, contrast) if family.is_binomial else 0.0
+        lacking = self._share_that_lacks(effect, contrast) if family.is_binomial else 0.0
         weakest = UnitTest(Spread().log_p(z), Spread(), None)
         for unit in self.units:
             if unit.attribute not in skipped:
-                sums = UnitSums.of(unit.side, family, rates, contrast)
+                sums = UnitSums.of(unit.side, family, contrast)
                 spread = spread_of_difference(unit, sums, z, effect, lacking)
                 if spread.log_p(z) > weakest.log_p:
                     weakest = UnitTest(spread.log_p(z), spread, unit)
@@ -182,7 +183,7 @@ class Evidence:
         at = fit.terms.index(term) + 1
         effect = fit.effect(term)
         z = abs(effect) / math.sqrt(fit.covariance[at, at])
-        return self.test(z, effect, fit.rates, fit.contrast(term), skipped).log_p
+        return self.test(z, effect, fit.contrast(term), skipped).log_p
 
     def compare(self, cells: Cells, skipped: Sequence[str] = ()) -> tuple[float, float]:
         """Test some cells against all the others. Give the log p-value among independent trials, and across units."""
@@ -197,10 +198,11 @@ class Evidence:
         inside, outside = (
             (family.possible(*each[:2]) + counts.rate / 2) / (each[0] + 1 / 2) for each in (part, whole - part)
         )
-        rates = np.where(cells, inside, outside)
-        contrast = cells - np.average(cells, weights=counts.trials * family.information(rates))
+        rates = np.array([outside, inside])
+        information = np.array([whole[0] - part[0], part[0]]) * family.information(rates)
+        contrast = Contrast(np.arange(2) - information[1] / information.sum(), rates, cells.astype(np.int32))
         effect = float(family.link(inside) - family.link(outside))
-        return alone, max(self.test(float(z_of_log_p(alone)), effect, rates, contrast, skipped).log_p, alone)
+        return alone, max(self.test(float(z_of_log_p(alone)), effect, contrast, skipped).log_p, alone)
 
     def interval(self, cells: Cells, skipped: Sequence[str] = ()) -> tuple[float, float]:
         """Give the 95 % interval of some cells' real rate, allowing for the unit across which it varies most.
@@ -209,21 +211,20 @@ class Evidence:
         Graubard 1998).
         """
         real, family = self.real, self.real.family
-        trials, positives = real.trials[cells].sum(), real.positives[cells].sum()
-        squares = 0.0 if real.squares is None else real.squares[cells].sum()
+        inside = np.flatnonzero(cells)
+        trials, positives = real.trials[inside].sum(), real.positives[inside].sum()
+        squares = 0.0 if real.squares is None else real.squares[inside].sum()
         if not trials:
             return math.nan, math.nan
         # Half a trial at the overall rate keeps a rate of 0 or 1 from having no variance.
-        rates = np.where(cells, (positives + real.rate / 2) / (trials + 1 / 2), real.rate)
-        contrast, widening = cells.astype(float), self._least_widening
+        rate = (positives + real.rate / 2) / (trials + 1 / 2)
+        contrast, widening = Contrast(np.ones(1), np.array([rate]), np.zeros(len(real), np.int32)), self._least_widening
         for unit in self.real_units:
             if unit.attribute not in skipped:
-                spread = spread_of_rate(
-                    unit, UnitSums.of(unit.side.where(cells[unit.side.cell]), family, rates, contrast)
-                )
-                widening = max(widening, spread.widening)
+                sums = UnitSums.of(unit.side.where(cells.take(unit.side.cell)), family, contrast)
+                widening = max(widening, spread_of_rate(unit, sums).widening)
         if self.correlation and real.input_rows is not None:
-            sizes = real.input_rows.trials[cells[real.input_rows.cell]]
+            sizes = real.input_rows.trials.compress(cells.take(real.input_rows.cell))
             widening = max(widening, float(np.sum(sizes / row_weights(sizes, self.correlation)) / trials))
         own_squares = (
             squares / widening if widening == 1 else None
@@ -236,22 +237,24 @@ class Evidence:
 
         It is that of the unit which widens a 95 % interval most. Unlike `test`, it does not depend on the sum's size.
         """
-        sums = {unit: UnitSums.of(unit.side, self.real.family, rates, contrast) for unit in self.real_units}
+        by_cell = Contrast.by_cell(contrast, rates)
+        sums = {unit: UnitSums.of(unit.side, self.real.family, by_cell) for unit in self.real_units}
         spreads = [spread_of_difference(unit, own, Z_95, effect=0.0, lacking=0.0) for unit, own in sums.items()]
         return max(spreads, key=lambda spread: spread.log_p(Z_95), default=Spread())
 
-    def _share_that_lacks(self, effect: float, rates: Floats, contrast: Floats) -> float:
+    def _share_that_lacks(self, effect: float, contrast: Contrast) -> float:
         """Give the share of all trials on the side of a difference that has less of the rarer outcome.
 
         Give 0 unless that side has so little of it as to cause most of the difference's uncertainty.
         """
-        counts = self.counts
-        information = counts.trials * counts.family.information(rates) * contrast**2
-        lacks = (contrast * effect < 0) == (counts.rate < 0.5)
+        counts, values = self.counts, contrast.values
+        trials = level_sums(contrast.pattern_of_cell[None], counts.trials, len(values))[0]
+        information = trials * counts.family.information(contrast.rates) * values**2
+        lacks = (values * effect < 0) == (counts.rate < 0.5)
         if information @ lacks <= information.sum() / 2:
             return 0.0
-        takes_part = np.abs(contrast) > np.abs(contrast).max() / 2
-        return float(counts.trials @ (lacks & takes_part) / counts.totals[0])
+        takes_part = np.abs(values) > np.abs(values).max() / 2
+        return float(trials @ (lacks & takes_part) / counts.totals[0])
 
     @cached_property
     def _least_widening(self) -> float:

@@ -9,8 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...counts import Counts, Floats, sums_by
-from ...counts.merging import representatives
 from ...rules import Conjunction
+from ..kernels._fits import split_patterns
+from .units import Contrast
 
 PRIOR_VARIANCE = 4.0
 """Each effect has a normal prior, wide enough for a factor of 50, which keeps a rule with no positives finite."""
@@ -34,7 +35,7 @@ class JointFit:
 
     counts: Counts
     terms: tuple[Conjunction, ...]
-    pattern_of_cell: NDArray[np.intp]
+    pattern_of_cell: NDArray[np.int32]
     design: Floats
     """A row for the intercept and for each term, with a 1 for each pattern that it applies to."""
     effects: Floats
@@ -48,9 +49,10 @@ class JointFit:
     @classmethod
     def of_intercept(cls, counts: Counts) -> Self:
         """Start with the intercept alone: the overall rate, unless the counts have offsets."""
-        patterns, offsets = np.zeros(len(counts), np.intp), np.zeros(1)
+        patterns, offsets = np.zeros(len(counts), np.int32), np.zeros(1)
         if counts.offsets is not None:
-            patterns, offsets = pd.factorize(counts.offsets)
+            numbers, offsets = pd.factorize(counts.offsets)
+            patterns = numbers.astype(np.int32)
         size, priors = len(offsets), np.array([np.inf])
         trials, positives = sums_by(patterns, counts.trials, size), sums_by(patterns, counts.positives, size)
         start = np.array([_first_intercept(counts)])
@@ -58,17 +60,24 @@ class JointFit:
 
     def with_term(self, term: Conjunction, cells: NDArray[np.bool_], prior: float = PRIOR_VARIANCE) -> Self:
         """Add a term that applies to these cells, and refit."""
-        patterns, keys = pd.factorize(2 * self.pattern_of_cell + cells)
+        counts, is_inside = self.counts, np.ascontiguousarray(cells).view(np.uint8)
+        patterns, keys, trials, positives = split_patterns(
+            self.pattern_of_cell, len(self.trials), is_inside, counts.trials, counts.positives
+        )
+        earlier, design = keys >> 1, np.empty((len(self.design) + 1, len(keys)))
+        design[:-1], design[-1] = self.design.take(earlier, axis=1), keys & 1
         wider = replace(
             self,
             terms=(*self.terms, term),
             pattern_of_cell=patterns,
-            design=np.vstack([self.design[:, keys // 2], cells[representatives(patterns, len(keys))]]),
+            design=design,
             effects=np.append(self.effects, 0),
             priors=np.append(self.priors, prior),
-            offsets=self.offsets[keys // 2],
+            trials=trials,
+            positives=counts.family.possible(trials, positives),
+            offsets=self.offsets.take(earlier),
         )
-        return wider.on(self.counts)
+        return wider._fitted()
 
     def without(self, term: Conjunction) -> Self:
         """Drop a term, and refit."""
@@ -81,12 +90,14 @@ class JointFit:
 
     def on(self, counts: Counts) -> Self:
         """Fit the same terms to counts that have the same cells."""
-        patterns, size = self.pattern_of_cell, self.design.shape[1]
-        effects = self.effects
-        if counts is not self.counts:
-            effects = np.append(_first_intercept(counts), np.zeros(len(self.terms)))
+        if counts is self.counts:
+            return self
+        patterns, size = self.pattern_of_cell, len(self.trials)
+        effects = np.append(_first_intercept(counts), np.zeros(len(self.terms)))
+        if counts.target is self.counts.target:  # Only the weights differ, so these effects are nearly right.
+            effects = self.effects
         trials, positives = sums_by(patterns, counts.trials, size), sums_by(patterns, counts.positives, size)
-        if counts is not self.counts and not counts.target.has_own_scale:
+        if not counts.target.has_own_scale:
             # A subgroup with a cost and no conversions has no finite factor, and would drag the others along. So
             # each pattern gets a trace of the denominator that this fit, whose odds are the ratio's lift, implies.
             implied = positives / (counts.rate * np.exp(self.effects @ self.design))
@@ -100,24 +111,29 @@ class JointFit:
     @cached_property
     def rates(self) -> Floats:
         """Give each cell's rate."""
-        return self._rates(self.effects)[self.pattern_of_cell]
+        return self.pattern_rates.take(self.pattern_of_cell)
+
+    @cached_property
+    def pattern_rates(self) -> Floats:
+        return self._rates(self.effects)
 
     @cached_property
     def log_likelihood(self) -> float:
-        return self._log_likelihood(self.effects)
+        return self._log_likelihood(self.effects, self.pattern_rates)
 
     @cached_property
     def covariance(self) -> Floats:
         """Give the covariance of the effects among independent trials."""
-        return np.asarray(np.linalg.inv(self._information(self.effects)), float)
+        return np.asarray(np.linalg.inv(self._information(self.pattern_rates)), float)
 
-    def contrast(self, term: Conjunction) -> Floats:
-        """Give, for each cell, what a term's indicator leaves when it is regressed on the other terms.
+    def contrast(self, term: Conjunction) -> Contrast:
+        """Give what a term's indicator leaves when it is regressed on the other terms.
 
         The term's estimate moves with a cell's positives in proportion to this (Frisch and Waugh 1933).
         """
         at = self.terms.index(term) + 1
-        return (self.covariance[at] @ self.design / self.covariance[at, at])[self.pattern_of_cell]
+        values = self.covariance[at] @ self.design / self.covariance[at, at]
+        return Contrast(values, self.pattern_rates, self.pattern_of_cell)
 
     def rates_with_and_without(self, term: Conjunction) -> tuple[float, float]:
         """Give the fitted rate of a term's trials, and what the other terms, as they stand, would make of them."""
@@ -125,8 +141,7 @@ class JointFit:
         weights = self.trials * self.design[at]
         weights = weights if weights.any() else self.design[at]  # A ratio's subgroup may have no denominator.
         others = np.where(np.arange(len(self.effects)) == at, 0, self.effects)
-        with_it, without_it = (np.average(self._rates(each), weights=weights) for each in (self.effects, others))
-        return float(with_it), float(without_it)
+        return float(weights @ self.pattern_rates / weights.sum()), float(weights @ self._rates(others) / weights.sum())
 
     @cached_property
     def precision(self) -> Floats:
@@ -137,30 +152,32 @@ class JointFit:
     def _rates(self, effects: Floats) -> Floats:
         return self.counts.family.inverse_link(self.offsets + effects @ self.design)
 
-    def _log_likelihood(self, effects: Floats) -> float:
-        fit = self.counts.family.log_likelihood(self.trials, self.positives, self._rates(effects)).sum()
+    def _log_likelihood(self, effects: Floats, rates: Floats) -> float:
+        fit = self.counts.family.log_likelihood(self.trials, self.positives, rates).sum()
         return float(fit - self.precision @ effects**2 / 2)
 
-    def _information(self, effects: Floats) -> Floats:
-        scaled = self.design * np.sqrt(self.trials * self.counts.family.information(self._rates(effects)))
+    def _information(self, rates: Floats) -> Floats:
+        scaled = self.design * np.sqrt(self.trials * self.counts.family.information(rates))
         return scaled @ scaled.T + np.diag(self.precision)
 
     def _fitted(self) -> Self:
         """Maximise by Newton's method, halving any step that overshoots."""
-        family = self.counts.family
-        effects, reached = self.effects, self._log_likelihood(self.effects)
-        step = np.array([np.inf])
+        family, effects, rates, reached = self.counts.family, self.effects, self.pattern_rates, self.log_likelihood
+        length = np.inf
         for _ in range(MOST_STEPS):
-            if np.abs(step).max() > SHORT_STEP:
-                information = self._information(effects)
-            residuals = (self.positives - self.trials * self._rates(effects)) / family.dispersion
-            gradient = self.design @ residuals - self.precision * effects
+            if length > SHORT_STEP:
+                information = self._information(rates)
+            gradient = self.design @ (self.positives - self.trials * rates) / family.dispersion - self.precision * effects
             step = np.linalg.solve(information, gradient)
-            promised = gradient @ step
-            if family.link_name != "mean":
-                step /= max(1, np.abs(step).max() / LONGEST_STEP)
-            while (better := self._log_likelihood(effects + step)) < reached - 1e-6 and np.abs(step).max() > 1e-12:
-                step /= 2
+            promised, length = gradient @ step, np.abs(step).max()
+            if family.link_name != "mean" and length > LONGEST_STEP:
+                step, length = step * (LONGEST_STEP / length), LONGEST_STEP
+            while True:
+                rates = self._rates(effects + step)
+                better = self._log_likelihood(effects + step, rates)
+                if not (better < reached - 1e-6 and length > 1e-12):
+                    break
+                step, length = step / 2, length / 2
             effects, reached = effects + step, better
             if promised < CONVERGED:
                 break

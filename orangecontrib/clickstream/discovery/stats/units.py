@@ -6,15 +6,17 @@ make it vary (Kish 1965). Its z is divided by the root of that, and judged as St
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from ...counts import Family, Floats, Strata, sums_by
 from ...counts.targets import Z_95
-from ..kernels._units import unit_sums
+from ..kernels import _units
 from .significance import log_p_of_t
 
 MANY_UNITS = 16
@@ -64,7 +66,42 @@ class Spread(NamedTuple):
         return float(self.effect * (stdtrit(min(self.dof, 1e6), 0.975) / Z_95) ** 2)
 
 
-class UnitSums(NamedTuple):
+class Contrast(NamedTuple):
+    """A contrast is given with the rates of the model that it belongs to. Cells alike in both share a *pattern*."""
+
+    values: Floats
+    """By pattern."""
+    rates: Floats
+    pattern_of_cell: NDArray[np.int32]
+
+    @classmethod
+    def by_cell(cls, values: Floats, rates: Floats) -> "Contrast":
+        return cls(values, rates, np.arange(len(values), dtype=np.int32))
+
+
+class UnitTotals(NamedTuple):
+    """These are sums over all the units of their `UnitSums`."""
+
+    contrast_information: float
+    information: float
+    information_squares: float
+    residual_squares: float
+    pearson: float
+    """Σ residual² / information."""
+    shift_squares: float
+    between: float
+    """Σ shift² / information: the contrast's information that lies between units."""
+    single_shifts: float
+    largest_share: float
+    """The largest share that one unit has of the shifts on its side of the contrast."""
+
+    @property
+    def share_between(self) -> float:
+        return self.between / self.contrast_information
+
+
+@dataclass(frozen=True, eq=False)
+class UnitSums:
     """These are the columns of the kernel's `unit_sums`, with an entry for each unit that has any information."""
 
     score: Floats
@@ -77,13 +114,16 @@ class UnitSums(NamedTuple):
     """What `shift`² would be if the unit's trials fell inside the subgroup independently of each other."""
 
     @classmethod
-    def of(cls, side: Strata, family: Family, rates: Floats, contrast: Floats) -> "UnitSums":
-        """Sum a contrast by unit, about a model that gives each cell a rate."""
-        of_cell = np.column_stack([contrast, rates, family.information(rates)])
-        sums = unit_sums(
-            side.cell, side.group, side.trials, side.positives, of_cell, family.dispersion, len(side.labels)
-        )
-        return cls(*sums[sums[:, 4] > 0].T)
+    def of(cls, side: Strata, family: Family, contrast: Contrast) -> "UnitSums":
+        """Sum a contrast by unit."""
+        of_pattern = np.column_stack([contrast.values, contrast.rates, family.information(contrast.rates)])
+        rows = side.cell, side.group, side.trials, side.positives
+        return cls(*_units.unit_sums(*rows, contrast.pattern_of_cell, of_pattern, family.dispersion, len(side.labels)).T)
+
+    @cached_property
+    def totals(self) -> UnitTotals:
+        columns = self.shift, self.contrast_information, self.residual, self.information, self.single_shifts
+        return UnitTotals(*_units.totals(*columns))
 
 
 def spread_of_difference(unit: Unit, sums: UnitSums, z: float, effect: float, lacking: float) -> Spread:
@@ -91,9 +131,9 @@ def spread_of_difference(unit: Unit, sums: UnitSums, z: float, effect: float, la
 
     If the difference rests on how few of the rarer outcome one side has, `lacking` is that side's share of the trials.
     """
-    if len(sums.score) < 2 or not sums.contrast_information.sum():
+    if len(sums.score) < 2 or not sums.totals.contrast_information:
         return Spread()  # One day, or one visitor, offers nothing to compare across.
-    if _is_one_unit_against_others(sums):
+    if _is_one_unit_against_others(sums.totals):
         return Spread(1.0, 0.0)
     surviving, serial, dof_share = 1.0, 1.0, 1.0
     if unit.is_time and len(sums.score) >= FEWEST_DAYS_FOR_A_TREND:
@@ -104,13 +144,13 @@ def spread_of_difference(unit: Unit, sums: UnitSums, z: float, effect: float, la
     own, pooled = _own_spread(sums), _pooled_spread(sums)
     noise = math.sqrt(2 / max(own.dof, 1))  # The standard error of a variance, as a share of it.
     if unit.is_time or len(sums.score) < MANY_UNITS:
-        is_between = _share_between(sums) > MOSTLY_BETWEEN
+        is_between = sums.totals.share_between > MOSTLY_BETWEEN
         # Days are alike, so the swings of all days may speak for a subgroup's few, if it repeats on those.
         may_pool = not is_between or (unit.is_time and _at_least_one(own).log_p(z) <= REPEATS)
         pooled = Spread(max(pooled.effect, own.effect / (1 + noise)), pooled.dof)
         spreads = [own, pooled] if may_pool else [own]
     else:
-        of_absence = _effect_of_absence(sums, lacking, unit.burst, math.exp(-abs(effect))) if lacking else 0.0
+        of_absence = _effect_of_absence(sums.totals, lacking, unit.burst, math.exp(-abs(effect))) if lacking else 0.0
         spread = Spread(max(own.effect, of_absence), own.dof)
         is_independent = own.dof >= MANY_UNITS and spread.effect <= 1 + noise and not unit.attribute
         spreads = [Spread() if is_independent else spread]
@@ -136,9 +176,11 @@ def swing(sums: UnitSums) -> float:
 
     It is (Q − (G − 1)) / (Σ I − Σ I² / Σ I), where Q is Pearson's statistic of G units with the information I.
     """
-    information = sums.information
-    excess = np.sum(sums.residual**2 / information) - (len(information) - 1)
-    return float(max(excess, 0) / max(information.sum() - np.sum(information**2) / information.sum(), 1e-300))
+    totals = sums.totals
+    if not totals.information:
+        return 0.0
+    excess = totals.pearson - (len(sums.information) - 1)
+    return max(excess, 0) / max(totals.information - totals.information_squares / totals.information, 1e-300)
 
 
 def burst_size(buckets: Strata, rate: float) -> float:
@@ -162,16 +204,9 @@ def _at_least_one(spread: Spread) -> Spread:
     return Spread(max(spread.effect, 1), spread.dof)
 
 
-def _share_between(sums: UnitSums) -> float:
-    return float(np.sum(sums.shift**2 / sums.information) / sums.contrast_information.sum())
-
-
-def _is_one_unit_against_others(sums: UnitSums) -> bool:
+def _is_one_unit_against_others(totals: UnitTotals) -> bool:
     """Tell whether a contrast compares whole units, and has a single one on either side: one rainy day, say."""
-    if _share_between(sums) <= MOSTLY_BETWEEN:
-        return False
-    sides = sums.shift[sums.shift > 0], -sums.shift[sums.shift < 0]
-    return any(side.max() > NEARLY_ALL * side.sum() for side in sides if len(side))
+    return totals.share_between > MOSTLY_BETWEEN and totals.largest_share > NEARLY_ALL
 
 
 def _own_spread(sums: UnitSums, share_of_intercept: float | None = None) -> Spread:
@@ -180,14 +215,14 @@ def _own_spread(sums: UnitSums, share_of_intercept: float | None = None) -> Spre
     u is a unit's score, and h its leverage: a unit that carries much of the contrast has pulled the fit towards itself.
     The degrees of freedom are Satterthwaite's, (Σ v)² / Σ v² − 1, for the variances v that the scores should have.
     """
-    total = sums.contrast_information.sum()
-    between = _share_between(sums) if share_of_intercept is None else share_of_intercept
-    leverage = sums.contrast_information / total + between * sums.information / sums.information.sum()
-    effect = np.sum(sums.score**2 / np.maximum(1 - leverage, 0.01)) / total
-    variances = sums.contrast_information + swing(sums) * sums.shift**2
-    dof = variances.sum() ** 2 / np.sum(variances**2) - 1
+    totals, variance = sums.totals, swing(sums)
+    total = totals.contrast_information
+    between = totals.share_between if share_of_intercept is None else share_of_intercept
+    columns = sums.score, sums.shift, sums.contrast_information, sums.information
+    score_squares, variance_squares = _units.sandwich(*columns, 1 / total, between / totals.information, variance)
+    dof = (total + variance * totals.shift_squares) ** 2 / max(variance_squares, 1e-300) - 1
     # With under half a degree of freedom, one side is a single unit.
-    return Spread(float(effect), float(dof) if dof >= 0.5 else 0.0)
+    return Spread(score_squares / total, dof if dof >= 0.5 else 0.0)
 
 
 def _pooled_spread(sums: UnitSums) -> Spread:
@@ -195,16 +230,16 @@ def _pooled_spread(sums: UnitSums) -> Spread:
 
     Only the second term is estimated, so a contrast that lies within the units loses no degrees of freedom.
     """
-    total, shifts = sums.contrast_information.sum(), np.sum(sums.shift**2)
+    total, shifts = sums.totals.contrast_information, sums.totals.shift_squares
     variance = swing(sums)
     effect = 1 + variance * shifts / total
     # Even an estimate of zero is unsure by about the variance of one unit's own rate.
-    estimated = max(variance, 1 / sums.information.mean()) * shifts / total
+    estimated = max(variance, len(sums.score) / sums.totals.information) * shifts / total
     spare = max(len(sums.score) - 2, 1)
     return Spread(float(effect), float(spare * max(effect / max(estimated, 1e-9), 1) ** 2))
 
 
-def _effect_of_absence(sums: UnitSums, share: float, burst: float, left: float) -> float:
+def _effect_of_absence(totals: UnitTotals, share: float, burst: float, left: float) -> float:
     """Bound the design effect of a subgroup with next to no positives, which shows no clustering of its own.
 
     It may merely lack the few visitors who click. So it answers for the clustering of all the data, as far as its own
@@ -214,9 +249,9 @@ def _effect_of_absence(sums: UnitSums, share: float, burst: float, left: float) 
     The variance is ruled by the largest bursts of positives, but the chance of having none by their number. So the
     effect falls towards the mean `burst` as less is `left` of the expected positives.
     """
-    of_outcome = np.sum(sums.residual**2) / sums.information.sum()
+    of_outcome = totals.residual_squares / totals.information
     of_outcome = left * of_outcome + (1 - left) * min(of_outcome, burst)
-    of_membership = np.sum(sums.shift**2) / max(sums.single_shifts.sum(), 1e-300)
+    of_membership = totals.shift_squares / max(totals.single_shifts, 1e-300)
     return float((1 - share) * min(of_outcome, of_membership) + share * of_outcome)
 
 
@@ -234,7 +269,8 @@ def _without_trend(sums: UnitSums, effect: float) -> tuple[UnitSums, float]:
     slope = np.sum(sums.residual * day) / day_information
     change = score.sum() / max(information.sum(), 1e-300)
     surviving = (1 + change / effect) * math.sqrt(information.sum() / sums.contrast_information.sum()) if effect else 1
-    detrended = sums._replace(
+    detrended = replace(
+        sums,
         score=score - change * information - slope * day * shift,
         shift=shift,
         contrast_information=information,
@@ -267,6 +303,6 @@ def _serial_correlation(sums: UnitSums) -> tuple[float, float]:
     lagged = sum(correlation**lag * np.sum(sums.shift[lag:] * sums.shift[:-lag]) for lag in lags)
     # A day's error is its swing and its own noise together.
     error_variance = np.mean(sums.residual**2 / sums.information**2)
-    variance = sums.contrast_information.sum() + swing(sums) * np.sum(sums.shift**2)
+    variance = sums.totals.contrast_information + swing(sums) * sums.totals.shift_squares
     factor = 1 + 2 * max(error_variance * lagged, 0) / variance
     return float(factor), float((1 - correlation**2) / (1 + correlation**2))
