@@ -14,7 +14,7 @@ from ..base.errors import Cancelled, ClickstreamError
 from ..base.progress import SILENT, Progress
 from ..base.threads import available_threads, thread_map
 from ..counts import Counts, Family, Floats, Strata, Target
-from ..counts.merging import summed_strata
+from ..counts.merging import each_value, summed_strata
 from ..discovery import find_rules
 from ..discovery.finder import require_variation
 from ..discovery.stats.evidence import Evidence
@@ -242,13 +242,17 @@ def _test_split(split: Split, learners: Mapping[str, Learner], units: _Units, pr
         return {}
     folds = {}
     for name, learner in learners.items():
-        for value, train in split.train.per_value().items():
+        for value, train in each_value(split.train):
             try:
-                fitted = find_rules(train, learner, progress) if isinstance(learner, Settings) else learner(train)
+                fitted = _learned(learner, train, progress)
             except ClickstreamError as error:
                 raise ClickstreamError(f"Learning from {split.train_name}: {error}") from error
             folds[name if value is None else f"{name}: {value}"] = _test(fitted, train.rate, split, value, units)
     return folds
+
+
+def _learned(learner: Learner, train: Counts, progress: Progress) -> RuleModel | Predictor:
+    return find_rules(train, learner, progress, bare=True) if isinstance(learner, Settings) else learner(train)
 
 
 def _test(fitted: RuleModel | Predictor, overall: float, split: Split, value: str | None, units: _Units) -> Fold:

@@ -41,5 +41,5 @@ def _evidence(counts: Counts, clustered: bool, progress: Progress) -> Evidence:
     if not evidence.correlation:
         return evidence
     # Rows may only seem to differ, because of interactions. What the rules explain is no spread.
-    covers, rules = Covers(counts), find_rules(counts, progress=progress).rules
+    covers, rules = Covers(counts), find_rules(counts, progress=progress, bare=True).rules
     return Evidence.of(counts, subgroups=[covers.cells(rule.conditions) for rule in rules]) if rules else evidence

@@ -1,8 +1,8 @@
 """Merging cells that have the same values."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,10 +63,39 @@ def merged(counts: Counts, ranked: bool = False) -> Counts:
     groups, cells = group_rows(columns, sizes, len(counts), ranked)
     if cells == len(counts) and not (ranked or counts.days or counts.visitors or counts.clusters):
         return counts
-    rows, threads = representatives(groups, cells), worth_threads(len(counts))
+    return _summed(counts, groups, _values_of(counts, groups, cells))
+
+
+def each_value(counts: Counts) -> Iterator[tuple[str | None, Counts]]:
+    """Give `Counts.per_value` one by one, with the cells merged that differed only in the target's value."""
+    if not counts.target.values:
+        yield None, counts
+        return
+    groups, cells = group_rows(counts.codes, [len(each.values) for each in counts.attributes], len(counts))
+    values = _values_of(replace(counts, outcomes=None), groups, cells)
+    for value in counts.target.values:
+        yield value, _summed(counts.for_value(value), groups, values)
+
+
+class _Values(NamedTuple):
+    """These are the codes of so many merged cells."""
+
+    cells: int
+    codes: tuple[Codes, ...]
+    outcomes: Codes | None
+
+
+def _values_of(counts: Counts, groups: Indices, cells: int) -> _Values:
+    rows = representatives(groups, cells)
+    codes = thread_map(lambda codes: codes.take(rows), counts.codes, worth_threads(len(counts)))
+    return _Values(cells, tuple(codes), None if counts.outcomes is None else counts.outcomes[rows])
+
+
+def _summed(counts: Counts, groups: Indices, values: _Values) -> Counts:
+    """Sum the cells of each group, in the side tables too."""
 
     def summed(weights: Floats) -> Floats:
-        return sums_by(groups, weights, cells)
+        return sums_by(groups, weights, values.cells)
 
     def regrouped(side: Strata | None) -> Strata | None:
         if side is None:
@@ -76,14 +105,14 @@ def merged(counts: Counts, ranked: bool = False) -> Counts:
 
     new_cell = groups.astype(np.int32)
     sides = counts.days, counts.visitors, counts.clusters, counts.input_rows
-    days, visitors, clusters, input_rows = thread_map(regrouped, sides, threads)
+    days, visitors, clusters, input_rows = thread_map(regrouped, sides, worth_threads(len(counts)))
     return replace(
         counts,
-        codes=tuple(thread_map(lambda codes: codes.take(rows), counts.codes, threads)),
+        codes=values.codes,
         trials=summed(counts.trials),
         positives=summed(counts.positives),
         squares=None if counts.squares is None else summed(counts.squares),
-        outcomes=None if counts.outcomes is None else counts.outcomes[rows],
+        outcomes=values.outcomes,
         days=days,
         visitors=visitors,
         clusters=clusters,

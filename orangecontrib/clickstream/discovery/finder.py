@@ -9,6 +9,7 @@ from ..base.errors import ClickstreamError, listing
 from ..base.progress import SILENT, Progress
 from ..base.text import plural
 from ..counts import Counts, are_whole
+from ..counts.merging import each_value
 from ..options import Settings
 from ..rules import Baseline, RuleModel, Step
 from ..rules.metrics import metric_names, with_metrics
@@ -22,39 +23,44 @@ if TYPE_CHECKING:
     from .task import Selection, Task
 
 
-def find_rules(counts: Counts, settings: Settings | None = None, progress: Progress = SILENT) -> RuleModel:
-    """Find the subgroups with an unusual rate, by the method that the settings name."""
+def find_rules(
+    counts: Counts, settings: Settings | None = None, progress: Progress = SILENT, *, bare: bool = False
+) -> RuleModel:
+    """Find the subgroups with an unusual rate, by the method that the settings name.
+
+    A `bare` model has the same rules and predictions, but not what only people and the monitor need: near misses,
+    notes and history. It is for analyses that learn many models and show none.
+    """
     from .history import history_of  # On use, because Orange imports this module at start-up.
     from .methods import METHODS
 
     settings = settings or Settings()
     require_variation(counts)
     method = METHODS[settings.method]
-    values = counts.target.values or (None,)  # Only a nominal target has values. Any other needs a single run.
-    selections, baselines, rules, near_misses, rest = [], [], [], [], []
-    for done, value in enumerate(values):
-        own = counts if value is None else counts.for_value(value)
-        selection = _select(
-            method, own, settings, len(values), progress.part(done / len(values), (done + 1) / len(values))
-        )
-        selections.append(selection)
-        least_bias = selection.task.settings.min_bias or 0.0
+    families = len(counts.target.values) or 1  # Only a nominal target has values. Any other needs a single run.
+    baselines, rules, near_misses, rest, steps, units = [], [], [], [], [], []
+    for done, (value, own) in enumerate(each_value(counts)):
+        selection = _select(method, own, settings, families, progress.part(done / families, (done + 1) / families))
+        task = selection.task
+        least_bias = task.settings.min_bias or 0.0
         baselines.append(replace(Baseline.of(own), value=value, min_bias=least_bias, intercept=selection.intercept))
         rules += selection.rules if value is None else [rule._replace(value=value) for rule in selection.rules]
-        near_misses += [each._replace(rule=each.rule._replace(value=value)) for each in selection.near_misses]
-        rest += rest_of(selection.rules, own, value)
-    task = selection.task
+        if not bare:
+            near_misses += [each._replace(rule=each.rule._replace(value=value)) for each in selection.near_misses()]
+            rest += rest_of(selection.rules, own, value)
+        steps.append(selection.steps)
+        units += task.evidence.unit_names
     model = RuleModel(
         rules=tuple(with_metrics(rules, counts)),
         target=counts.target,
         baselines=tuple(baselines),
         settings=replace(task.settings, depth=selection.depth or task.settings.depth, threads=None),
         attributes={attribute.name: attribute.kind for attribute in counts.attributes},
-        steps=_summed_steps(selections),
+        steps=_summed_steps(steps),
         candidates=tuple(selection.correction.candidates.tolist()),
         exhaustive=task.search.exhaustive,
         near_misses=tuple(sorted(near_misses, key=lambda miss: not miss.is_withheld)),
-        units=tuple(dict.fromkeys(name for each in selections for name in each.task.evidence.unit_names)),
+        units=tuple(dict.fromkeys(units)),
         metrics=metric_names(counts),
         preparation=counts.preparation,
         spellings=spellings_of(counts),
@@ -63,6 +69,8 @@ def find_rules(counts: Counts, settings: Settings | None = None, progress: Progr
         sources=counts.sources,
         changed=replace(settings, threads=None).to_options(),
     )
+    if bare:
+        return model
     seen = seen_values(counts, model.used_attributes, model.spellings)
     why_none = "" if rules else _why_none(model, task, selection.advice)
     notes = tuple(filter(None, [*counts.notes, *_notes(model, method, task), why_none]))
@@ -107,8 +115,8 @@ def _select(method: Method, counts: Counts, settings: Settings, families: int, p
             task = method.prepare_with(task.evidence, replace(settings, depth=depth - 1), families)
 
 
-def _summed_steps(selections: list[Selection]) -> tuple[Step, ...]:
-    by_step = zip(*(selection.steps for selection in selections), strict=True)
+def _summed_steps(by_value: list[list[Step]]) -> tuple[Step, ...]:
+    by_step = zip(*by_value, strict=True)
     return tuple(Step(steps[0].name, sum(step.rules for step in steps)) for steps in by_step)
 
 

@@ -1,6 +1,8 @@
 """One discovery on a single rate or mean, set up and ready to search."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +11,7 @@ from numpy.typing import NDArray
 from ..base.text import amount, plural
 from ..counts import Counts, Floats
 from ..options import Settings
-from ..rules import Conjunction, NearMiss, Rule, Step
+from ..rules import Condition, Conjunction, NearMiss, Rule, Step
 from .kernels import _rules
 from .search.budget import most_rules
 from .search.found import Found, Nodes
@@ -30,7 +32,8 @@ class Selection(NamedTuple):
     correction: Correction
     advice: str = ""
     """If there are no rules: why, and what to try."""
-    near_misses: tuple[NearMiss, ...] = ()
+    near_misses: Callable[[], list[NearMiss]] = list
+    """They take about as long to find as a few rules, and are not always wanted."""
     intercept: float | None = None
     """For rules that were fitted together, the value on the link scale where none applies."""
     depth: int | None = None
@@ -91,10 +94,13 @@ class Task:
         real = self.evidence.real
         directions = np.where(sums[:, 1] >= sums[:, 0] * real.rate, 1, -1).astype(np.int8)
         lengths = np.array([len(rule) for rule in rules], np.uint8)
-        score_of = dict(zip(self.space.items, self.space.scores(self.settings.measure), strict=True))
-        scores = np.array([sum(score_of.get(each, each.cost) for each in rule) for rule in rules], float)
+        scores = np.array([sum(self._score_of.get(each, each.cost) for each in rule) for rule in rules], float)
         merits = Scoring.of(real, self.settings).merits(sums, directions, lengths, scores)
         return np.asarray(np.nan_to_num(merits, posinf=0, neginf=0), float)
+
+    @cached_property
+    def _score_of(self) -> dict[Condition, float]:
+        return dict(zip(self.space.items, self.space.scores(self.settings.measure).tolist(), strict=True))
 
     def why_not_searched(self, conditions: Conjunction, trials: float) -> str | None:
         """Say why the search could not have listed a rule, or nothing if it could."""

@@ -9,11 +9,11 @@ import numpy as np
 from ...base.progress import Progress
 from ...counts import Counts
 from ...options import Settings
-from ...rules import Conjunction, Covers, Rule, RuleModel, Step
+from ...rules import Conjunction, Covers, NearMiss, Rule, RuleModel, Step
 from ..search.budget import Size, subset_products
 from ..search.limits import MOST_WORK
 from ..select.admission import Admission
-from ..select.findings import as_rule, findings, refusal_in_real
+from ..select.findings import as_rule, findings, near_misses, refusal_in_real
 from ..select.refinement import add_steps, add_tails
 from ..select.stepwise import Stepwise
 from ..select.verdict import Verdict
@@ -104,14 +104,18 @@ class Significant(Method):
                 break
             task = self.prepare_with(evidence, task.asked, task.families)
         assert selection is not None
-        rules, intercept, near_misses = findings(selection)
+        rules, intercept, too_weak = findings(selection)
         rules = self.ranked(task, rules)
-        near_misses = [miss._replace(rule=self.ranked(task, [miss.rule])[0]) for miss in near_misses]
+
+        def ranked_misses() -> list[NearMiss]:
+            misses = near_misses(selection, too_weak)
+            return [miss._replace(rule=self.ranked(task, [miss.rule])[0]) for miss in misses]
+
         correction = selection.admission.correction
         steps = [Step("Candidates", round(correction.candidates.sum())), Step("Rules", len(rules))]
         is_demanding = task.asked.min_bias or task.asked.min_effect
         advice = TOO_DEMANDING if is_demanding else correction.advice()
-        return Selection(task, rules, steps, correction, advice, tuple(near_misses), intercept, depth)
+        return Selection(task, rules, steps, correction, advice, ranked_misses, intercept, depth)
 
     def ranked(self, task: Task, rules: list[Rule]) -> list[Rule]:
         """Give selected rules their quality by the measure, and put the best first."""

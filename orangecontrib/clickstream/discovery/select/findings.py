@@ -21,7 +21,7 @@ NEAR = np.log(0.05)
 
 
 def findings(selection: Stepwise) -> tuple[list[Rule], float, list[NearMiss]]:
-    """Give a selection's rules, strongest first; the intercept of their fit to the real counts; and the near misses."""
+    """Give a selection's rules, strongest first; the intercept of their fit to the real counts; and those too weak."""
     admission, misses = selection.admission, []
     while True:
         assessments = selection.confirm()
@@ -36,9 +36,8 @@ def findings(selection: Stepwise) -> tuple[list[Rule], float, list[NearMiss]]:
         as_rule(admission, real, each, selection.lenient.get(each.conditions))._replace(wordings=wordings)
         for each, wordings in zip(assessments, _wordings(selection), strict=True)
     ]
-    misses = misses[::-1][:MOST_NEAR_MISSES]
-    misses = _near_misses(selection, [miss.rule.conditions for miss in misses]) + misses
-    return sorted(rules, key=lambda rule: -round(rule.quality, 6)), float(real.effects[0]), misses
+    strongest_first = sorted(rules, key=lambda rule: -round(rule.quality, 6))
+    return strongest_first, float(real.effects[0]), misses[::-1][:MOST_NEAR_MISSES]
 
 
 def refusal_in_real(admission: Admission, real: JointFit, assessment: Assessment) -> Refusal | None:
@@ -76,7 +75,7 @@ def _wordings(selection: Stepwise) -> list[tuple[Conjunction, ...]]:
     covers, seen, terms = selection.covers, list(selection.seen), list(selection.fit.terms)
     if not terms:
         return []
-    trials = covers.sums(seen)[:, 0]
+    trials = np.array(list(selection.seen.values()))
     result = []
     for term, own in zip(terms, covers.sums(terms)[:, 0], strict=True):
         same_size = [seen[at] for at in np.flatnonzero(np.isclose(trials, own, rtol=1e-9))]
@@ -85,13 +84,16 @@ def _wordings(selection: Stepwise) -> list[tuple[Conjunction, ...]]:
     return result
 
 
-def _near_misses(selection: Stepwise, listed: list[Conjunction]) -> list[NearMiss]:
-    """Find the most promising rules that the final model refuses, plainest first, and each unlike the others."""
+def near_misses(selection: Stepwise, too_weak: list[NearMiss]) -> list[NearMiss]:
+    """Find the most promising rules that the final model refuses, plainest first, and each unlike the others.
+
+    Those that `findings` found `too_weak` come last.
+    """
     admission, fit = selection.admission, selection.fit
     tried = [rule for rule in selection.seen if rule in selection.tried]
     pool = [rule for rule in dict.fromkeys([*tried, *selection.latest]) if rule not in fit.terms]
     if not pool:
-        return []
+        return too_weak
     ranked = selection.pool(pool)
     promises, rows = selection.promise(fit, ranked), ranked.rows
     # Among those that would pass but for the units, a single condition such as the weather says most.
@@ -99,8 +101,8 @@ def _near_misses(selection: Stepwise, listed: list[Conjunction]) -> list[NearMis
     order = np.lexsort((-promises.round(6), lengths))
     is_new = np.isfinite(promises)
     sizes = ranked.sums[:, 0]
-    for rule in listed:
-        is_new &= ~_repeats(selection.covers, rows, sizes, rule)
+    for listed in too_weak:
+        is_new &= ~_repeats(selection.covers, rows, sizes, listed.rule.conditions)
     misses: list[NearMiss] = []
     for _ in range(2 * MOST_NEAR_MISSES):
         if len(misses) == MOST_NEAR_MISSES or not is_new.any():
@@ -112,7 +114,7 @@ def _near_misses(selection: Stepwise, listed: list[Conjunction]) -> list[NearMis
         if refusal and refusal.fault in (Fault.CHANCE, Fault.UNITS) and assessment.log_p_alone <= NEAR:
             shown = as_rule(admission, assessment.fit.on(admission.task.evidence.real), assessment)
             misses.append(NearMiss(shown, refusal.reason, refusal.more_data, refusal.fault is Fault.UNITS))
-    return misses
+    return misses + too_weak
 
 
 def _repeats(covers: Covers, rows: RuleRows, sizes: Floats, listed: Conjunction) -> NDArray[np.bool_]:

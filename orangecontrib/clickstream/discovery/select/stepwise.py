@@ -50,7 +50,8 @@ class Pool(NamedTuple):
     """Each rule's trials and positives, and a third column that does not matter."""
 
     def where(self, is_kept: list[bool]) -> "Pool":
-        return Pool(list(compress(self.rules, is_kept)), self.rows[is_kept], self.costs[is_kept], self.sums[is_kept])
+        kept = np.flatnonzero(is_kept)
+        return Pool(list(compress(self.rules, is_kept)), self.rows[kept], self.costs[kept], self.sums[kept])
 
 
 class Stepwise:
@@ -78,8 +79,8 @@ class Stepwise:
         """The terms for which no better wording was found, each with the terms that then shared an attribute."""
         self.absorbed: list[Conjunction] = []
         """Subgroups that differ, but not across units. Searches look past them, or they would hide all else."""
-        self.seen: dict[Conjunction, None] = {}
-        """Every rule that a search has handed on, in order."""
+        self.seen: dict[Conjunction, float] = {}
+        """Every rule that a search has handed on or that was tried, in order, with its trials."""
         self.latest: list[Conjunction] = []
         """The last search handed on these rules."""
         if earlier is not None:
@@ -87,7 +88,8 @@ class Stepwise:
 
     def _resume(self, earlier: "Stepwise") -> None:
         """Start from the rules of a selection on the same cells, whose evidence has since been weighed anew."""
-        self.discounts, self.seen = earlier.discounts, earlier.seen
+        self.discounts, seen = earlier.discounts, list(earlier.seen)
+        self.seen = dict(zip(seen, self.covers.sums(seen)[:, 0].tolist(), strict=True))
         self.fit = earlier.fit.on(self.task.counts)
         for term in earlier.lenient.keys() & set(self.fit.terms):
             self.fit = self.fit.without(term)
@@ -98,8 +100,7 @@ class Stepwise:
         self.admission.correction = correction
         for _ in range(self.room):  # Each turn adds a rule or rewords one; this only bounds a cycle of the two.
             if len(self.fit.terms) < self.room:
-                pool = self.pool(self._search(stage))
-                if self._add_from(pool) or self._add_hidden(stage):
+                if self._add_from(self._search(stage)) or self._add_hidden(stage):
                     continue
             if not self._reword():
                 return
@@ -147,7 +148,7 @@ class Stepwise:
         standing(0)
         return standing
 
-    def _search(self, stage: Task) -> list[Conjunction]:
+    def _search(self, stage: Task) -> Pool:
         """Find the untried subgroups whose positives differ most from those that the model expects."""
         counts, length_costs = self.fit.counts, self.admission.correction.length_costs
         weights, keep = cell_weights(counts, counts.trials * self._rates_to_beat()), POOL + len(self.tried)
@@ -159,11 +160,12 @@ class Stepwise:
         rules = stage.space.conjunctions(paths)
         # Of rules that select the same rows, that on the data's earlier columns comes first.
         columns = np.append(stage.space.columns, 0)[paths].sum(axis=1)
-        ranked = [rules[at] for at in np.lexsort((columns, -merits[best].round(6)))]
-        pool = [rule for rule in ranked if rule not in self.tried][:POOL]
-        self.seen.update(dict.fromkeys(pool))
-        self.latest = pool
-        return pool
+        ranked = np.lexsort((columns, -merits[best].round(6))).tolist()
+        untried = [at for at in ranked if rules[at] not in self.tried][:POOL]
+        self.latest, chosen = [rules[at] for at in untried], nodes[best[untried]]
+        rows, sums = self.covers.item_rows(stage.space.items, paths[untried]), found.sums[chosen]
+        self.seen.update(zip(self.latest, sums[:, 0].tolist(), strict=True))
+        return Pool(self.latest, rows, self.admission.correction.node_costs(found, chosen), sums)
 
     def _rates_to_beat(self) -> Floats:
         """Give the model's rates, moved to meet the totals of each absorbed subgroup."""
@@ -230,7 +232,7 @@ class Stepwise:
     def _try(self, rule: Conjunction) -> Refusal | None:
         """Add a rule to the model and give None, or else say why it is refused."""
         self.tried.add(rule)
-        self.seen[rule] = None
+        self.seen[rule] = self.covers.sums([rule])[0, 0]
         if rule in self.fit.terms:
             return Refusal(Fault.CHANCE, "it is in the model")
         assessment = self.admission.assess(self.fit, rule, self.admission.critical(rule))
@@ -276,7 +278,8 @@ class Stepwise:
 
     def _swap(self, term: Conjunction) -> None:
         """Replace a term by the most promising of its neighbours that passes and makes the model worth more."""
-        others = [rule for rule in self._neighbours(term) if rule not in self.fit.terms and rule not in self.swapped]
+        excluded = {*self.fit.terms, *self.swapped}
+        others = [rule for rule in self._neighbours(term) if rule not in excluded]
         if not others:
             return
         without = self.fit.without(term)

@@ -81,11 +81,13 @@ class JointFit:
 
     def without(self, term: Conjunction) -> Self:
         """Drop a term, and refit."""
-        kept = np.arange(len(self.effects)) != self.terms.index(term) + 1
-        terms = tuple(other for other in self.terms if other != term)
-        fewer = replace(
-            self, terms=terms, design=self.design[kept], effects=self.effects[kept], priors=self.priors[kept]
-        )
+        at = self.terms.index(term)
+        kept = np.arange(len(self.effects)) != at + 1
+        # If the log likelihood were quadratic, the other effects would move by just this. It saves a step or two.
+        moves = self.covariance[at + 1] * (self.effects[at + 1] / self.covariance[at + 1, at + 1])
+        effects = (self.effects - moves if np.abs(moves).max() < LONGEST_STEP else self.effects)[kept]
+        terms = self.terms[:at] + self.terms[at + 1 :]
+        fewer = replace(self, terms=terms, design=self.design[kept], effects=effects, priors=self.priors[kept])
         return fewer._fitted()
 
     def on(self, counts: Counts) -> Self:
