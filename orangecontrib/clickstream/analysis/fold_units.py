@@ -65,7 +65,9 @@ def _leading_unit(evidence: Evidence, counts: Counts) -> Unit | None:
             rows = unit
         elif _can_be_split(counts, unit):
             cells = np.ones(len(counts))
-            sums = UnitSums.of(tested.side, evidence.counts.family, Contrast.by_cell(cells, cells * evidence.counts.rate))
+            sums = UnitSums.of(
+                tested.side, evidence.counts.family, Contrast.by_cell(cells, cells * evidence.counts.rate)
+            )
             crossing[unit] = spread_of_rate(tested, sums).effect
     return max(crossing, key=lambda unit: crossing[unit], default=rows)
 

@@ -38,7 +38,8 @@ def find_rules(
     require_variation(counts)
     method = METHODS[settings.method]
     families = len(counts.target.values) or 1  # Only a nominal target has values. Any other needs a single run.
-    baselines, rules, near_misses, rest, steps, units = [], [], [], [], [], []
+    baselines, rules, near_misses, rest, steps = [], [], [], [], []
+    units: list[str] = []
     for done, (value, own) in enumerate(each_value(counts)):
         selection = _select(method, own, settings, families, progress.part(done / families, (done + 1) / families))
         task = selection.task

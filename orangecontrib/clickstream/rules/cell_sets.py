@@ -105,7 +105,7 @@ class Covers:
         return self._shared_out(partial(_cell_sets.tally, self._bits, within=within, weights=weights), rules)
 
     def tally_patterns(self, rules: RuleRows, pattern_of_cell: NDArray[np.int32], of_pattern: Floats) -> Floats:
-        """Sum any number of figures over each rule's trials. `of_pattern` has a row of them for each pattern of cells."""
+        """Sum any number of figures over each rule's trials. `of_pattern` has a row of them for each pattern."""
         cells = self.everything, self.counts.trials, pattern_of_cell, np.ascontiguousarray(of_pattern)
         return self._shared_out(lambda some: _cell_sets.tally_patterns(self._bits, some, *cells), rules)
 

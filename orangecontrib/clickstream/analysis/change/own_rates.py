@@ -8,10 +8,9 @@ import numpy as np
 
 from ...base.progress import Progress
 from ...counts import Counts, Floats
-from ...discovery.stats.units import Contrast
 from ...discovery.stats.evidence import Evidence
 from ...discovery.stats.swings import Swing, log_ratio, spread_of_change, z_of_count, z_of_share
-from ...discovery.stats.units import Spread
+from ...discovery.stats.units import Contrast, Spread
 from ...options import Settings
 from ...rules import Condition, Conjunction, Covers
 from .pairs import Pairs

@@ -16,6 +16,7 @@ from ...base._popcount cimport CountCommon, counter
 cdef enum:
     LINE = 8  # Words. Each class starts on a line, and the widest instructions take one at a time.
     BLOCK = 4 * LINE  # Words that are filled at a time.
+    PARTS = 16  # The common class is counted in about so many parts, and may be given up on after each.
     CALL_WORDS = 32  # A count's fixed cost, in words.
     WORDS_PER_VISIT = 8  # Work is reported in visits to a weighted row.
 
@@ -202,19 +203,19 @@ cdef class BitsetSearch:
     cdef uint64_t* room
     cdef Candidate* candidates
     cdef Start* starts
-    cdef Py_ssize_t items, words, rare_words, block
-    cdef bint positives_are_rare
+    cdef double[2 * PARTS + 1] left  # The common trials that the rule being refined has from each part on.
+    cdef Py_ssize_t items, words, rare_words, part, words_counted
+    cdef bint positives_are_rare, wants_common, gives_up
 
     def __init__(self, Collector collector, Bitsets sets, dimension_of, str instruction_set):
         self.collector, self.sets, self.dimension_of = collector, sets, dimension_of
         self.count = counter(instruction_set)
         self.bits, self.items = &sets.bits[0, 0], sets.bits.shape[0]
         self.words, self.rare_words, self.positives_are_rare = sets.words, sets.rare_words, sets.positives_are_rare
-        # When only rules of the rare class are wanted, the common class is counted in blocks, and may be given up on.
-        wants_common = collector.scoring.low if self.positives_are_rare else collector.scoring.high
-        gives_up = collector.keep and not wants_common and collector.scoring.measure != COVERAGE
-        # A block is a sixteenth of the trials, but long enough to be worth a call.
-        self.block = max(LINE * (self.words // (16 * LINE)), 128) if gives_up else self.words
+        self.wants_common = collector.scoring.low if self.positives_are_rare else collector.scoring.high
+        self.gives_up = collector.keep and collector.scoring.measure != COVERAGE
+        # A part must be long enough to be worth a call.
+        self.part = max(LINE * (self.words // (PARTS * LINE)), 128) if self.gives_up else self.words
         self.covers = <Cover*>allocated(malloc(collector.depth * sizeof(Cover)))
         self.room = <uint64_t*>allocated(malloc(collector.depth * self.words * sizeof(uint64_t)))
         self.candidates = <Candidate*>allocated(malloc((collector.depth + 1) * self.items * sizeof(Candidate)))
@@ -295,44 +296,75 @@ cdef class BitsetSearch:
             self.starts[i] = Start(rank_of(self.collector, sums, 1, 0).merit, i)
         qsort(self.starts, size, sizeof(Start), earlier)
 
+    cdef void count_left(self, Cover* cover) noexcept nogil:
+        """Count a rule's trials of the common class from each part on. No refinement can gain more there."""
+        cdef Py_ssize_t part, start, parts = (self.words - self.rare_words + self.part - 1) // self.part
+        cdef double left = 0
+        if cover.ready < self.words:
+            make_ready(cover, self.words)
+        for part in range(parts - 1, -1, -1):
+            start = self.rare_words + part * self.part
+            left += self.count(cover.bits + start, cover.bits + start, min(self.part, self.words - start))
+            self.left[part] = left
+
+    cdef inline double count_common(self, Cover* cover, const uint64_t* bits, double rare, double most, int length,
+                                    double score, bint* exact) noexcept nogil:
+        """Count a refinement's trials of the common class, of which it has at `most` so many.
+
+        If the count turns out not to matter, give an upper bound: that serves a rule that may just lead to others.
+        """
+        cdef Py_ssize_t start = self.rare_words, end, part = 0
+        cdef double common = 0
+        cdef bint could_be_rare = True
+        while start < self.words:
+            # A rule for the rare class only gets worse as the count goes on, and one for the common class is at its
+            # best if it has all that is left.
+            if self.gives_up and could_be_rare:
+                could_be_rare = reaches(self.collector, rank_of(self.collector, self.sums(rare, common), length, score))
+            if not could_be_rare:
+                if not self.wants_common:
+                    break
+                most = min(most, common + self.left[part])
+                if not (reaches(self.collector, rank_of(self.collector, self.sums(rare, most), length, score))
+                        or promising(self.collector, self.sums(rare, most), length + 1)):
+                    break
+            end = min(start + self.part, self.words)
+            if cover.ready < end:
+                make_ready(cover, end)
+            common += self.count(cover.bits + start, bits + start, end - start)
+            start, part = end, part + 1
+        self.words_counted += start - self.rare_words
+        exact[0] = start == self.words
+        return common if exact[0] else most
+
     cdef Py_ssize_t count_children(self, const Candidate* siblings, Py_ssize_t size, Candidate own, int length,
                                    double score, Candidate* children) noexcept nogil:
         """Count the rule with each sibling's item. Keep as `children` those that are wanted or could lead to such."""
         cdef Cover* cover = &self.covers[length]
         cdef const uint64_t* bits
-        cdef Py_ssize_t i, start, end, found = 0, words = 0
+        cdef Py_ssize_t i, found = 0
         cdef double rare, common, child_score, hopeless = -1
         cdef int32_t item
         cdef bint wanted, extends, exact
         cdef Sums sums
         cdef Rank rank
+        if self.gives_up and self.wants_common:
+            self.count_left(cover)
         for i in range(size):
             if not siblings[i].extends or siblings[i].rare <= hopeless:
                 continue
             item = siblings[i].item
             bits = self.bits + item * self.words
             rare = self.count(cover.bits, bits, self.rare_words)
-            words += self.rare_words + CALL_WORDS
+            self.words_counted += self.rare_words + CALL_WORDS
             if rare <= hopeless:
                 continue
             if not promising(self.collector, self.sums(rare, own.common), length + 1):
                 hopeless = rare  # Bounds only fall with the counts, so any smaller count is hopeless too.
                 continue
             child_score = score + self.collector.item_scores[item]
-            common, start, exact = 0, self.rare_words, True
-            while start < self.words:
-                end = min(start + self.block, self.words)
-                if cover.ready < end:
-                    make_ready(cover, end)
-                common += self.count(cover.bits + start, bits + start, end - start)
-                start = end
-                if start < self.words and not reaches(
-                    self.collector, rank_of(self.collector, self.sums(rare, common), length + 1, child_score)
-                ):
-                    # The rest could only make it worse. An upper bound serves a rule that may just lead to others.
-                    common, exact = min(own.common, siblings[i].common), False
-                    break
-            words += start - self.rare_words
+            common = self.count_common(cover, bits, rare, min(own.common, siblings[i].common), length + 1, child_score,
+                                       &exact)
             sums = self.sums(rare, common)
             if sums.trials < self.collector.scoring.min_coverage:
                 continue
@@ -348,5 +380,6 @@ cdef class BitsetSearch:
             if wanted or extends:
                 children[found] = Candidate(rare, common, item, extends)
                 found += 1
-        self.collector.spend(words // WORDS_PER_VISIT)
+        self.collector.spend(self.words_counted // WORDS_PER_VISIT)
+        self.words_counted = 0
         return found

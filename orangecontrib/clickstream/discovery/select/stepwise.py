@@ -99,10 +99,9 @@ class Stepwise:
         """Add rules until none passes. The `stage` is the task to search: a scorecard has two, one after the other."""
         self.admission.correction = correction
         for _ in range(self.room):  # Each turn adds a rule or rewords one; this only bounds a cycle of the two.
-            if len(self.fit.terms) < self.room:
-                if self._add_from(self._search(stage)) or self._add_hidden(stage):
-                    continue
-            if not self._reword():
+            has_room = len(self.fit.terms) < self.room
+            has_grown = has_room and (self._add_from(self._search(stage)) or self._add_hidden(stage))
+            if not has_grown and not self._reword():
                 return
 
     def confirm(self) -> list[Assessment]:

@@ -93,11 +93,9 @@ class JointFit:
     def on(self, counts: Counts) -> Self:
         """Fit the same terms to counts that have the same cells."""
         if counts is self.counts:
-            return self
+            return self._fitted()
         patterns, size = self.pattern_of_cell, len(self.trials)
         effects = np.append(_first_intercept(counts), np.zeros(len(self.terms)))
-        if counts.target is self.counts.target:  # Only the weights differ, so these effects are nearly right.
-            effects = self.effects
         trials, positives = sums_by(patterns, counts.trials, size), sums_by(patterns, counts.positives, size)
         if not counts.target.has_own_scale:
             # A subgroup with a cost and no conversions has no finite factor, and would drag the others along. So
@@ -169,7 +167,9 @@ class JointFit:
         for _ in range(MOST_STEPS):
             if length > SHORT_STEP:
                 information = self._information(rates)
-            gradient = self.design @ (self.positives - self.trials * rates) / family.dispersion - self.precision * effects
+            gradient = (
+                self.design @ (self.positives - self.trials * rates) / family.dispersion - self.precision * effects
+            )
             step = np.linalg.solve(information, gradient)
             promised, length = gradient @ step, np.abs(step).max()
             if family.link_name != "mean" and length > LONGEST_STEP:

@@ -118,7 +118,9 @@ class UnitSums:
         """Sum a contrast by unit."""
         of_pattern = np.column_stack([contrast.values, contrast.rates, family.information(contrast.rates)])
         rows = side.cell, side.group, side.trials, side.positives
-        return cls(*_units.unit_sums(*rows, contrast.pattern_of_cell, of_pattern, family.dispersion, len(side.labels)).T)
+        return cls(
+            *_units.unit_sums(*rows, contrast.pattern_of_cell, of_pattern, family.dispersion, len(side.labels)).T
+        )
 
     @cached_property
     def totals(self) -> UnitTotals:
