@@ -13,7 +13,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 
-from orangecontrib.clickstream import discover, evaluate, inspect_attributes
+from orangecontrib.clickstream import compare, discover, evaluate, experiment, inspect_attributes
 from orangecontrib.clickstream.rules import RuleModel
 
 from . import tables
@@ -25,6 +25,13 @@ PYSUBGROUP = ("pysubgroup==0.9.0", "numba", "pandas<3")
 VIKAMINE = ("sd4py", "setuptools<80", "pandas<3")
 XGBOOST = ("xgboost-cpu", "pandas")
 TOP = {**COUNTS, "method": "top", "top": 100, "direction": "high"}
+MANY_VALUES = {"40 values, page views": tables.next_pages, "40 values, unique rows": tables.next_pages_of_unique_rows}
+FITS = {
+    "newsroom": (tables.newsroom, {**COUNTS, "method": "thesis"}),
+    "wide": (tables.wide, {**TOP, "depth": 3}),
+    **{name: (partial(table, 500_000), {"target": "next"}) for name, table in MANY_VALUES.items()},
+}
+"""The tables and options whose memory is measured."""
 
 
 class Race(NamedTuple):
@@ -37,9 +44,13 @@ class Race(NamedTuple):
 
 def run() -> pd.DataFrame:
     with TemporaryDirectory() as folder:
-        races = pd.DataFrame([*on_the_newsroom(Path(folder)), *for_the_top(Path(folder)), scoring(), *two_threads()])
-        memory = {name: _in_a_fresh_process(name) for name in ("newsroom", "wide")}
-    print(", ".join(f"{name}: {megabytes:.0f} MB beyond the imports" for name, megabytes in memory.items()))
+        against_peers = [*on_the_newsroom(Path(folder)), *for_the_top(Path(folder)), scoring()]
+    races = pd.DataFrame([*against_peers, *against_ourselves(), *two_threads()])
+    for name in FITS:
+        print(f"{name}: {_in_a_fresh_process(name):.0f} MB beyond the imports")
+    for name, table in MANY_VALUES.items():
+        seconds, _ = timed(partial(evaluate, table(50_000), target="next"), 1)
+        print(f"{name}, evaluate on 50,000: {seconds:.1f} s")
     races["ratio"] = races["theirs"] / races["ours"]
     return races.assign(met=(races["ratio"] >= races["goal"]).where(races["goal"].notna(), ""))
 
@@ -126,6 +137,19 @@ def _with_masks(model: RuleModel, rows: pd.DataFrame) -> pd.Series:
     return result["rate"]
 
 
+def against_ourselves() -> Iterator[Race]:
+    wide = tables.wide()
+    high, both = (timed(partial(discover, wide, **TOP | {"direction": way}, depth=3))[0] for way in ("high", "both"))
+    yield Race("wide, top 100, high and low", both, "high alone", high, 0.5)
+    first, second = (tables.redrawn_newsroom(seed) for seed in (1, 2))
+    two_fits, _ = timed(lambda: [discover(frame, **COUNTS) for frame in (first, second)])
+    comparing, _ = timed(lambda: compare(before=first, after=second, **COUNTS))
+    yield Race("two newsrooms, compare", comparing, "two default fits", two_fits, 1)
+    arms = tables.categorical(pd.concat([first.assign(arm="A"), second.assign(arm="B")], ignore_index=True))
+    testing, _ = timed(lambda: experiment(arms, **COUNTS, treatment="arm", control="A"))
+    yield Race("two newsrooms, experiment", testing, "two default fits", two_fits, 1)
+
+
 def two_threads() -> Iterator[Race]:
     works = {
         "wide, every rule to depth 3": (tables.wide(100_000, 30), {"method": "thesis", "depth": 3, "min_bias": 0.01}),
@@ -148,5 +172,6 @@ def _peak_megabytes(name: str) -> float:
         return float(Path("/proc/self/status").read_text().partition(field)[2].split()[0]) / 1024
 
     before = status("VmRSS:")
-    discover(getattr(tables, name)(), **({**COUNTS, "method": "thesis"} if name == "newsroom" else TOP | {"depth": 3}))
+    table, options = FITS[name]
+    discover(table(), **options)
     return status("VmHWM:") - before

@@ -1,10 +1,12 @@
-"""The tables that the discovery benchmarks run on. All have the columns `trials` and `positives`."""
+"""The tables that the discovery benchmarks run on. All but those of next pages have the columns `trials` and `positives`."""
 
 import os
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+from orangecontrib.clickstream import discover
 
 COUNTS = {"trials": "trials", "positives": "positives"}
 # Each public table's file, how to read it, its target and positive value, what to drop, and its integer codes.
@@ -27,6 +29,33 @@ def categorical(frame: pd.DataFrame) -> pd.DataFrame:
 def newsroom() -> pd.DataFrame:
     frame = pd.read_csv(Path(__file__).parents[1] / "tests" / "reference" / "newsroom.csv.gz")
     return categorical(frame.rename(columns={"views": "trials", "clicks": "positives"}))
+
+
+def redrawn_newsroom(seed: int) -> pd.DataFrame:
+    """Simulated: the newsroom's views and clicks drawn anew, at the rates that its scorecard predicts."""
+    frame, rng = newsroom(), np.random.default_rng(seed)
+    rates = discover(frame, **COUNTS, method="scorecard").predict(frame)["rate"]
+    views = rng.poisson(frame["trials"])
+    return frame.assign(trials=views, positives=rng.binomial(views, rates))[views > 0]
+
+
+def next_pages(rows: int) -> pd.DataFrame:
+    """Simulated: single page views of the newsroom, each with one of 40 `next` pages."""
+    frame = newsroom()
+    drawn = np.random.default_rng(0).choice(len(frame), rows, p=frame["trials"] / frame["trials"].sum())
+    return _with_next_page(frame.take(drawn).reset_index(drop=True))
+
+
+def next_pages_of_unique_rows(rows: int) -> pd.DataFrame:
+    """Simulated: the same target beside ten attributes with so many values that hardly any rows are alike."""
+    return _with_next_page(wide(rows, 10, seed=3))
+
+
+def _with_next_page(frame: pd.DataFrame) -> pd.DataFrame:
+    """Let the first two attributes decide the next page in three rows of ten, and chance in the others."""
+    rng, first, second = np.random.default_rng(1), frame.iloc[:, 0].cat.codes, frame.iloc[:, 1].cat.codes
+    pages = np.where(rng.random(len(frame)) < 0.3, (3 * first + second) % 40, rng.integers(40, size=len(frame)))
+    return frame.drop(columns=list(COUNTS)).assign(next=pd.Categorical.from_codes(pages, [f"p{n}" for n in range(40)]))
 
 
 def public(name: str, **reading: object) -> pd.DataFrame | None:

@@ -77,7 +77,13 @@ class JointFit:
             positives=counts.family.possible(trials, positives),
             offsets=self.offsets.take(earlier),
         )
-        return wider._fitted()
+        # With no effect yet, the term changes no rate. So the information only gains its row and column.
+        own = design[-1] * trials * counts.family.information(wider.pattern_rates)
+        information = np.empty((len(design), len(design)))
+        information[:-1, :-1], information[-1] = self.information, design @ own
+        information[:, -1] = information[-1]
+        information[-1, -1] += wider.precision[-1]
+        return wider._fitted(information)
 
     def without(self, term: Conjunction) -> Self:
         """Drop a term, and refit."""
@@ -85,10 +91,11 @@ class JointFit:
         kept = np.arange(len(self.effects)) != at + 1
         # If the log likelihood were quadratic, the other effects would move by just this. It saves a step or two.
         moves = self.covariance[at + 1] * (self.effects[at + 1] / self.covariance[at + 1, at + 1])
-        effects = (self.effects - moves if np.abs(moves).max() < LONGEST_STEP else self.effects)[kept]
+        length = np.abs(moves).max()
+        effects = (self.effects - moves if length < LONGEST_STEP else self.effects)[kept]
         terms = self.terms[:at] + self.terms[at + 1 :]
         fewer = replace(self, terms=terms, design=self.design[kept], effects=effects, priors=self.priors[kept])
-        return fewer._fitted()
+        return fewer._fitted(self.information[kept][:, kept] if length < SHORT_STEP else None)
 
     def on(self, counts: Counts) -> Self:
         """Fit the same terms to counts that have the same cells."""
@@ -122,9 +129,13 @@ class JointFit:
         return self._log_likelihood(self.effects, self.pattern_rates)
 
     @cached_property
+    def information(self) -> Floats:
+        return self._information(self.pattern_rates)
+
+    @cached_property
     def covariance(self) -> Floats:
         """Give the covariance of the effects among independent trials."""
-        return np.asarray(np.linalg.inv(self._information(self.pattern_rates)), float)
+        return np.asarray(np.linalg.inv(self.information), float)
 
     def contrast(self, term: Conjunction) -> Contrast:
         """Give what a term's indicator leaves when it is regressed on the other terms.
@@ -160,12 +171,12 @@ class JointFit:
         scaled = self.design * np.sqrt(self.trials * self.counts.family.information(rates))
         return scaled @ scaled.T + np.diag(self.precision)
 
-    def _fitted(self) -> Self:
-        """Maximise by Newton's method, halving any step that overshoots."""
+    def _fitted(self, information: Floats | None = None) -> Self:
+        """Maximise by Newton's method, halving any step that overshoots. The `information` to start with may be known."""
         family, effects, rates, reached = self.counts.family, self.effects, self.pattern_rates, self.log_likelihood
-        length = np.inf
+        length = 0.0
         for _ in range(MOST_STEPS):
-            if length > SHORT_STEP:
+            if information is None or length > SHORT_STEP:
                 information = self._information(rates)
             gradient = (
                 self.design @ (self.positives - self.trials * rates) / family.dispersion - self.precision * effects
