@@ -62,3 +62,13 @@ def test_a_small_unusual_value_is_not_pooled_with_the_others():
     )
     frame = inspect_counts(count(rows, **REPORT, by=["page"])).breakdown().values("page", most=4)
     assert frame["value"].iloc[[0, -1]].tolist() == ["p29", "26 other values"] and frame["trials"].sum() == 29_200
+
+
+def test_a_text_is_broken_down_by_its_telling_words():
+    texts = [f"{first} {second} {at}" for first in ("free", "red", "big") for second in ("hat", "cap") for at in range(20)]
+    rows = pd.DataFrame({"query": texts, "views": 1000})
+    rows["clicks"] = np.where(rows["query"].str.startswith("free"), 60, 20)
+    whole = inspect_counts(count(rows, **REPORT, words="query")).breakdown()
+    first = whole.values("query").iloc[0]
+    assert (first["value"], first["direction"], first["rate"]) == ('has "free"', "high", 0.06)
+    assert whole.drill(first["condition"]).whole["trials"] == 40_000

@@ -39,7 +39,7 @@ def test_it_opens_on_a_breakdown_that_can_be_drilled_into(bench, shop):
     bench.wait_until(lambda: widget.broken_down)
     view = widget.breakdown_view
     bench.picture(widget)
-    assert view.isVisible() and [each.name for each in widget.broken_down.attributes[:2]] == ["section", "device"]
+    assert view.isVisible() and [each.name for each in widget.broken_down.attributes[:2]] == ["device", "section"]
     phones = click(bench, view, "device", "mobile")
     assert phones.attributes[0].values.frame["value"][0] == "front" and "mobile" in view.trail.text()
     assert "device" not in [each.name for each in phones.attributes] and "mobile" in bench.report(widget)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from ..discovery.stats.evidence import Cells, Evidence
 from ..rules import Condition, Conjunction
 from .contingency import Contingency
 from .corrections import holm
-from .tables import OTHER_TEXTS, Tables
+from .tables import Tables
 
 DIFFERS, ALIKE, CANNOT_TELL = "differs", "alike", "cannot tell"
 CLEAR_RESIDUAL = 2
@@ -24,6 +24,7 @@ MARGIN, BULK = 0.25, 0.8
 """Values are called alike only if those with this bulk of the trials are known to lie within this margin of all."""
 MOST_VALUES = 100
 """Each value's interval is a pass over the units, so further values are pooled."""
+Row = dict[str, Any]
 
 
 class Split(NamedTuple):
@@ -54,15 +55,13 @@ class Breakdown:
     def splits(self) -> dict[str, Split]:
         """Give each attribute that has several values here, the strongest first."""
         tables = [self.tables.table(name, self.within) for name in self.tables.counts.names]
-        log10_p = np.array([table.safe_log10_p for table in tables])
-        corrected = holm(log10_p, sum(table.dof > 0 for table in tables))
-        splits = {}
-        for at in np.argsort(log10_p, kind="stable"):
-            table, differs = tables[at], corrected[at] <= math.log10(self.alpha)
+        corrected = holm(np.array([table.safe_log10_p for table in tables]), sum(table.dof > 0 for table in tables))
+        splits = []
+        for table, log10_p in zip(tables, corrected.tolist(), strict=True):
             if len(table.conditions) + self._missing(table.attribute).any() > 1:
-                verdict = DIFFERS if differs else ALIKE if shows_likeness(table) else CANNOT_TELL
-                splits[table.attribute] = Split(table, verdict, float(corrected[at]))
-        return splits
+                differs = log10_p <= math.log10(self.alpha)
+                splits.append(Split(table, DIFFERS if differs else ALIKE if shows_likeness(table) else CANNOT_TELL, log10_p))
+        return {split.table.attribute: split for split in sorted(splits, key=_rank)}
 
     @property
     def counts(self) -> Counts:
@@ -77,35 +76,18 @@ class Breakdown:
     def values(self, attribute: str, most: int = MOST_VALUES) -> pd.DataFrame:
         """Give a row for each of an attribute's values: labels from the highest rate down, and bins in their order.
 
-        Beyond `most` values, the largest and the most unusual stay, and one more row pools the others. `direction` is
-        `high` or `low` where a value clearly differs, and `condition` is what to `drill` into.
+        Beyond `most` values, the largest and the most unusual stay, and one more row pools the others. A text has a row
+        for each of its most telling words, which overlap. `direction` is `high` or `low` where a value clearly
+        differs, and `condition` is what to `drill` into.
         """
-        table, verdict, _ = self.splits[attribute]
-        pooled, residuals = table.layers[self._layer], table.residuals(self.value)
-        row_of_cell, places = table.row_of_cell, np.arange(len(table.conditions))
-        shown = _most_telling(pooled.real.trials, residuals, most)
-        rows = []
-        for at in shown:
-            condition, is_clear = table.conditions[at], verdict == DIFFERS and abs(residuals[at]) >= CLEAR_RESIDUAL
-            rows.append(
-                {
-                    "value": table.labels[at],
-                    "direction": ("high" if residuals[at] > 0 else "low") if is_clear else "default",
-                    "condition": None if condition.values == (OTHER_TEXTS,) else condition,
-                    "values": 1,
-                    **self._figures(pooled, places == at, row_of_cell == at),
-                }
-            )
-        if self.counts.attributes[self.counts.index(attribute)].kind == "nominal":
+        split, kind = self.splits[attribute], self._kind(attribute)
+        rows, others = (self._words(split, most), []) if kind == "words" else self._values(split, most)
+        if kind in ("nominal", "words"):
             rows.sort(key=lambda row: -np.nan_to_num(row["rate"]))
-        if len(others := np.setdiff1d(places, shown)):
-            figures = self._figures(pooled, np.isin(places, others), np.isin(row_of_cell, others))
-            label = f"{len(others):,} other values"
-            rows.append({"value": label, "direction": "default", "condition": None, "values": len(others), **figures})
         if (missing := self._missing(attribute)).any():
-            figures, condition = self._figures(self._evidence, missing, missing), Condition(attribute, "missing")
-            rows.append({"value": "(missing)", "direction": "default", "condition": condition, "values": 1, **figures})
-        return pd.DataFrame(rows)
+            figures = self._figures(self._evidence, missing, missing)
+            others.append(self._row("(missing)", Condition(attribute, "missing"), figures))
+        return pd.DataFrame([*rows, *others])
 
     def to_frame(self, most: int = MOST_VALUES) -> pd.DataFrame:
         """Give the `values` of all attributes in one frame, each with its attribute's `verdict`."""
@@ -135,9 +117,43 @@ class Breakdown:
         return self.tables.covers.cells(self.within) if self.within else np.ones(len(self.counts), bool)
 
     def _missing(self, attribute: str) -> Cells:
-        at = self.counts.index(attribute)
-        is_text = self.counts.attributes[at].kind == "words"  # A missing text is among the other texts.
-        return self._cells & (self.counts.codes[at] < 0) & (not is_text)
+        is_missing = self.counts.codes[self.counts.index(attribute)] < 0
+        return self._cells & is_missing & (self._kind(attribute) != "words")  # A missing text merely lacks each word.
+
+    def _kind(self, attribute: str) -> str:
+        return self.counts.attributes[self.counts.index(attribute)].kind
+
+    def _values(self, split: Split, most: int) -> tuple[list[Row], list[Row]]:
+        """Give the rows of the most telling values, and the row that pools any others."""
+        table = split.table
+        pooled, residuals = table.layers[self._layer], table.residuals(self.value)
+        places, shown = np.arange(len(residuals)), _most_telling(pooled.real.trials, residuals, most)
+        rows = []
+        for at in shown:
+            figures = self._figures(pooled, places == at, table.row_of_cell == at)
+            is_clear = split.verdict == DIFFERS and abs(residuals[at]) >= CLEAR_RESIDUAL
+            rows.append(self._row(table.labels[at], table.conditions[at], figures, is_clear))
+        if not len(others := np.setdiff1d(places, shown)):
+            return rows, []
+        figures = self._figures(pooled, np.isin(places, others), np.isin(table.row_of_cell, others))
+        return rows, [self._row(f"{len(others):,} other values", None, figures) | {"values": len(others)}]
+
+    def _words(self, split: Split, most: int) -> list[Row]:
+        """Give a row for each of the most telling words. Whether one is clear allows for all the words tried."""
+        rows = []
+        for word in self.tables.telling_words(split.table.attribute, self._cells)[:most] or split.table.conditions[:1]:
+            cells = self._cells & self.tables.covers.cells([word])
+            pooled, is_word = self._evidence.pooled(np.where(self._cells, cells, -1), 2), np.array([False, True])
+            is_clear = pooled.compare(is_word)[1] <= math.log(self.alpha / split.table.tried)
+            figures = self._figures(pooled, is_word, cells)
+            rows.append(self._row(f'has "{word.values[0]}"', word, figures, split.verdict == DIFFERS and is_clear))
+        return rows
+
+    def _row(self, label: str, condition: Condition | None, figures: Row, is_clear: bool = False) -> Row:
+        """Make a value's row. It gets a direction only if its interval, too, is clear of the overall rate."""
+        overall = self.whole["rate"]
+        side = "high" if figures["rate_low"] > overall else "low" if figures["rate_high"] < overall else "default"
+        return {"value": label, "direction": side if is_clear else "default", "condition": condition, "values": 1, **figures}
 
     def _figures(self, evidence: Evidence, own: Cells, cells: Cells) -> dict[str, float]:
         """Measure the `own` cells of some evidence, which may be pooled. `cells` are the same ones before pooling."""
@@ -169,6 +185,12 @@ def shows_likeness(table: Contingency) -> bool:
             if not real.rate - margin <= low <= high <= real.rate + margin:
                 return False
     return True
+
+
+def _rank(split: Split) -> tuple[bool, float]:
+    """Put clear attributes first, by χ² for each degree of freedom, so that hundreds of ids do not win by number."""
+    table = split.table
+    return (False, -table.chi2 / table.dof) if split.verdict == DIFFERS else (True, table.safe_log10_p)
 
 
 def _most_telling(trials: Floats, residuals: Floats, most: int) -> NDArray[np.intp]:

@@ -71,19 +71,29 @@ class Tables:
         row_of_level[[ranges[0][0] for ranges in own.ranges]] = np.arange(len(own.ranges))
         return _Rows(own.conditions, row_of_level[own.levels_of(self.counts.codes[own.attribute])])
 
+    def telling_words(self, attribute: str, inside: np.ndarray) -> list[Condition]:
+        """List the words of a text attribute by how clearly each splits these cells, the clearest first."""
+        at = self.counts.index(attribute)
+        log_p = self._word_log_p(at, inside)
+        return [self._dimensions[at][word].conditions[0] for word in np.argsort(log_p, kind="stable") if log_p[word] < 0]
+
+    def _word_log_p(self, at: int, inside: np.ndarray) -> Floats:
+        words, codes = self._dimensions[at], self.counts.codes[at].astype(np.intp) + 1
+        has_word = [np.flatnonzero(word.level_of_code == 0) for word in words]
+        log_p = np.zeros(len(words))
+        for layer in self.layers if words else ():
+            texts = len(words[0].level_of_code)
+            by_text = np.column_stack([sums_by(codes, each * inside, texts) for each in cell_weights(layer.counts).T])
+            parts = np.array([by_text[own].sum(axis=0) for own in has_word])
+            log_p = np.minimum(log_p, log_p_values(parts, by_text.sum(axis=0), layer.counts.family))
+        return log_p
+
     def _clearest_word(self, at: int, inside: np.ndarray) -> _Rows:
         """Set the texts that have the most telling word against the others. Words overlap, so no table holds all."""
         words, codes = self._dimensions[at], self.counts.codes[at].astype(np.intp) + 1
         if not words:
             return _Rows([], np.full(len(codes), -1))
-        has_word = [np.flatnonzero(word.level_of_code == 0) for word in words]
-        log_p = np.zeros(len(words))
-        for layer in self.layers:
-            texts = len(words[0].level_of_code)
-            by_text = np.column_stack([sums_by(codes, each * inside, texts) for each in cell_weights(layer.counts).T])
-            parts = np.array([by_text[own].sum(axis=0) for own in has_word])
-            log_p = np.minimum(log_p, log_p_values(parts, by_text.sum(axis=0), layer.counts.family))
-        best = words[int(log_p.argmin())]
+        best = words[int(self._word_log_p(at, inside).argmin())]
         others = Condition(self.counts.names[at], "equal", (OTHER_TEXTS,))
         return _Rows([best.conditions[0], others], best.level_of_code[codes], len(words))
 

@@ -25,8 +25,8 @@ from .work import BrokenDown
 
 BAR_KEY = "bar"
 _BAR, _CONDITION, _POOLED = (Qt.UserRole + step for step in range(3))
-FEWEST_OPEN = 3
-"""So many attributes are unfolded even if they do not clearly differ."""
+ROWS_IN_VIEW = 20
+"""Attributes that do not clearly differ are unfolded only while they start within so many rows."""
 WIDEST_VALUE, NARROWEST_BAR = 340, 170
 
 
@@ -69,6 +69,7 @@ class BreakdownView(QWidget):
         self.sentence.setText(shown.sentence)
         self.tree.clear()
         self.tree.setHeaderHidden(not shown.attributes)
+        rows_above = 0
         for at, (name, heading, differs, values) in enumerate(shown.attributes):
             item = QTreeWidgetItem(self.tree, [heading])
             item.setFirstColumnSpanned(True)
@@ -76,7 +77,8 @@ class BreakdownView(QWidget):
             font.setBold(differs)
             item.setFont(0, font)
             self._add_values(item, name, values, shown.rate)
-            item.setExpanded(was_open[at] if is_same_place else differs or at < FEWEST_OPEN)
+            item.setExpanded(was_open[at] if is_same_place else differs or rows_above < ROWS_IN_VIEW)
+            rows_above += 1 + item.childCount()
         if shown.attributes:
             self.tree.set_columns(shown.attributes[0].values)
         self.tree.doItemsLayout()
@@ -178,7 +180,7 @@ def _across_the_cell(figures: np.ndarray, overall: float) -> list[list[float]]:
 
     The scale holds all the rates, but a small value's wide interval is cut off, lest it squeeze the others.
     """
-    rates = np.nan_to_num([0, 2 * overall, *figures[:, 0]], posinf=0)
+    rates = np.nan_to_num([0, 1.4 * overall, *figures[:, 0]], posinf=0)
     least, most = 1.15 * rates.min(), 1.15 * rates.max()
     marks = np.column_stack([figures, np.zeros(len(figures)), np.full(len(figures), np.nan_to_num(overall, posinf=0))])
     return np.clip((marks - least) / (most - least or 1), 0, 1).tolist()
