@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 from AnyQt.QtGui import QDesktopServices
 from AnyQt.QtWidgets import QApplication, QFileDialog
@@ -32,10 +34,11 @@ def test_saves_and_copies_the_export(bench, exporter, shop_model, answer, tmp_pa
     exporter.copy_button.click()
     saved = (tmp_path / "out").read_bytes().decode("utf-8-sig")
     assert saved == QApplication.clipboard().text() == export_rules(shop_model.rules, kind)
-    assert exporter.preview.toPlainText().startswith(saved.splitlines()[0])
+    assert (exporter.page.html or exporter.preview.toPlainText()).startswith(saved.splitlines()[0])
 
 
 def test_dialects_and_the_browser(bench, exporter, monkeypatch):
+    bench.choose(exporter.form.controls["kind"], "sql")
     bench.choose(exporter.form.controls["dialect"], "mysql")
     assert "`device`" in exporter.preview.toPlainText()
     opened = []
@@ -45,6 +48,13 @@ def test_dialects_and_the_browser(bench, exporter, monkeypatch):
     bench.settle(exporter)
     with open(opened[0].toLocalFile(), encoding="utf-8") as page:
         assert "tablet" in page.read()
+
+
+def test_the_report_is_rendered_without_webengine_too(bench, exporter, monkeypatch):
+    monkeypatch.setitem(sys.modules, "AnyQt.QtWebEngineWidgets", None)
+    bench.picture(exporter)
+    text = exporter.page.text_view.toPlainText()
+    assert exporter.page.text_view.isVisible() and "tablet" in text and "<table" not in text
 
 
 def test_a_rule_file_loads_as_a_working_model(bench, exporter, shop_model, shop, answer, tmp_path):

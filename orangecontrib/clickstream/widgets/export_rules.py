@@ -7,7 +7,7 @@ from typing import Any
 
 from AnyQt.QtCore import QUrl
 from AnyQt.QtGui import QDesktopServices, QFontDatabase
-from AnyQt.QtWidgets import QApplication, QFileDialog, QPlainTextEdit, QPushButton
+from AnyQt.QtWidgets import QApplication, QFileDialog, QPlainTextEdit, QPushButton, QStackedWidget
 from Orange.misc.environ import cache_dir
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -21,14 +21,15 @@ from ..rules.file import read_rule_file, to_json
 from .common.forms import Choice, Form, wrapped_label
 from .common.signals import SubgroupModel
 from .common.widget import ClickstreamWidget
+from .export_rules_parts.page_view import PageView
 
 RULE_FILE = "rules"
 KINDS = {
+    "html": ("Report", "One HTML page with charts, for people who do not use Orange."),
     "sql": ("SQL", "A SELECT over a table named events, which adds segment and rate."),
     "python": ("Python", "One file with no dependencies, and a function predict(row)."),
     "javascript": ("JavaScript", "An ES module with no dependencies, and a function predict(row)."),
     "csv": ("CSV", "A row for each rule, safe to open in a spreadsheet."),
-    "html": ("HTML report", "One page with plots, for people who do not use Orange."),
     RULE_FILE: ("Rule file", "The whole model as JSON, to load here, in Python or with the command."),
 }
 ENDINGS = FORMATS | {RULE_FILE: ".json"}
@@ -57,10 +58,11 @@ def preview_of(text: str) -> str:
 
 class OWExportRules(ClickstreamWidget):
     name = "Export Rules"
-    description = "Write a model as SQL, Python, JavaScript, CSV, a report or a rule file; or load a rule file."
+    description = "Make a report of the rules, or write them as SQL, Python, JavaScript or CSV; or load a rule file."
     icon = "icons/export_rules.svg"
     priority = 100
-    keywords = "export rules, save, load, sql, python, javascript, csv, html, json, deploy"
+    keywords = "export rules, report, save, load, sql, python, javascript, csv, html, json, deploy"
+    size_hint = (1180, 680)
 
     class Inputs:
         model = Input("Model", SubgroupModel)
@@ -71,7 +73,7 @@ class OWExportRules(ClickstreamWidget):
     class Information(ClickstreamWidget.Information):
         saved = Msg("Saved {}.")
 
-    kind: str = Setting("sql")
+    kind: str = Setting("html")
     dialect: str = Setting("duckdb")
     rule_file: str = Setting("", schema_only=True)
     """Relative to the workflow's folder, if it is inside it."""
@@ -106,7 +108,10 @@ class OWExportRules(ClickstreamWidget):
         font = QFontDatabase.systemFont(QFontDatabase.FixedFont)
         font.setStyleHint(font.Monospace)
         self.preview.setFont(font)
-        self.mainArea.layout().addWidget(self.preview)
+        self.page, self.previews = PageView(), QStackedWidget()
+        for view in (self.preview, self.page):
+            self.previews.addWidget(view)
+        self.mainArea.layout().addWidget(self.previews)
         self._show_text("")
         self.set_model(None)
 
@@ -138,7 +143,8 @@ class OWExportRules(ClickstreamWidget):
     def send_report(self) -> None:
         if self.text:
             self.report_items([("Rules", self.origin.text()), ("Export", KINDS[self.kind][0])])
-            self.report_raw(f"<pre>{escape(self.preview.toPlainText())}</pre>")
+        if code := self.preview.toPlainText():
+            self.report_raw(f"<pre>{escape(code)}</pre>")
 
     def _folder(self) -> Path:
         return Path(self.basedir or "")
@@ -168,10 +174,13 @@ class OWExportRules(ClickstreamWidget):
 
     def _show_text(self, text: str) -> None:
         self.text = text
-        self.preview.setPlainText(preview_of(text))
+        is_page = self.kind == "html"
+        self.preview.setPlainText("" if is_page else preview_of(text))
+        self.page.set_html(text if is_page else "")
+        self.previews.setCurrentWidget(self.page if is_page else self.preview)
         self.explanation.setText(KINDS[self.kind][1])
         self.form.show_row("dialect", self.kind == "sql")
-        self.browse_button.setVisible(self.kind == "html")
+        self.browse_button.setVisible(is_page)
         for button in (self.save_button, self.copy_button, self.browse_button):
             button.setEnabled(bool(text))
 
