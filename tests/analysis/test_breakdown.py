@@ -65,7 +65,9 @@ def test_a_small_unusual_value_is_not_pooled_with_the_others():
 
 
 def test_a_text_is_broken_down_by_its_telling_words():
-    texts = [f"{first} {second} {at}" for first in ("free", "red", "big") for second in ("hat", "cap") for at in range(20)]
+    texts = [
+        f"{first} {second} {at}" for first in ("free", "red", "big") for second in ("hat", "cap") for at in range(20)
+    ]
     rows = pd.DataFrame({"query": texts, "views": 1000})
     rows["clicks"] = np.where(rows["query"].str.startswith("free"), 60, 20)
     whole = inspect_counts(count(rows, **REPORT, words="query")).breakdown()

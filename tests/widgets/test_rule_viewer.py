@@ -3,6 +3,7 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from AnyQt.QtCore import QPoint, QPointF, Qt
 from AnyQt.QtTest import QTest
@@ -14,6 +15,7 @@ from orangecontrib.clickstream.bridge.counts import counts_table
 from orangecontrib.clickstream.bridge.learner import SubgroupLearner
 from orangecontrib.clickstream.options import Settings
 from orangecontrib.clickstream.present.catalogue import Focus
+from orangecontrib.clickstream.present.rules import REST
 from orangecontrib.clickstream.rules import Condition, Rule
 from orangecontrib.clickstream.widgets.rule_viewer import OWRuleViewer
 
@@ -33,7 +35,9 @@ def viewer(bench, shop_model):
 
 
 def shown(view, column="rule"):
-    return view.table.frame[column].iloc[view.table.rows].tolist()
+    """List a column of the rows on show, but for the row of what meets no rule."""
+    rows = view.table.frame.iloc[view.table.rows]
+    return rows[rows["rule"] != REST][column].tolist() if "rule" in rows else rows[column].tolist()
 
 
 def click(bench, viewer, text, modifier=Qt.NoModifier):
@@ -71,6 +75,35 @@ def test_outputs_hold_the_rows_that_any_selected_rule_covers(bench, viewer, shop
     assert selected(bench, reopened) == {TABLET, SPORT}
 
 
+def test_sentences_wrap_and_sort_by_what_is_gained(bench, viewer):
+    table = viewer.table
+    bench.choose(viewer.order_choice, "loss")
+    assert shown(table) == [SPORT, PHONES, TABLET] and bench.reopen(viewer).order == "loss"
+    assert table.table.text(0, 1).startswith("Where section is sport, the rate of clicks is 0.")
+    viewer.resize(900, 600)
+    bench.wait_until(lambda: table.rowHeight(0) > 1.5 * table.verticalHeader().defaultSectionSize(), 5)
+
+
+def test_the_rest_is_named_when_it_is_the_best_segment(bench):
+    rows = pd.DataFrame(product(["F", "M"], ["young", "old"]), columns=["sex", "age"]).assign(views=100_000)
+    rows["clicks"] = 4000 * np.where(rows.sex == "M", 0.5, 1) * np.where(rows.age == "young", 0.5, 1)
+    counts = count(rows, positives="clicks", trials="views")
+    viewer = viewing(bench, SubgroupLearner(Settings(direction="low", depth=1))(counts_table(counts)), order="highest")
+    assert "highest where sex is F and age is old" in viewer.headline.text()
+    assert viewer.table.table.text(0, 1).startswith("Everything else (where sex is F and age is old) has 4.00 %")
+    bench.click_row(viewer.table, 0)
+    assert viewer.panel.explanation.rule.rate == 0.04 and not selected(bench, viewer)
+
+
+def test_no_rules_come_with_a_step_to_try(bench, shop):
+    viewer = viewing(bench, SubgroupLearner(Settings(min_bias=0.5))(shop))
+    assert viewer.no_rules.isVisible() and not viewer.table.isVisible() and "No rules" in bench.report(viewer)
+    viewer.no_rules.button.click()
+    assert set(shown(bench.settle(viewer).table)) == {TABLET, SPORT, PHONES} and "tried here" in viewer.headline.text()
+    viewer.undo_button.click()
+    assert bench.settle(viewer).no_rules.isVisible()
+
+
 def test_filters_and_copying(bench, viewer):
     filters = viewer.filters
     for choice, value, expected in [
@@ -85,6 +118,7 @@ def test_filters_and_copying(bench, viewer):
     QTest.keyClicks(filters.text, "FRONT mob")
     bench.wait_until(lambda: shown(viewer.table) == [PHONES])
     assert viewer.tally.text() == "1 of 3 rules"
+    viewer.figures_flag.click()
     viewer.activateWindow()
     viewer.table.setFocus()
     bench.wait_until(viewer.table.hasFocus)
@@ -203,11 +237,11 @@ def test_a_saved_model_is_explained_once_data_are_connected(bench, shop_model, s
 )
 def test_other_kinds_of_target_and_model(bench, name, method):
     viewer = viewing(bench, SubgroupLearner(Settings(method, depth=2))(Table(name)))
-    bench.click_row(viewer.table, viewer.table.table.rowCount() - 1)
+    bench.click_row(viewer.table, len(viewer.browsing.rules) - 1)
     rule = viewer.browsing.rules.rules[-1]
     assert viewer.panel.explanation.rule.rate == pytest.approx(rule.rate)
     assert len(bench.output(viewer.Outputs.covered)) == rule.trials
-    for tab in range(viewer.tabs.count()):
+    for tab in range(len(viewer.plots)):
         viewer.tabs.setCurrentIndex(tab)
         assert ("<img" in bench.report(viewer)) == (name == "iris" or viewer.shown_plot is not viewer.roc)
 
@@ -247,7 +281,7 @@ def report_model(ad_report):
 
 
 def test_a_report_shows_expected_rates_metrics_and_near_misses(bench, report_model, ad_report):
-    viewer = viewing(bench, report_model)
+    viewer = viewing(bench, report_model, all_figures=True, plot_tab=4)
     assert {"Expected", "Difference", "Cost", "Sales"} <= {column.title for column in viewer.table.table.columns}
     click(bench, viewer, 'Query has "free"')
     assert "expected otherwise" in viewer.panel.sentence.text()

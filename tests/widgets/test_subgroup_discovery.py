@@ -6,8 +6,9 @@ from AnyQt.QtWidgets import QPushButton
 from Orange.data import Table
 from Orange.widgets.evaluate.owpredictions import OWPredictions
 
+from orangecontrib.clickstream import count
 from orangecontrib.clickstream.base.text import percent
-from orangecontrib.clickstream.bridge.counts import counts_from_table, weighted_table
+from orangecontrib.clickstream.bridge.counts import counts_from_table, counts_table, weighted_table
 from orangecontrib.clickstream.widgets.rule_scorecard import OWRuleScorecard
 from orangecontrib.clickstream.widgets.subgroup_discovery import PRESETS, OWSubgroupDiscovery
 
@@ -55,7 +56,7 @@ def test_results_follow_the_sliders(bench, shop):
     QTest.keyClicks(bias.number, "5")
     QTest.keyClick(bias.number, Qt.Key_Return)
     assert rules_of(bench, widget).settings.min_bias == 0.05
-    assert not len(rules_of(bench, widget)) and "without the smallest difference" in widget.table.placeholder
+    assert not len(rules_of(bench, widget)) and "without the smallest difference" in widget.no_rules.advice.text()
 
 
 def test_details(bench, shop):
@@ -132,3 +133,15 @@ def test_only_the_methods_own_controls_show(bench, shop):
     assert "device=mobile AND section=front" not in {rule.text for rule in rules_of(bench, widget)}
     bench.choose(controls["method"], "thesis")
     assert shown() == {"covering", "prediction"} and widget.options == {"method": "thesis"}
+
+
+def test_no_rules_come_with_near_misses_and_a_step_that_can_be_undone(bench):
+    rows = pd.DataFrame({"device": ["desktop", "phone", "tablet"], "views": 1000, "clicks": [20, 22, 34]})
+    widget = started(bench, counts_table(count(rows, trials="views", positives="clicks")), auto_apply=False)
+    bench.picture(widget)
+    assert "chance" in widget.no_rules.reason.text() and not widget.table.isVisible()
+    assert widget.no_rules.near_misses.table.frame["rule"][0] == "device=tablet"
+    widget.no_rules.button.click()
+    assert len(rules_of(bench, widget)) and "may be chance" in widget.summary.text() and widget.table.isVisible()
+    widget.undo_button.click()
+    assert not len(rules_of(bench, widget)) and widget.options == {} and not widget.undo_button.isVisible()

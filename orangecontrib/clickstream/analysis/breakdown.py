@@ -60,7 +60,9 @@ class Breakdown:
         for table, log10_p in zip(tables, corrected.tolist(), strict=True):
             if len(table.conditions) + self._missing(table.attribute).any() > 1:
                 differs = log10_p <= math.log10(self.alpha)
-                splits.append(Split(table, DIFFERS if differs else ALIKE if shows_likeness(table) else CANNOT_TELL, log10_p))
+                splits.append(
+                    Split(table, DIFFERS if differs else ALIKE if shows_likeness(table) else CANNOT_TELL, log10_p)
+                )
         return {split.table.attribute: split for split in sorted(splits, key=_rank)}
 
     @property
@@ -153,7 +155,13 @@ class Breakdown:
         """Make a value's row. It gets a direction only if its interval, too, is clear of the overall rate."""
         overall = self.whole["rate"]
         side = "high" if figures["rate_low"] > overall else "low" if figures["rate_high"] < overall else "default"
-        return {"value": label, "direction": side if is_clear else "default", "condition": condition, "values": 1, **figures}
+        return {
+            "value": label,
+            "direction": side if is_clear else "default",
+            "condition": condition,
+            "values": 1,
+            **figures,
+        }
 
     def _figures(self, evidence: Evidence, own: Cells, cells: Cells) -> dict[str, float]:
         """Measure the `own` cells of some evidence, which may be pooled. `cells` are the same ones before pooling."""

@@ -75,7 +75,9 @@ class Tables:
         """List the words of a text attribute by how clearly each splits these cells, the clearest first."""
         at = self.counts.index(attribute)
         log_p = self._word_log_p(at, inside)
-        return [self._dimensions[at][word].conditions[0] for word in np.argsort(log_p, kind="stable") if log_p[word] < 0]
+        return [
+            self._dimensions[at][word].conditions[0] for word in np.argsort(log_p, kind="stable") if log_p[word] < 0
+        ]
 
     def _word_log_p(self, at: int, inside: np.ndarray) -> Floats:
         words, codes = self._dimensions[at], self.counts.codes[at].astype(np.intp) + 1

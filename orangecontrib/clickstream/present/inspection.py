@@ -1,20 +1,23 @@
 """The inspector's findings as tables and in words."""
 
+import numpy as np
 import pandas as pd
 
 from ..analysis.breakdown import ALIKE, CANNOT_TELL, CLEAR_RESIDUAL, DIFFERS, Breakdown
 from ..analysis.contingency import SMALL_EXPECTED, Contingency
 from ..analysis.inspection import CONTEXTUAL, IRRELEVANT, PRIMARY, Inspection
 from ..base.text import amount, capitalised, p_clause, p_value, significant
+from ..counts import Target
 from ..rules import Conjunction, wording
-from .tables import Column, Listing, interval_column, rate_column, trials_column
+from .rules import totals_text, where
+from .tables import Column, Listing, interval_column, rate_column, relative_text, trials_column
 
 KIND_COLOURS = {PRIMARY: "green", CONTEXTUAL: "purple", IRRELEVANT: "default"}
 KIND_SIGNS = {PRIMARY: "● primary", CONTEXTUAL: "◐ contextual", IRRELEVANT: "○ irrelevant"}
 VERDICTS = {
     DIFFERS: "the {noun} clearly differs",
     ALIKE: "little or no difference",
-    CANNOT_TELL: "cannot tell, for the differences could be chance",
+    CANNOT_TELL: "cannot tell, as the differences could be chance",
 }
 
 
@@ -22,7 +25,8 @@ def breakdown_listing(breakdown: Breakdown, attribute: str, most: int) -> Listin
     """List an attribute's values in a breakdown. The column `bar` is blank, for a view to draw in."""
     target = breakdown.counts.target
     frame = breakdown.values(attribute, most).assign(bar="")
-    frame["difference"] = frame["rate"]
+    whole = breakdown.whole["rate"]
+    frame["difference"] = (frame["rate"] / whole).where(frame["rate"] > 0) if whole > 0 else np.nan
     frame["value"] = _without_name(frame["value"], breakdown.splits[attribute].table)
     columns = [
         Column("value", "Attribute and value"),
@@ -30,10 +34,10 @@ def breakdown_listing(breakdown: Breakdown, attribute: str, most: int) -> Listin
         Column(
             "bar", tip=f"Each line is a 95 % interval. The dashed line is the {target.noun} of all values together."
         ),
-        Column("difference", "Difference", lambda rate: "", "Against all values together; in grey if it may be chance"),
+        Column("difference", "Difference", relative_text, "Against all values together; in grey if it may be chance"),
         interval_column(target),
         trials_column(target),
-        Column("positives", capitalised(target.nouns.positives), amount),
+        Column("positives", _positives_title(target), amount, capitalised(target.nouns.positives)),
         *(Column(key, name, amount) for name, key in breakdown.metric_keys.items()),
     ]
     return Listing(frame, columns)
@@ -47,7 +51,8 @@ def split_heading(breakdown: Breakdown, attribute: str) -> str:
 def breakdown_sentence(breakdown: Breakdown) -> str:
     """Say what the rate is in all that is broken down, and what to do next."""
     target, whole = breakdown.counts.target, breakdown.whole
-    text = f"{capitalised(target.nouns.rate)} is {target.format(whole['rate'])}."
+    totals = totals_text(target, whole["trials"], whole["positives"])
+    text = f"{capitalised(target.nouns.rate)} is {target.format(whole['rate'])}: {totals}."
     if not breakdown.splits:
         return f"{text} No attribute splits this part any further."
     return f"{text} The strongest attribute comes first. Click a value to look inside it."
@@ -55,7 +60,7 @@ def breakdown_sentence(breakdown: Breakdown) -> str:
 
 def trail_steps(within: Conjunction) -> list[str]:
     """Name the steps from all the data to a part of it."""
-    return ["All the data", *(condition.text for condition in within)]
+    return ["All the data", *(where((condition,)).removeprefix("where ") for condition in within)]
 
 
 def attribute_listing(frame: pd.DataFrame, narrow: bool = False) -> Listing:
@@ -122,6 +127,12 @@ def correction_sentence(inspection: Inspection, attribute: str, context: Conjunc
             doubt = "" if inspection.is_significant(found.log10_p) else ": perhaps chance"
             return f"By the search's own test, corrected, {p_clause(found.log10_p)}{doubt}."
     return "Picked by hand, and tested as it stands."
+
+
+def _positives_title(target: Target) -> str:
+    """Head the positives briefly. Where they are some of the trials, as visits that reach a goal are, say just that."""
+    nouns = target.nouns
+    return "With the outcome" if nouns.gains == nouns.trials else capitalised(nouns.gains)
 
 
 def _without_name(labels: pd.Series, table: Contingency) -> pd.Series:

@@ -61,6 +61,7 @@ class OWRuleScorecard(LearningWidget):
     icon = "icons/rule_scorecard.svg"
     priority = 60
     keywords = "rule scorecard, factors, odds, calibrated, boosting"
+    size_hint = (1120, 640)
     graph_name = "plot.plotItem"
 
     def __init__(self) -> None:
@@ -75,8 +76,8 @@ class OWRuleScorecard(LearningWidget):
         self.table.setSelectionMode(self.table.MultiSelection)
         self.table.chosen.connect(self._show_sum)
         self.sum = wrapped_label()
-        self.mainArea.layout().addWidget(splitter(Qt.Vertical, {self.plot: 250, self.table: 280}), 1)
-        self.mainArea.layout().addWidget(self.sum)
+        self.results.layout().addWidget(splitter(Qt.Vertical, {self.plot: 250, self.table: 280}), 1)
+        self.results.layout().addWidget(self.sum)
         self.finish_controls()
 
     def settings(self) -> Settings:
@@ -84,8 +85,10 @@ class OWRuleScorecard(LearningWidget):
 
     def show_rules(self, learned: Learned) -> None:
         self.plot.set_rules(learned.model.rules)
-        self.table.set_rules(learned.model.rules, learned.frame, brief=True)
+        self.table.set_rules(learned.model.rules, learned.frame)
         self._show_sum()
+        if (why := self.no_rules.why) and "method" in why.next_step.options:
+            self.no_rules.button.hide()  # Another method would give no scorecard.
 
     def clear(self) -> None:
         super().clear()

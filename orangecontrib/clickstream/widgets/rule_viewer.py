@@ -1,32 +1,36 @@
 """Rule Viewer: browse rules, see why each holds, and try your own."""
 
+from collections.abc import Mapping
 from functools import partial
 from html import escape
-from typing import cast, get_args
+from typing import Any, cast, get_args
 
 import numpy as np
 import pandas as pd
 from AnyQt.QtCore import QModelIndex, Qt
-from AnyQt.QtWidgets import QLabel, QPushButton, QTabWidget, QVBoxLayout, QWidget
+from AnyQt.QtWidgets import QHBoxLayout, QLabel, QPushButton, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
 from Orange.data import Table
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Output
 
 from ..base.text import plural
 from ..present.catalogue import USER_MADE, Focus, Positions
-from ..present.rules import unit_sentence
+from ..present.rules import rule_listing, unit_sentence
+from ..present.summaries import why_no_rules
 from ..rules import Condition, wording
 from ..rules.conditions import Kind
 from .common.counting import CountsInput
-from .common.forms import splitter
+from .common.forms import Flag, splitter, wrapped_label
 from .common.listings import show_listing
+from .common.no_rules import NoRulesPanel, show_near_misses
 from .common.plots import Plot
 from .common.rule_table import RuleTable
 from .common.signals import SubgroupModel
-from .common.tables import FrameView
 from .common.widget import ClickstreamWidget
-from .rule_viewer_parts.browsing import Browsing, Selection
+from .common.wrapping import WrappingView, unbroken
+from .rule_viewer_parts.browsing import Browsing, Selection, searched_again
 from .rule_viewer_parts.filters import FilterBar
+from .rule_viewer_parts.orders import OrderChoice
 from .rule_viewer_parts.panel import RulePanel
 from .rule_viewer_parts.plots import NONE, FunnelPlot, OverlapPlot, RegionPlot, RocPlot
 
@@ -36,6 +40,7 @@ LONGEST_TRAIL = 50
 MOST_SAVED = 1000
 MOST_COMPARED = 12
 NO_MODEL = "Connect a model from Subgroup Discovery, Rule Scorecard or Export Rules."
+TRYING = "These rules come from other settings, tried here only. The widget that sent the model has not changed."
 
 
 def _stored(condition: Condition) -> StoredCondition:
@@ -54,12 +59,12 @@ def _restored(stored: StoredCondition) -> Condition:
 
 class OWRuleViewer(ClickstreamWidget):
     name = "Rule Viewer"
-    description = "Browse rules, see why each holds, and try your own."
+    description = "Read the rules as sentences, sort them by what they gain or cost, and try your own."
     icon = "icons/rule_viewer.svg"
     priority = 70
     keywords = "rule viewer, subgroups, what if, explain, roc, overlap"
     want_control_area = False
-    size_hint = (1280, 680)
+    size_hint = (1340, 690)
     graph_name = "shown_plot.plotItem"
 
     class Inputs:
@@ -75,28 +80,37 @@ class OWRuleViewer(ClickstreamWidget):
     selection: list[tuple[str, str | None]] = Setting([], schema_only=True)
     """Each selected rule's text and target value, so that it is selected again in the next model."""
     own_rules: list[tuple[list[StoredCondition], str | None]] = Setting([], schema_only=True)
+    order: str = Setting("model", schema_only=True)
+    all_figures: bool = Setting(False, schema_only=True)
+    """Whether the table has each rule's conditions and every figure, in place of its sentence."""
     plot_tab: int = Setting(0, schema_only=True)
     panel_tab: int = Setting(0, schema_only=True)
 
     def __init__(self) -> None:
         super().__init__()
         self.model: SubgroupModel | None = None
+        self.tried: SubgroupModel | None = None
+        """The rules of a next step that the user is trying, which stand in for a model that has none."""
         self.data: Table | None = None
         self.browsing: Browsing | None = None
         self.trail = [Focus()]
         """The rules visited, the current one last."""
-        self.filters = FilterBar()
+        self.headline = wrapped_label()
+        self.headline.setTextInteractionFlags(Qt.TextSelectableByMouse)
+        self.undo_button = QPushButton("Back to the connected model", autoDefault=False, visible=False)
+        self.filters, self.order_choice, self.figures_flag = FilterBar(), OrderChoice(), Flag("All figures")
+        self.figures_flag.set_value(self.all_figures)
+        self.no_rules, self.pages = NoRulesPanel(), QStackedWidget()
         self.tally = QLabel()
         self.copy_button = QPushButton("Copy", autoDefault=False, toolTip="Copy the selected rules, or all, as text")
         self.table = RuleTable(placeholder=NO_MODEL, multiple=True)
-        self.near_misses = FrameView()
-        self.near_misses.setCursor(Qt.PointingHandCursor)
-        self.near_misses.hide()
+        self.near_misses = WrappingView(placeholder="No other subgroup came near to being a rule.")
+        self.near_misses.fade()
         self.funnel, self.regions = FunnelPlot(), RegionPlot()
         self.roc = RocPlot("ROC space needs rules, on a target with positives and negatives.")
         self.overlap = OverlapPlot("Overlap needs rules, and the data.")
         self.plots = {
-            "Rate and coverage": self.funnel,
+            "Rate and size": self.funnel,
             "Regions": self.regions,
             "ROC space": self.roc,
             "Overlap": self.overlap,
@@ -109,8 +123,14 @@ class OWRuleViewer(ClickstreamWidget):
         self.copy_button.clicked.connect(self.table.copy)
         self.table.chosen.connect(self._on_chosen)
         self.table.horizontalHeader().sectionClicked.connect(self._show_plots)
-        self.near_misses.clicked.connect(self._on_near_miss)
-        self.near_misses.returned.connect(self._on_near_miss)
+        self.order_choice.edited.connect(self._on_view)
+        self.figures_flag.edited.connect(self._on_view)
+        self.no_rules.tried.connect(self._try)
+        self.undo_button.clicked.connect(lambda: self._on_tried(None))
+        for view in (self.near_misses, self.no_rules.near_misses):
+            view.setCursor(Qt.PointingHandCursor)
+            view.clicked.connect(self._on_near_miss)
+            view.returned.connect(self._on_near_miss)
         self.tabs.currentChanged.connect(partial(setattr, self, "plot_tab"))
         self.panel.tabs.currentChanged.connect(partial(setattr, self, "panel_tab"))
         self.panel.focused.connect(self._go_to)
@@ -121,34 +141,48 @@ class OWRuleViewer(ClickstreamWidget):
         for title, plot in self.plots.items():
             self.tabs.addTab(plot, title)
             plot.picked.connect(self._on_picked)
+        self.tabs.addTab(self.near_misses, "Near misses")
         self.tabs.setCurrentIndex(self.plot_tab)
         self.tabs.setCornerWidget(self.tally)
         self.panel.tabs.setCurrentIndex(self.panel_tab)
-        self.filters.layout().addWidget(self.copy_button)
-        left = QWidget()
-        layout = QVBoxLayout(left)
+        heading, bar = QHBoxLayout(), QHBoxLayout()
+        for part, stretch in ((self.headline, 1), (self.figures_flag, 0), (self.copy_button, 0)):
+            heading.addWidget(part, stretch)
+        bar.addWidget(self.order_choice)
+        bar.addWidget(self.filters, 1)
+        rules = QWidget()
+        layout = QVBoxLayout(rules)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.filters)
-        layout.addWidget(splitter(Qt.Vertical, {self.table: 250, self.near_misses: 120, self.tabs: 310}), 1)
+        layout.addLayout(heading)
+        layout.addWidget(self.undo_button, 0, Qt.AlignLeft)
+        layout.addLayout(bar)
+        layout.addWidget(splitter(Qt.Vertical, {self.table: 330, self.tabs: 240}), 1)
+        self.pages.addWidget(rules)
+        self.pages.addWidget(self.no_rules)
         self.mainArea.layout().setContentsMargins(6, 6, 6, 0)
-        self.mainArea.layout().addWidget(splitter(Qt.Horizontal, {left: 880, self.panel: 390}))
+        self.mainArea.layout().addWidget(splitter(Qt.Horizontal, {self.pages: 930, self.panel: 400}))
 
     @property
     def shown_plot(self) -> Plot:
-        plot = self.tabs.currentWidget()
+        plot = self.plots.get(self.tabs.tabText(self.tabs.currentIndex()), self.funnel)
         plot.refresh()
         return plot
 
+    @property
+    def selected(self) -> Positions:
+        """Give the positions of the selected rules. The row of what meets no rule is none of them."""
+        return NONE if self.browsing is None else self.browsing.rules_among(self.table.selected)
+
     @Inputs.model
     def set_model(self, model: SubgroupModel | None) -> None:
-        self.model = model
+        self.model, self.tried = model, None
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
         self.data = data
 
     def handleNewSignals(self) -> None:
-        model, data, own_rules = self.model, self.data, self._own_rules()
+        model, data, own_rules = self.tried or self.model, self.data, self._own_rules()
         if model is None:
             self.reset()
             return
@@ -163,17 +197,23 @@ class OWRuleViewer(ClickstreamWidget):
             self.browsing = None
             self.table.placeholder = NO_MODEL
             self.table.set_frame(None)
-            self.near_misses.hide()
+            self.near_misses.set_frame(None)
+            self.headline.clear()
+            self.undo_button.hide()
+            self.pages.setCurrentIndex(0)
             self.panel.set_catalogue(None)
             self._show_plots()
 
     def send_report(self) -> None:
         if self.browsing is None:
             return
+        self.report_paragraph(
+            escape(self.headline.text() if len(self.browsing.rules) else why_no_rules(self.browsing.rules))
+        )
         self.report_frame(self.tally.text(), self.table.table)
         if self.browsing.rules.near_misses:
             self.report_frame("Near misses", self.near_misses.table)
-        self.report_plot(self.tabs.tabText(self.tabs.currentIndex()), self.shown_plot)
+        self.report_plot(next(title for title, plot in self.plots.items() if plot is self.shown_plot), self.shown_plot)
         if (explanation := self.panel.explanation) and explanation.rule.conditions:
             self.report_paragraph(
                 escape(explanation.rule.text), escape(f"{explanation.sentence} {explanation.verdict.text}")
@@ -185,12 +225,18 @@ class OWRuleViewer(ClickstreamWidget):
         self.browsing = browsing
         self.show_notes(browsing.unseen_notes)
         rules = browsing.rules
-        self.table.placeholder = (
-            "No rule passes the filter." if len(rules) else "\n\n".join(["No rules.", *rules.notes])
-        )
-        self.table.set_rules(rules, browsing.frame)
-        show_listing(self.near_misses, browsing.near_misses)
-        self.near_misses.setVisible(bool(rules.near_misses))
+        self.table.placeholder = "No rule passes the filter."
+        headline = unbroken(browsing.findings.headline())
+        self.headline.setText(headline if self.tried is None else f"{TRYING} {headline}")
+        self.undo_button.setVisible(self.tried is not None)
+        self.pages.setCurrentIndex(0 if len(rules) else 1)
+        if not len(rules):
+            self.no_rules.explain(rules)
+            self.no_rules.button.setEnabled(browsing.model.source is not None)
+        self.order_choice.set_target(rules.target, self.order)
+        self._show_table()
+        show_near_misses(self.near_misses, browsing.near_misses)
+        self.tabs.setTabText(self.tabs.indexOf(self.near_misses), f"Near misses ({len(rules.near_misses)})")
         self.filters.set_attributes(browsing.attributes)
         self.panel.set_catalogue(browsing)
         self.funnel.chance = browsing.chance
@@ -206,13 +252,38 @@ class OWRuleViewer(ClickstreamWidget):
         self._explain()
         self._commit()
 
+    def _show_table(self) -> None:
+        assert self.browsing is not None
+        findings = self.browsing.findings
+        self.table.bold_letters = lambda row: 0 if self.all_figures else len(findings.subject(row))
+        figures = rule_listing(findings.model, findings.frame, narrow=True)
+        show_listing(self.table, figures if self.all_figures else findings.listing())
+        self.order_choice.sort(self.table)
+
+    def _on_view(self) -> None:
+        self.order, self.all_figures = self.order_choice.value(), self.figures_flag.value()
+        if self.browsing is not None:
+            selected = self.table.selected
+            self._show_table()
+            self.table.select(selected, scroll=False)
+            self._filter()
+
+    def _try(self, changes: Mapping[str, Any]) -> None:
+        if self.model is not None:
+            self.run(partial(searched_again, self.model, changes), self._on_tried)
+
+    def _on_tried(self, tried: SubgroupModel | None) -> None:
+        self.tried = tried
+        self.handleNewSignals()
+
     def _filter(self) -> None:
         if self.browsing is not None:
-            self.table.table.set_filter(self.browsing.passing(self.filters.value()))
+            self.table.table.set_filter(self.browsing.rows_passing(self.filters.value()))
             self._show_plots()
 
     def _show_plots(self) -> None:
-        browsing, shown, selected = self.browsing, self.table.table.rows, self.table.selected
+        browsing, selected = self.browsing, self.selected
+        shown = NONE if browsing is None else browsing.rules_among(self.table.table.rows)
         for plot in self.plots.values():
             plot.set_rules(browsing.rules if browsing else None, self.table.table.frame, shown, selected)
         if browsing is None:
@@ -239,17 +310,17 @@ class OWRuleViewer(ClickstreamWidget):
         selected = self.table.selected
         if position is None and len(selected):
             position = selected[-1]
-        self._visit(Focus((), self.trail[-1].value) if position is None else self.browsing.focus(position))
+        self._visit(Focus((), self.trail[-1].value) if position is None else self.browsing.focus_of_row(position))
         self._on_selection()
 
     def _on_near_miss(self, index: QModelIndex) -> None:
         if self.browsing is not None:
-            rule = self.browsing.rules.near_misses[self.near_misses.table.rows[index.row()]].rule
+            rule = self.browsing.rules.near_misses[index.model().rows[index.row()]].rule
             self._go_to(Focus(rule.conditions, rule.value))
 
     def _on_selection(self) -> None:
         assert self.browsing is not None
-        self.selection = self.browsing.identities(self.table.selected[:MOST_SAVED])
+        self.selection = self.browsing.identities(self.selected[:MOST_SAVED])
         self._show_plots()
         self._commit()
 
@@ -293,7 +364,7 @@ class OWRuleViewer(ClickstreamWidget):
         self.handleNewSignals()
 
     def _commit(self) -> None:
-        browsing, selected = self.browsing, self.table.selected
+        browsing, selected = self.browsing, self.selected
         assert browsing is not None
         self.run(lambda progress: browsing.select(selected, progress), self._send)
 

@@ -26,7 +26,7 @@ PREDICTIONS = {"smallest": "Smallest rule", "longest": "Longest rule", "best": "
 MEASURE_NAMES = {name: name.replace("_", " ").capitalize() for name in MEASURES} | {"wracc": "WRAcc", "chi2": "χ²"}
 EFFECT_STOPS = (0, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.5, 0.75, 1)
 USUAL_RATE = 0.3
-"""The stops of the least bias suit this rate, where the data have no single one."""
+"""The stops of the smallest gap suit this rate, where the data have no single one."""
 GREATEST_SHARE = 0.7
 
 
@@ -74,6 +74,7 @@ class OWSubgroupDiscovery(LearningWidget):
     icon = "icons/subgroup_discovery.svg"
     priority = 50
     keywords = "subgroup discovery, rules, segments, click-through rate, ctr, influencers"
+    size_hint = (1120, 640)
     graph_name = "funnel.plotItem"
 
     def __init__(self) -> None:
@@ -90,19 +91,19 @@ class OWSubgroupDiscovery(LearningWidget):
         box.layout().addWidget(self.preset_description)
 
         self.add_size_sliders()
-        effect = Slider("Least effect", EFFECT_STOPS, number_for("min_effect"))
+        effect = Slider("Smallest difference", EFFECT_STOPS, number_for("min_effect"))
         effect.number.scale = 100
         effect.number.setSuffix(" %")
         self.form.add("min_effect", "", effect)
-        bias = Slider("Least bias", [0, *round_numbers(1e-4, 0.5)], number_for("min_bias"))
-        self.form.add("min_bias", "", bias)
+        bias = Slider("Smallest gap", [0, *round_numbers(1e-4, 0.5)], number_for("min_bias"))
+        self.details.add("min_bias", "", bias)
         self._add_details()
 
         self.funnel = Funnel()
         self.funnel.setToolTip("How many rules each step leaves")
         self.funnel.hide()
-        self.mainArea.layout().addWidget(self.funnel)
-        self.mainArea.layout().addWidget(self.table, 1)
+        self.results.layout().addWidget(self.table, 1)
+        self.results.layout().addWidget(self.funnel)
         self._show_bias_as(percent=True)
         self.finish_controls()
 
@@ -122,7 +123,7 @@ class OWSubgroupDiscovery(LearningWidget):
         add("prediction", "Predict by", Choice({None: "Auto"} | choices_for("prediction", PREDICTIONS)))
         add("chi2_filter", "", Flag("Rules must differ from their parents"))
         add("covering", "", Flag("Drop rules that others cover"))
-        add("bias_check", "", Flag("Check the bias while covering"))
+        add("bias_check", "", Flag("Check the difference while covering"))
         add("clustered", "", Flag("Must hold across days and other units"))
 
     def set_option(self, key: str, value: Any) -> None:
@@ -155,7 +156,7 @@ class OWSubgroupDiscovery(LearningWidget):
     def show_rules(self, learned: Learned) -> None:
         rules = learned.model.rules
         self.funnel.set_steps(rules.steps)
-        self.table.set_rules(rules, learned.frame, brief=True)
+        self.table.set_rules(rules, learned.frame)
 
     def clear(self) -> None:
         super().clear()

@@ -1,12 +1,14 @@
 """Subgroup Discovery and Rule Scorecard share this base, which goes from a table to a learner, a model and rules."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from html import escape
 from typing import Any
 
 import pandas as pd
-from AnyQt.QtWidgets import QLineEdit, QPushButton
+from AnyQt.QtCore import Qt
+from AnyQt.QtWidgets import QLineEdit, QPushButton, QVBoxLayout, QWidget
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -18,12 +20,16 @@ from ...bridge.counts import counts_from_table, is_fold
 from ...bridge.model import Source, rules_table
 from ...counts import Counts
 from ...discovery import SearchTooLarge, find_rules
+from ...discovery.methods import METHODS
 from ...options import Settings
+from ...present.no_rules import other_notes
+from ...present.rules import METHOD_SENTENCES, overall_sentence
 from ...present.summaries import describe_model, why_no_rules
 from ...rules import RuleModel
 from .controls import labelled
 from .counting import CountsInput
 from .forms import Choice, Flags, Fold, Form, Number, Slider, declaration, round_numbers, wrapped_label
+from .no_rules import NoRulesPanel
 from .positive import PositiveBox
 from .rule_table import RuleTable, rule_frame
 from .signals import SubgroupLearner, SubgroupModel
@@ -97,7 +103,7 @@ class LearningWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-ar
         self.positive_choice = PositiveBox(self.controlArea, self._on_positive)
         self.form = Form(self.set_option, group=Settings)
         self.details = Form(self.set_option, self.form.controls, Settings)
-        self.fold = Fold("Details", self.details)
+        self.fold = Fold("For experts", self.details)
         self.name_edit = QLineEdit(self.learner_name or self.name)
         self.name_edit.editingFinished.connect(self._on_renamed)
         self.details.rows.addRow("Name", self.name_edit)
@@ -106,13 +112,27 @@ class LearningWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-ar
         self.table = RuleTable()
         self.beam_button = QPushButton("Use the beam search", autoDefault=False, visible=False)
         self.beam_button.clicked.connect(self._on_beam)
-        self.mainArea.layout().setSpacing(6)
-        self.mainArea.layout().addWidget(self.summary)
-        self.mainArea.layout().addWidget(self.beam_button)
+        self.options_before: dict[str, Any] | None = None
+        """What the user had set, while a next step is being tried."""
+        self.undo_button = QPushButton("Back to my settings", autoDefault=False, visible=False)
+        self.undo_button.clicked.connect(self._undo)
+        self.no_rules = NoRulesPanel()
+        self.no_rules.tried.connect(self._try)
+        self.no_rules.hide()
+        self.results = QWidget()
+        """Subclasses add the table, and what else shows the rules, to its layout."""
+        QVBoxLayout(self.results).setContentsMargins(0, 0, 0, 0)
+        layout = self.mainArea.layout()
+        layout.setSpacing(6)
+        layout.addWidget(self.summary)
+        for button in (self.beam_button, self.undo_button):
+            layout.addWidget(button, 0, Qt.AlignLeft)
+        for part in (self.no_rules, self.results):
+            layout.addWidget(part, 1)
 
     def add_size_sliders(self) -> None:
-        self.form.add("depth", "", Slider("Depth", range(1, 11), number_for("depth")))
-        self.form.add("min_coverage", "", Slider("Least coverage", round_numbers(1, 1e5), number_for("min_coverage")))
+        self.form.add("depth", "", Slider("Most conditions", range(1, 11), number_for("depth")))
+        self.form.add("min_coverage", "", Slider("Smallest size", round_numbers(1, 1e5), number_for("min_coverage")))
 
     def add_search_details(self) -> None:
         add = self.details.add
@@ -149,6 +169,7 @@ class LearningWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-ar
     def set_options(self, options: dict[str, Any]) -> None:
         """Store these options even if they do not go together yet, and apply them."""
         self.options = {key: value for key, value in options.items() if value not in (None, getattr(Settings, key))}
+        self.options_before = None
         with suppress(ClickstreamError):  # Applying them will say what is wrong.
             self.show_options(self.settings())
         self.commit.deferred()
@@ -166,6 +187,7 @@ class LearningWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-ar
     def commit(self) -> None:
         """Send the learner, and find the rules. New data are first counted, once for all later settings."""
         self.beam_button.hide()
+        self.undo_button.setVisible(self.options_before is not None)
         try:
             settings = self.settings()
         except ClickstreamError as error:
@@ -196,20 +218,22 @@ class LearningWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-ar
         self.Outputs.rules.send(None)
         self.Information.notes.clear()
         self.summary.clear()
+        self.no_rules.hide()
+        self.results.show()
         self.table.placeholder = self.failure or "Connect counts from Roles and Weights, or any table with a target."
         self.table.set_frame(None)
 
     def send_report(self) -> None:
         if self.rules is None:
             return
-        self.report_paragraph(escape(self.summary.text()))
+        self.report_paragraph(escape(self.summary.text() if len(self.rules) else why_no_rules(self.rules)))
         chosen = asdict(self.rules.settings)
         used = [key for key, control in self.form.controls.items() if not control.isHidden()]
         shown = {key: chosen[key] for key in ("method", *used) if chosen[key] not in (None, ())}
         self.report_items("Settings", {k: ", ".join(v) if isinstance(v, tuple) else str(v) for k, v in shown.items()})
         self.report_plot()
         self.report_frame("Rules", self.table.table)
-        self.report_items([("Note", note) for note in self.rules.notes])
+        self.report_items([("Note", note) for note in other_notes(self.rules)])
 
     def _on_positive(self) -> None:
         self.positive, self.source = self.positive_choice.value(), None
@@ -220,6 +244,18 @@ class LearningWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-ar
         if self.name_edit.text() != (self.learner_name or self.name):
             self.learner_name = self.name_edit.text()
             self.commit.deferred()
+
+    def _try(self, changes: Mapping[str, Any]) -> None:
+        """Take the next step that was offered, at once even if changes usually wait."""
+        before = self.options
+        unused = METHODS[changes["method"]].unused_options if "method" in changes else ()
+        self.set_options({**before, **dict.fromkeys(unused), **changes})
+        self.options_before = before
+        self.commit.now()
+
+    def _undo(self) -> None:
+        self.set_options(self.options_before or {})
+        self.commit.now()
 
     def _on_beam(self) -> None:
         self.options = self.options | {"search": "beam"}
@@ -241,9 +277,13 @@ class LearningWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-ar
             if isinstance(control, Slider) and control.value() is None:
                 control.show_chosen(getattr(rules.settings, key))
         self.form.controls["conditions"].set_value(rules.settings.conditions)
-        self.summary.setText(describe_model(rules))
-        self.table.placeholder = why_no_rules(rules)
-        self.show_notes(rules.notes)
+        doubt = "" if rules.is_joint else f" {METHOD_SENTENCES[rules.settings.method]}"
+        self.summary.setText(describe_model(rules) + doubt if len(rules) else overall_sentence(rules))
+        self.results.setVisible(bool(len(rules)))
+        self.no_rules.setVisible(not len(rules))
+        if not len(rules):
+            self.no_rules.explain(rules)
+        self.show_notes(other_notes(rules))
         self.show_rules(learned)
         self.Outputs.model.send(learned.model)
         self.Outputs.rules.send(learned.table)

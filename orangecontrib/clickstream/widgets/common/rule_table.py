@@ -9,8 +9,8 @@ from AnyQt.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, Q
 from ...present.rules import metric_columns, overall_rates, rule_listing
 from ...rules import RuleModel
 from .listings import show_listing
-from .tables import FrameView
 from .theme import colour
+from .wrapping import WrappingView
 
 _INTERVAL = "rate_low"
 _MARKS = ["mark_low", "mark_rate", "mark_high", "mark_overall"]
@@ -24,7 +24,8 @@ def rule_frame(rules: RuleModel) -> pd.DataFrame:
 def with_marks(frame: pd.DataFrame, rules: RuleModel) -> pd.DataFrame:
     """Add where each rule's rate and interval, and the overall rate, lie across their cell, from 0 to 1."""
     overall = overall_rates(frame, rules)
-    marks = np.stack([frame["rate_low"], frame["rate"], frame["rate_high"], overall])
+    low, high = (frame[key].fillna(frame["rate"]) for key in ("rate_low", "rate_high"))
+    marks = np.stack([low, frame["rate"], high, overall])
     with np.errstate(divide="ignore", invalid="ignore"):
         # Where effects multiply, half the overall rate lies as far from it as twice.
         multiplies = rules.target.effect_noun == "factor"
@@ -35,28 +36,24 @@ def with_marks(frame: pd.DataFrame, rules: RuleModel) -> pd.DataFrame:
     return frame.assign(**dict(zip(_MARKS, marks, strict=True)))
 
 
-class RuleTable(FrameView):
+class RuleTable(WrappingView):
     """This table lists rules, and draws their intervals."""
 
     def __init__(self, parent: QWidget | None = None, *, placeholder: str = "", multiple: bool = False) -> None:
         super().__init__(parent, placeholder=placeholder, multiple=multiple)
         self.horizontalHeader().setMinimumSectionSize(20)
         self._intervals = _IntervalDelegate(self)
-        self.table.modelReset.connect(self._assign_delegate)
 
-    def _assign_delegate(self) -> None:
+    def assign_delegates(self) -> None:
+        super().assign_delegates()
         for place, column in enumerate(self.table.columns):
-            self.setItemDelegateForColumn(place, self._intervals if column.key == _INTERVAL else None)
+            if column.key == _INTERVAL:
+                self.setItemDelegateForColumn(place, self._intervals)
 
-    def set_rules(self, rules: RuleModel, frame: pd.DataFrame, brief: bool = False) -> None:
-        """Show a model's `rule_frame`. A `brief` table leaves the sums, the p-values and the metrics to the viewer."""
-        hidden: list[str] = []
-        if brief:
-            hidden += ["trials", "positives", "gained", "log10_p"]
-            hidden += [str(column.key) for column in metric_columns(rules, frame)]
-        else:
-            hidden += ["trials"] if rules.target.has_own_scale else []  # A ratio's sums are worth their room.
-            hidden += ["gained"] if rules.metrics else []
+    def set_rules(self, rules: RuleModel, frame: pd.DataFrame) -> None:
+        """Show a model's `rule_frame` in brief. The sums, the p-values and the metrics are left to the viewer."""
+        hidden = ["trials", "positives", "log10_p", *(str(column.key) for column in metric_columns(rules, frame))]
+        hidden += ["relative", "gained"] if rules.is_scorecard else []  # Its factors take their place.
         show_listing(self, rule_listing(rules, frame, narrow=True).without(*hidden))
 
 

@@ -25,6 +25,7 @@ _WIDEST_COLUMN = 360
 _MOST_RUNS = 100
 _MOST_COPIED_AT_ONCE = 200
 _NARROWEST_STRETCHED = 130
+_LONGEST_TITLE_LINE = 11
 
 
 def plain(value: Any) -> str:
@@ -34,11 +35,21 @@ def plain(value: Any) -> str:
     return f"{value:,}" if isinstance(value, int | np.integer) and not isinstance(value, bool) else str(value)
 
 
+def _in_two_lines(title: str) -> str:
+    """Break a long title at the space or underscore that is nearest to its middle."""
+    breaks = [at + 1 for at, letter in enumerate(title[:-1]) if letter in " _"]
+    if len(title) <= _LONGEST_TITLE_LINE or not breaks:
+        return title
+    at = min(breaks, key=lambda at: abs(at - len(title) / 2))
+    return f"{title[:at].rstrip()}\n{title[at:]}"
+
+
 class FrameModel(QAbstractTableModel):
     """This model shows a frame. `rows` holds, for each row shown, its position in `frame`."""
 
     ink: str | None = None
     """Names the colour of the columns that have none of their own."""
+    wraps_titles = False
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -78,7 +89,8 @@ class FrameModel(QAbstractTableModel):
             return None
         column = self.columns[section]
         if role == Qt.DisplayRole:
-            return column.title or str(column.key)
+            title = column.title or str(column.key)
+            return _in_two_lines(title) if self.wraps_titles and self._numeric[section] else title
         if role == Qt.TextAlignmentRole:
             return self._alignment(section)
         return column.tip if role == Qt.ToolTipRole and column.tip else None
@@ -105,7 +117,7 @@ class FrameModel(QAbstractTableModel):
     def texts(self, rows: Iterable[int]) -> list[list[str]]:
         """Give the header, then these rows as shown."""
         columns = range(len(self.columns))
-        header = [self.headerData(column, Qt.Horizontal) for column in columns]
+        header = [column.title or str(column.key) for column in self.columns]
         return [header, *([self.text(row, column) for column in columns] for row in rows)]
 
     def _alignment(self, column: int) -> Any:
@@ -218,7 +230,8 @@ class FrameView(QTableView):
         header, metrics = self.horizontalHeader(), self.fontMetrics()
         rows = np.unique(np.linspace(0, self.table.rowCount() - 1, min(self.table.rowCount(), 30)).astype(int))
         for i, texts in enumerate(zip(*self.table.texts(rows), strict=True)):
-            widest = max(metrics.horizontalAdvance(texts[0]) + 8, *map(metrics.horizontalAdvance, texts))
+            title = max(map(metrics.horizontalAdvance, self.table.headerData(i, Qt.Horizontal).split("\n")))
+            widest = max([title + 8, *map(metrics.horizontalAdvance, texts[1:])])
             header.resizeSection(i, self.table.columns[i].width or min(widest + 14, _WIDEST_COLUMN))
         self._stretch_columns()
 

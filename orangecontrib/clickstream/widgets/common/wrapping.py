@@ -21,6 +21,7 @@ class WrappingView(FrameView):
         super().__init__(parent, placeholder=placeholder, multiple=multiple)
         self.bold_letters: Callable[[int], int] = lambda position: 0
         """Says, for a position in the frame, how much of the start of its text is in bold."""
+        self.table.wraps_titles = True
         self._wrapper = _WrappingDelegate(self)
         self._soon = QTimer(self, singleShot=True, interval=0, timeout=self.fit_rows)
         self.table.modelReset.connect(self.assign_delegates)
@@ -53,12 +54,22 @@ class WrappingView(FrameView):
         self.fit_rows()
 
 
+def unbroken(text: str) -> str:
+    """Keep each figure on one line with its per cent sign."""
+    return text.replace(" %", "\N{NO-BREAK SPACE}%")
+
+
+def _html(text: str) -> str:
+    """Escape a text, and let a long condition break before its value rather than inside it."""
+    return escape(unbroken(text)).replace("=", "=\N{ZERO WIDTH SPACE}")
+
+
 class _WrappingDelegate(QStyledItemDelegate):
     def document(self, index: QModelIndex) -> QTextDocument:
         view = self.parent()
         text, bold = view.table.text(index.row(), index.column()), view.bold_letters(view.table.rows[index.row()])
         document = QTextDocument(defaultFont=view.font(), documentMargin=MARGIN)
-        document.setHtml(f"<b>{escape(text[:bold])}</b>{escape(text[bold:])}")
+        document.setHtml(f"<b>{_html(text[:bold])}</b>{_html(text[bold:])}")
         document.setTextWidth(view.columnWidth(index.column()))
         return document
 

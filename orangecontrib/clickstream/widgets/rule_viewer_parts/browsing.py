@@ -1,19 +1,24 @@
 """The Rule Viewer's catalogue of rules, joined to Orange's tables. It is made, and used, off the GUI thread."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from Orange.data import Table
 from Orange.widgets.utils.annotated_data import create_annotated_table
 
+from ...analysis.rest import rest_conditions
 from ...base.errors import ClickstreamError
 from ...base.progress import Progress
 from ...bridge.model import SubgroupModel, rules_table
 from ...counts import Counts
-from ...present.catalogue import Catalogue, Focus, Positions
-from ..common.rule_table import with_marks
+from ...discovery import find_rules
+from ...options import Settings
+from ...present.catalogue import Catalogue, Filter, Focus, Positions
+from ...rules import Conjunction, Covers, RuleModel
+from .findings import Findings
 
 
 class Selection(NamedTuple):
@@ -29,11 +34,25 @@ class Browsing(Catalogue):
     """This catalogue also knows the rows of data that its rules cover."""
 
     def __init__(self, model: SubgroupModel, data: Table | None, own_rules: Sequence[Focus]) -> None:
-        super().__init__(model.rules, model.source.counts if model.source else _counts_of(model, data), own_rules)
+        counts = model.source.counts if model.source else _counts_of(model, data)
+        super().__init__(model.rules, counts, own_rules)
         self.data = model.source.table if data is None and model.source else data
         self.model = model.with_rules(self.rules, self.data) if len(self.rules) > len(model.rules) else model
-        self.frame = with_marks(self.frame, self.rules)
+        self.findings = Findings(self.rules, self.frame, _rest_wordings(model.rules, counts if model.source else None))
         self.unseen_notes = _unseen_notes(model, data)
+
+    def rules_among(self, rows: Positions) -> Positions:
+        """Leave the rests out of some rows of the findings."""
+        return rows[rows < len(self.rules)]
+
+    def rows_passing(self, wanted: Filter) -> NDArray[np.bool_]:
+        """Filter the rows of the findings. A rest is what all the rules leave, so it shows only with all of them."""
+        passes = self.passing(wanted)
+        return np.append(passes, np.full(len(self.findings.rests), passes.all()))
+
+    def focus_of_row(self, row: int) -> Focus:
+        rule = self.findings.row(row)
+        return Focus(rule.conditions, rule.value)
 
     def select(self, positions: Positions, progress: Progress) -> Selection:
         chosen = self.model.with_rules(self.rules.with_rules(self.rules.rules[at] for at in np.sort(positions)))
@@ -49,6 +68,20 @@ class Browsing(Catalogue):
     @cached_property
     def _annotated(self) -> Table:
         return self.model.annotated(self.data)
+
+
+def searched_again(model: SubgroupModel, changes: Mapping[str, Any], progress: Progress) -> SubgroupModel:
+    """Find rules in a model's own counts, with some changes to its settings. None restores a default."""
+    assert model.source is not None
+    options = {name: value for name, value in {**model.rules.changed, **changes}.items() if value is not None}
+    return SubgroupModel(find_rules(model.source.counts, Settings.from_options(options), progress), model.source)
+
+
+def _rest_wordings(model: RuleModel, counts: Counts | None) -> list[Conjunction]:
+    if counts is None:
+        return [() for _ in model.rest]
+    covers = Covers(counts)
+    return [rest_conditions([rule for rule in model if rule.value == rest.value], covers) for rest in model.rest]
 
 
 def _unseen_notes(model: SubgroupModel, data: Table | None) -> list[str]:

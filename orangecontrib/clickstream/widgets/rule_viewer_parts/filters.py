@@ -29,7 +29,7 @@ class FilterBar(QWidget):
         self.attribute = Choice({None: "Any attribute"}, 10)
         self.direction = Choice({None: "High and low", "high": "▲ High", "low": "▼ Low"}, 10)
         self.longest = Choice({None: "Any length"} | {n: f"≤ {plural(n, 'condition')}" for n in range(1, 7)}, 10)
-        self.coverage = Choice({None: "Any coverage"} | {share: f"≥ {percent(share, 1)}" for share in COVERAGES}, 10)
+        self.coverage = Choice({None: "Any size"} | {share: f"≥ {percent(share, 1)} of all" for share in COVERAGES}, 10)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.text, 1)

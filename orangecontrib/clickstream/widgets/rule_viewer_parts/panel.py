@@ -2,10 +2,12 @@
 
 from html import escape
 
+import pandas as pd
 from AnyQt.QtCore import QModelIndex, Qt, Signal
 from AnyQt.QtWidgets import QHBoxLayout, QLabel, QPushButton, QTabWidget, QToolButton, QVBoxLayout, QWidget
 
-from ...base.text import p_value
+from ...base.text import p_clause, plural
+from ...counts import Target
 from ...present.catalogue import Catalogue, Explanation, Focus
 from ...present.tables import rate_text
 from ...rules import Conjunction, wording
@@ -15,8 +17,9 @@ from ..common.listings import rate_tick, show_listing
 from ..common.rule_editor import RuleEditor
 from ..common.tables import FrameView
 from ..common.trend import Trend, TrendPlot
+from ..common.wrapping import WrappingView, unbroken
 
-HINT = "Select a rule, or compose one above to see its figures and why it is not in the model."
+HINT = "Click a rule to read more about it. Or add a condition above, to try a rule of your own."
 MOST_PARENTS_IN_VIEW = 4
 
 
@@ -37,9 +40,10 @@ class RulePanel(QWidget):
         self.sentence.setTextInteractionFlags(Qt.TextSelectableByMouse)
         self.verdict.setTextFormat(Qt.RichText)
         self.parents = FrameView()
-        self.refinements = FrameView()
+        self.refinements = WrappingView()
         self.trend = TrendPlot(placeholder="To see this, give a column the role of time in Roles and Weights.")
-        self.wordings = FrameView(placeholder="No other conditions were found that select the same rows.")
+        self.holding = wrapped_label()
+        self.wordings = WrappingView(placeholder="No other conditions were found that select the same rows.")
         self._lay_out()
 
         self.editor.edited.connect(lambda: self._go(self.editor.value()))
@@ -58,9 +62,13 @@ class RulePanel(QWidget):
         column.setSpacing(2)
         column.addWidget(self.parents)
         column.addWidget(self.refinements, 1)
+        over_time = QWidget()
+        column = QVBoxLayout(over_time)
+        column.addWidget(self.holding)
+        column.addWidget(self.trend, 1)
         self.tabs = QTabWidget()
-        self.tabs.addTab(relatives, "Parents and refinements")
-        self.tabs.addTab(self.trend, "Over time")
+        self.tabs.addTab(relatives, "Wider and narrower")
+        self.tabs.addTab(over_time, "Over time")
         self.tabs.addTab(self.wordings, "Wordings")
         heading = QHBoxLayout()
         for part, stretch in ((self.back, 0), (QLabel("<b>Rule</b>"), 1), (self.value, 0), (self.keep, 0)):
@@ -91,7 +99,7 @@ class RulePanel(QWidget):
         """Show what is said of a rule. Of all the data, only the refinements and the days are shown."""
         self.explanation = explanation
         rule = explanation.rule if explanation and explanation.rule.conditions else None
-        self.sentence.setText(explanation.sentence if explanation and rule else HINT)
+        self.sentence.setText(unbroken(explanation.sentence) if explanation and rule else HINT)
         self.verdict.setText(_verdict_html(explanation) if explanation and rule else "")
         self.verdict.setVisible(rule is not None)
         is_kept = explanation and explanation.is_listed and explanation.rule.user_made
@@ -100,6 +108,7 @@ class RulePanel(QWidget):
         self.tabs.setTabText(2, f"Wordings ({len(rule.wordings)})" if rule and rule.wordings else "Wordings")
         self.parents.setVisible(bool(explanation and explanation.parents))
         self.trend.set_trend(None)
+        self.holding.clear()
         if explanation is None or self._target is None:
             for view in (self.parents, self.refinements, self.wordings):
                 view.set_frame(None)
@@ -114,6 +123,7 @@ class RulePanel(QWidget):
             side = rule.direction if rule else "default"
             tick, text = rate_tick(self._target), rate_text(self._target)
             self.trend.set_trend(Trend(days, "This rule", "Overall", side, tick, text))
+            self.holding.setText(_holding_sentence(explanation.days, self._target, rule is not None))
 
     def _on_relative(self, index: QModelIndex) -> None:
         model = index.model()
@@ -123,12 +133,26 @@ class RulePanel(QWidget):
         self.focused.emit(Focus(conditions, self.value.value()))
 
 
+def _holding_sentence(periods: pd.DataFrame, target: Target, is_rule: bool) -> str:
+    """Say how long the periods are and, of a rule, in how many of them it keeps to its usual side."""
+    if not len(periods):
+        return ""
+    days = int(periods["days"].iloc[0])
+    text = "Each point is a day." if days == 1 else f"Each point is the {days} days from that date."
+    if not is_rule:
+        return text
+    is_above = (periods["positives"] - periods["trials"] * periods["overall"]).sum() > 0
+    kept = (periods["rate"] > periods["overall"] if is_above else periods["rate"] < periods["overall"]).sum()
+    side, of_all = "above" if is_above else "below", plural(len(periods), "day" if days == 1 else "period")
+    return f"The rule is {side} the overall {target.noun} in {kept} of {of_all}. {text}"
+
+
 def _verdict_html(explanation: Explanation) -> str:
     text, related, in_model = explanation.verdict
     html = escape(text)
     if related:
         name = escape(wording(related))
         html = html.replace(name, f'<a href="related">{name}</a>', 1)
-    figure = f"Corrected p {p_value(explanation.rule.log10_p)}."
+    figure = f"Corrected {p_clause(explanation.rule.log10_p)}."
     heading = "A near miss" if explanation.is_near_miss else "✎ User-made"
     return f"{html} {figure}" if in_model else f"<b>{heading}, not in the model.</b> {html}"

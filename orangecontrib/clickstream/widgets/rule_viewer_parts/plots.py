@@ -176,7 +176,7 @@ class FunnelPlot(ScatterPlot):
             self.add_baseline(rate)
         self.add_points()
         self._set_rate_axis()
-        self.set_axis("bottom", "Coverage", percent_tick, log=True)
+        self.set_axis("bottom", f"Share of all {self.rules.target.nouns.trials}", percent_tick, log=True)
         least, most = np.nanmin([y, overall, expected]), np.nanmax([y, overall, expected])
         self.plotItem.setXRange(min(x.min() - 0.25, -1), 0, padding=0.02)
         self.plotItem.setYRange(0 if 0 < least < most / 2 else least, most, padding=0.08)
@@ -219,8 +219,9 @@ class RocPlot(ScatterPlot):
             return
         self.plotItem.addItem(pg.InfiniteLine((0, 0), 45, pg.mkPen(colour("default"), style=Qt.DashLine)))
         self.add_points()
-        self.set_axis("bottom", "Share of the negatives (false positive rate)", percent_tick)
-        self.set_axis("left", "Share of the positives", percent_tick)
+        nouns = self.rules.target.nouns
+        self.set_axis("bottom", f"Share of the other {nouns.trials} (false positive rate)", percent_tick)
+        self.set_axis("left", "True positive rate", percent_tick)
         most = min(1.1 * np.nanmax(self.points(self.shown), initial=1e-6), 1)
         self.plotItem.setRange(xRange=(0, most), yRange=(0, most), padding=0.04)
 
@@ -249,7 +250,9 @@ class RegionPlot(RulePlot):
         self.add_baseline(feet[0])
         self._set_rate_axis()
         which = f"the first {MOST_BARS} rules" if len(self.shown) > MOST_BARS else "the rules"
-        self.set_axis("bottom", f"Coverage of {which}, side by side; area is excess", percent_tick)
+        self.set_axis(
+            "bottom", f"Share of all {self.rules.target.nouns.trials}, with {which} side by side", percent_tick
+        )
 
     def within(self, box: QRectF) -> Positions:
         order, edges, feet, heads = self._bars()
@@ -287,7 +290,7 @@ class OverlapPlot(RulePlot):
             self.plotItem.addItem(pg.BarGraphItem(x0=-0.5, x1=count - 0.5, y=chosen, height=1, **outline))
         texts = [self.fontMetrics().elidedText(rule.text, Qt.ElideRight, 250) for rule in rules]
         self.set_axis("left", labels=[f"{text}  {number}" for number, text in enumerate(texts, 1)])
-        title = "Share of the row's trials that each rule covers"
+        title = f"Share of the row's {self.rules.target.nouns.trials} that each rule covers"
         self.set_axis("bottom", title, labels=[str(number + 1) for number in range(count)])
         self.plotItem.invertY(True)
         self.plotItem.setRange(xRange=(-0.55, count - 0.45), yRange=(-0.55, count - 0.45), padding=0)
@@ -303,7 +306,8 @@ class OverlapPlot(RulePlot):
         if self.rules is None or not (cell := self._cell(point)):
             return ""
         row, column = (self.rules.rules[position].text for position in self.compared[cell])
-        return f"{percent(self.shares[cell[0], cell[1]])} of the trials of\n{row}\nalso meet\n{column}"
+        share = percent(self.shares[cell[0], cell[1]])
+        return f"{share} of the {self.rules.target.nouns.trials} of\n{row}\nalso meet\n{column}"
 
     def _cell(self, point: QPointF) -> list[int]:
         cell = [round(point.y()), round(point.x())]
