@@ -15,7 +15,7 @@ from AnyQt.QtWidgets import (
 from scripts.workflows import ROOT, Workflow, messages, raising_crashes
 
 FOLDER = ROOT / "tests" / "stored" / "0b60b6b" / "workflows"
-SEARCH = "2 | 25 | 12 | ☑ Negations: os≠iOS | 6 | Beam | 33 | 0.2 | ☐ Must hold across days and visitors"
+SEARCH = "2 | 25 | 12 | ☑ Negations: os≠iOS | 6 | Beam | 33 | 0.2 | ☐ Must hold across days and other units"
 SHOWN = {
     "Simulated Site": "1,500 | 9 | 77 | Banner impressions | 8 % | 35 % | 4 | ☐ The site's own effects | "
     "device = tablet | and section = sport | × 2.5 | from day 3 | ☑ Reveal the truth",
@@ -29,10 +29,10 @@ SHOWN = {
     r"temperature (°C) | °C | UTC | page=(\d+) | ../site/pages.csv | page_code | clicked | 87.6 %",
     "Roles and Weights": "Events, with a target | clicked | 1 | time | cookie",
     "Subgroup Discovery": f"{SEARCH} | Thesis | 1.1 % | High only | Precision | 0.4 | Vote | ☑ photo | Niches | "
-    "☐ Rules must differ from their parents | ☐ Check the bias while covering",
+    "☐ Rules must differ from their parents | ☐ Check the difference while covering",
     "Subgroup Discovery: of a class": "long | 39 | ☐ Drop rules that others cover",
     "Rule Scorecard": f"{SEARCH} | long | Factors",
-    "Rule Viewer": "► ✎ daypart=late | tab ROC space | tab Over time",
+    "Rule Viewer": "tab ROC space | tab Over time",
     "Attribute Inspector": "0.15 | 2 | 17 | Selected | long | ► weekday",
     "Evaluate Rules": "4 | 2 | long | tab All figures",
     "Evaluate Rules: on the future": "Train on the past, test on the future | 55 % of days",
@@ -84,13 +84,13 @@ def test_every_widget_runs_without_a_message(flow):
 
 @pytest.mark.parametrize("title", SHOWN)
 def test_settings_show_in_their_widget(flow, title):
-    expected = SHOWN[title].replace("across days and visitors", "across days and other units")  # The box's label today.
-    assert not set(expected.split(" | ")) - on_show(flow[title])
+    assert not set(SHOWN[title].split(" | ")) - on_show(flow[title])
 
 
 def test_settings_that_show_in_results(flow):
     counts = flow["Roles and Weights"].merged.counts
     kinds = {attribute.name: attribute.kind for attribute in counts.attributes}
     assert kinds["photo"] == "nominal" and "page_code" in kinds and "os" not in kinds
+    assert flow["Rule Viewer"].table.selectedIndexes()[1].data().startswith("✎ Where daypart is late, ")
     assert any("first: news" in text for text in on_show(flow["Visits"]))
     assert flow["Context Joiner"].plot.plotItem.getAxis("bottom").labelText == "Rate by daypart"

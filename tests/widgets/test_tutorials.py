@@ -23,7 +23,8 @@ def kinds(inspector):
 def from_logs_to_rules(flow):
     assert {"device=tablet", "section=sport"} <= texts(flow["Subgroup Discovery"])
     tablet = flow["Rule Viewer"].panel.explanation
-    assert 1.7 < tablet.rule.rate / flow["Subgroup Discovery"].rules.baselines[0].rate < 2.4 and len(tablet.days) == 70
+    assert 1.7 < tablet.rule.rate / flow["Subgroup Discovery"].rules.baselines[0].rate < 2.4
+    assert tablet.days["days"].sum() == 70 and (tablet.days["rate_low"] > tablet.days["overall"]).all()
     assert flow["Rule Viewer"].near_misses.table.rowCount()
     assert kinds(flow["Attribute Inspector"])["device"] == "primary"
 

@@ -26,7 +26,7 @@ PREDICTIONS = {"smallest": "Smallest rule", "longest": "Longest rule", "best": "
 MEASURE_NAMES = {name: name.replace("_", " ").capitalize() for name in MEASURES} | {"wracc": "WRAcc", "chi2": "χ²"}
 EFFECT_STOPS = (0, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.5, 0.75, 1)
 USUAL_RATE = 0.3
-"""The stops of the smallest gap suit this rate, where the data have no single one."""
+"""The stops of the smallest difference suit this rate, where the data have no single one."""
 GREATEST_SHARE = 0.7
 
 
@@ -91,12 +91,12 @@ class OWSubgroupDiscovery(LearningWidget):
         box.layout().addWidget(self.preset_description)
 
         self.add_size_sliders()
-        effect = Slider("Smallest difference", EFFECT_STOPS, number_for("min_effect"))
+        bias = Slider("Smallest difference", [0, *round_numbers(1e-4, 0.5)], number_for("min_bias"))
+        self.form.add("min_bias", "", bias, "A rule's rate, less the expected one: from 2 % to 2.5 % is 0.5 %")
+        effect = Slider("Smallest relative\ndifference", EFFECT_STOPS, number_for("min_effect"))
         effect.number.scale = 100
         effect.number.setSuffix(" %")
-        self.form.add("min_effect", "", effect)
-        bias = Slider("Smallest gap", [0, *round_numbers(1e-4, 0.5)], number_for("min_bias"))
-        self.details.add("min_bias", "", bias)
+        self.form.add("min_effect", "", effect, "The same as a share of the expected rate: from 2 % to 2.5 % is 25 %")
         self._add_details()
 
         self.funnel = Funnel()

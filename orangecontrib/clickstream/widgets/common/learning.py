@@ -23,7 +23,7 @@ from ...discovery import SearchTooLarge, find_rules
 from ...discovery.methods import METHODS
 from ...options import Settings
 from ...present.no_rules import other_notes
-from ...present.rules import METHOD_SENTENCES, overall_sentence
+from ...present.rules import METHOD_SENTENCES
 from ...present.summaries import describe_model, why_no_rules
 from ...rules import RuleModel
 from .controls import labelled
@@ -34,6 +34,7 @@ from .positive import PositiveBox
 from .rule_table import RuleTable, rule_frame
 from .signals import SubgroupLearner, SubgroupModel
 from .widget import ClickstreamWidget
+from .wrapping import unbroken
 
 CONDITIONS = {
     "equal": "Values: device=tablet",
@@ -278,7 +279,8 @@ class LearningWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-ar
                 control.show_chosen(getattr(rules.settings, key))
         self.form.controls["conditions"].set_value(rules.settings.conditions)
         doubt = "" if rules.is_joint else f" {METHOD_SENTENCES[rules.settings.method]}"
-        self.summary.setText(describe_model(rules) + doubt if len(rules) else overall_sentence(rules))
+        self.summary.setText(unbroken(describe_model(rules) + doubt))
+        self.summary.setVisible(bool(len(rules)))
         self.results.setVisible(bool(len(rules)))
         self.no_rules.setVisible(not len(rules))
         if not len(rules):

@@ -6,10 +6,12 @@ from AnyQt.QtCore import Qt, Signal
 from AnyQt.QtWidgets import QPushButton, QVBoxLayout, QWidget
 
 from ...present.no_rules import NoRules, no_rules
+from ...present.rules import overall_sentence
 from ...present.tables import Listing
 from ...rules import RuleModel
 from .forms import wrapped_label
-from .wrapping import WrappingView
+from .wording import for_canvas
+from .wrapping import WrappingView, unbroken
 
 
 class NoRulesPanel(QWidget):
@@ -42,7 +44,7 @@ class NoRulesPanel(QWidget):
 
     def explain(self, model: RuleModel) -> None:
         why = self.why = no_rules(model)
-        self.reason.setText(why.reason)
+        self.reason.setText(unbroken(f"{for_canvas(why.reason)} {overall_sentence(model)}"))
         self.advice.setText(why.next_step.text)
         self.button.setText(why.next_step.button)
         self.button.setVisible(bool(why.next_step.button))
