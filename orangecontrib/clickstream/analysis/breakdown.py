@@ -129,7 +129,7 @@ class Breakdown:
         """Give the rows of the most telling values, and the row that pools any others."""
         table = split.table
         pooled, residuals = table.layers[self._layer], table.residuals(self.value)
-        places, shown = np.arange(len(residuals)), _most_telling(pooled.real.trials, residuals, most)
+        places, shown = np.arange(len(residuals)), _most_telling(pooled.real, residuals, most)
         rows = []
         for at in shown:
             figures = self._figures(pooled, places == at, table.row_of_cell == at)
@@ -201,10 +201,11 @@ def _rank(split: Split) -> tuple[bool, float]:
     return (False, -table.chi2 / table.dof) if split.verdict == DIFFERS else (True, table.safe_log10_p)
 
 
-def _most_telling(trials: Floats, residuals: Floats, most: int) -> NDArray[np.intp]:
-    """Pick the clearly unusual values, for up to half of the places, and fill the rest with the largest."""
+def _most_telling(values: Counts, residuals: Floats, most: int) -> NDArray[np.intp]:
+    """Give half of the places to clearly unusual values that gain or lose most, and the rest to the largest."""
+    trials = values.trials
     if len(trials) <= most + 1:  # A row that pools one value would save nothing.
         return np.arange(len(trials))
-    unusual = np.argsort(-np.abs(residuals), kind="stable")[: most // 2]
-    clear = unusual[np.abs(residuals[unusual]) >= CLEAR_RESIDUAL]
+    weightiest = np.argsort(-np.abs(values.positives - trials * values.rate), kind="stable")
+    clear = weightiest[np.abs(residuals[weightiest]) >= CLEAR_RESIDUAL][: most // 2]
     return np.sort(pd.unique(np.concatenate([clear, np.argsort(-trials, kind="stable")]))[:most])

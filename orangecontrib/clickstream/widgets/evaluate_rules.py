@@ -28,8 +28,8 @@ from .evaluate_rules_parts.work import Evaluated, Held, evaluate
 
 EXPLANATIONS = {
     "folds": "The folds hold out whole days, visitors, rows or clusters, where the data come in such units.",
-    "trials": "Each combination's trials are dealt one by one. It flatters rules where days or rows differ.",
-    "visitors": "All of a visitor's trials stay in one fold. It needs a column with the role of visitor.",
+    "trials": "Single page views or visits are dealt out. This flatters rules where days or rows differ.",
+    "visitors": "All of a visitor's data stay in one fold. It needs a column with the role of visitor.",
     "future": "The sternest test, and the nearest to real use. It needs a column with the role of time.",
     "months": "Rules from each month are tested on every other, and on their own by cross-validation.",
     "test": "Learns from Data, and tests on Test Data.",

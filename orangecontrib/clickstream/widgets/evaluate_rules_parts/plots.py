@@ -47,8 +47,9 @@ class GainPlot(LearnerPlot):
             self.plotItem.plot(
                 learner.gain["coverage"].to_numpy(), learner.gain["gain"].to_numpy(), pen=pen, name=escape(learner.name)
             )
-        self.set_axis("bottom", "Coverage: the trials ranked highest", percent_tick)
-        self.set_axis("left", f"Gain: their share of the {self.learners[0].result.target.sum_noun}", percent_tick)
+        nouns = self.learners[0].result.target.nouns
+        self.set_axis("bottom", f"Share of the {nouns.trials}, the best first", percent_tick)
+        self.set_axis("left", f"Their share of the {nouns.positives}", percent_tick)
 
     def tip(self, point: QPointF) -> str:
         share = min(max(point.x(), 0), 1)
@@ -56,7 +57,8 @@ class GainPlot(LearnerPlot):
             f"{each.name}: {percent(np.interp(share, each.gain['coverage'], each.gain['gain']))}"
             for each in self.learners
         )
-        return "\n".join([f"The top {percent(share, 2)} of the trials hold", *gains])
+        trials = self.learners[0].result.target.nouns.trials
+        return "\n".join([f"The top {percent(share, 2)} of the {trials} hold", *gains])
 
 
 class CalibrationPlot(LearnerPlot):
