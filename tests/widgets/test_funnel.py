@@ -103,4 +103,5 @@ def test_the_simulated_shop_hides_its_truth_until_asked(bench):
     widget = bench.create(OWSimulatedShop, options=options | {"as_log": True})
     assert bench.output(widget.Outputs.recipe).events().access_log
     assert bench.output(widget.Outputs.truth) is None and "tablet" not in bench.report(widget)
-    assert "device = tablet" in bench.report(bench.create(OWSimulatedShop, options=options, reveal=True))
+    revealed = bench.report(bench.create(OWSimulatedShop, options=options, reveal=True))
+    assert "device = tablet" in revealed and "✗ missed" in revealed

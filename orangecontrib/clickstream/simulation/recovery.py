@@ -1,6 +1,7 @@
-"""Which of a simulated site's true effects some rules have found."""
+"""Which of a simulation's true effects some rules have found."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,26 +18,32 @@ SAME, SIMILAR = 0.9, 0.5
 """A rule finds an effect, or a part of it, if their page views correlate by so much."""
 
 
-def recovery(effects: Sequence[Effect], model: RuleModel, counts: Counts) -> pd.DataFrame:
-    """Give each effect's `outcome`, and the rule that it was `found_as`.
+class Mark(NamedTuple):
+    outcome: str
+    found_as: str = ""
 
-    Wording does not matter, only the page views: a low rule for workdays finds a rise at weekends.
-    """
+
+def recovery(effects: Sequence[Effect], model: RuleModel | None, counts: Counts | None) -> pd.DataFrame:
+    """Give each effect's `outcome`, and the rule that it was `found_as`. Without a model, none is found."""
+    return pd.DataFrame([mark(effect, model, counts) for effect in effects], columns=list(Mark._fields))
+
+
+def mark(effect: Effect, model: RuleModel | None, counts: Counts | None) -> Mark:
+    """Look for an effect among rules. Wording does not matter: a low rule for workdays finds a rise at weekends."""
+    if effect.factor == 1 or not effect.when:
+        return Mark(NO_EFFECT if effect.factor == 1 else EVERYWHERE)
+    if not model or counts is None or not set(dict(effect.when)) <= set(counts.names):
+        return Mark(MISSED)
     covers = Covers(counts)
-    # A low rule says that the views outside it click more.
-    favoured = [covers.cells(rule.conditions) == (rule.direction == "high") for rule in model]
-    rows = []
-    for effect in effects:
-        if effect.factor == 1 or not effect.when:
-            rows.append((NO_EFFECT if effect.factor == 1 else EVERYWHERE, ""))
-            continue
-        cells = covers.cells([Condition(attribute, "equal", (value,)) for attribute, value in effect.when])
-        likeness = [_correlation(cells == (effect.factor > 1), each, counts) for each in favoured]
-        if (best := max(likeness, default=0.0)) < SIMILAR:
-            rows.append((MISSED, ""))
-        else:
-            rows.append((FOUND if best >= SAME else PARTLY, model.rules[likeness.index(best)].text))
-    return pd.DataFrame(rows, columns=["outcome", "found_as"])
+    cells = covers.cells([Condition(attribute, "equal", (value,)) for attribute, value in effect.when])
+    # Each side of the comparison marks where the rate is the higher, which for a low rule is outside it.
+    likeness = [
+        _correlation(cells == (effect.factor > 1), covers.cells(rule.conditions) == (rule.direction == "high"), counts)
+        for rule in model
+    ]
+    if (best := max(likeness)) < SIMILAR:
+        return Mark(MISSED)
+    return Mark(FOUND if best >= SAME else PARTLY, model.rules[likeness.index(best)].text)
 
 
 def _correlation(first: np.ndarray, second: np.ndarray, counts: Counts) -> float:

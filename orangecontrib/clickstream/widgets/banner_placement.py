@@ -25,6 +25,7 @@ from .common.exporting import ExportButton
 from .common.forms import Number, splitter, wrapped_label
 from .common.listings import show_listing
 from .common.tables import FrameView
+from .common.wrapping import WrappingView
 
 MOST_BANNERS_SHOWN = 30
 NO_INPUT = "Connect a model, and the traffic to place banners on."
@@ -87,7 +88,7 @@ class OWBannerPlacement(ApplyingWidget):
         font = self.headline.font()
         font.setPointSizeF(1.7 * font.pointSizeF())
         self.headline.setFont(font)
-        self.totals, self.shares = FrameView(), FrameView()
+        self.totals, self.shares = FrameView(), WrappingView()
         self.plot = AllocationPlot(placeholder=NO_INPUT)
         self._lay_out()
         self.editor.edited.connect(self._on_edited)

@@ -3,6 +3,7 @@
 import tempfile
 import weakref
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -18,13 +19,14 @@ from ..present.tables import factor_text
 from .common.entries import Rows
 from .common.forms import Choice, Flag, Form, Number, declaration
 from .common.signals import Recipe
-from .common.simulating import SimulatingWidget
+from .common.simulating import RECOVERY_COLUMNS, SimulatingWidget
 from .common.tables import Column
 
 _DEFAULTS = vars(Shop()) | {"own_drop_outs": True, "as_log": False}
 _TRUTH = [
     Column("step", "On the way to"),
     Column("rule", "Where", lambda rule: rule or "every visit", stretch=True),
+    *RECOVERY_COLUMNS,
     Column("factor", "Factor", factor_text, "What the chance of going on is multiplied by"),
     Column("from_day", "From day", lambda day: str(day) if day else ""),
 ]
@@ -47,7 +49,6 @@ def _drop_out_fields() -> list[tuple[Any, int]]:
 
 def _simulate(options: dict[str, Any], progress: Progress) -> tuple[Recipe, Events, pd.DataFrame]:
     """Write the shop that the controls describe, and give the recipe that reads it, its events and the truth."""
-    from ..simulation.shop import true_drop_outs
     from ..simulation.shop_files import write_shop
 
     planted = [
@@ -59,7 +60,26 @@ def _simulate(options: dict[str, Any], progress: Progress) -> tuple[Recipe, Even
     events, log = write_shop(folder.name, shop, progress.part(0, 0.7))
     recipe = Recipe((str(log if options["as_log"] else events),))
     weakref.finalize(recipe, folder.cleanup)  # The files last for as long as any widget holds their recipe.
-    return recipe, read_events(recipe.inputs, progress=progress.part(0.7, 1)), true_drop_outs(shop)
+    return (
+        recipe,
+        read_events(recipe.inputs, progress=progress.part(0.7, 0.8)),
+        _marked_truth(shop, events, progress.part(0.8, 1)),
+    )
+
+
+def _marked_truth(shop: Shop, table: Path, progress: Progress) -> pd.DataFrame:
+    """List the true drop-outs, and whether a funnel with the default settings finds each in the table of events."""
+    from ..api.funnels import funnel
+    from ..simulation.recovery import mark
+    from ..simulation.shop import STEPS, drop_outs, true_drop_outs
+
+    occurring, planted = set(pd.read_csv(table, usecols=["event"])["event"]), drop_outs(shop)
+    steps, by_step = [step.event for step in STEPS if step.event in occurring], {}
+    if planted and len(steps) > 1:
+        found = funnel(table, steps=steps, progress=progress)
+        by_step = {step: (found.models[at], found.stages[at].counts) for at, step in enumerate(steps)}
+    marks = [mark(each.effect, *by_step.get(each.step, (None, None))) for each in planted]
+    return true_drop_outs(shop).join(pd.DataFrame(marks, columns=["outcome", "found_as"]))
 
 
 class OWSimulatedShop(SimulatingWidget):
@@ -68,7 +88,7 @@ class OWSimulatedShop(SimulatingWidget):
     icon = "icons/simulated_shop.svg"
     priority = 15
     keywords = "simulated shop, simulate, funnel, example, teaching, planted drop-outs, truth"
-    size_hint = (980, 360)
+    size_hint = (1100, 360)
 
     class Outputs:
         recipe = Output("Logs", Recipe, default=True)

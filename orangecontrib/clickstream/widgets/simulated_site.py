@@ -11,33 +11,25 @@ from Orange.widgets.widget import Output
 
 from ..base.text import percent
 from ..options.simulation import LAYOUTS, SimulationSettings, SiteSettings
-from ..present.tables import factor_text
+from ..present.tables import factor_text, signed
 from .common.entries import Rows, percentage
 from .common.forms import Choice, Flag, Form, Number, declaration, wrapped_label
 from .common.signals import Recipe
-from .common.simulating import SimulatingWidget
+from .common.simulating import RECOVERY_COLUMNS, SimulatingWidget
 from .common.tables import Column
 
 if TYPE_CHECKING:  # Orange imports every widget at start-up, so the rest is imported on use.
     from .simulated_site_parts.work import Simulated
 
 _DEFAULTS = vars(SimulationSettings()) | {"own_effects": True}
-_SIGNS = {"found": "✓ found", "partly found": "◐ partly found", "missed": "✗ missed"}
-_COLOURS = {"found": "green", "partly found": "amber", "missed": "high"}
 _TRUTH = [
     Column("rule", "Where", stretch=True, width=230),
-    Column(
-        "outcome",
-        "Default search",
-        lambda outcome: _SIGNS.get(outcome, outcome),
-        "Whether Subgroup Discovery, with its default settings, finds this effect in these data",
-        lambda outcome: _COLOURS.get(outcome, "default"),
-    ),
-    Column("found_as", "Found as", stretch=True, width=110),
+    *RECOVERY_COLUMNS,
+    Column("gained", "Clicks gained", signed, "The clicks that this effect adds. Few are hard to tell from chance"),
     Column("kind", "Kind"),
     Column("factor", "Factor", factor_text, "What this effect multiplies the chance of a click by"),
     Column("from_day", "From day", lambda day: str(day) if day else ""),
-    Column("coverage", "Coverage", percent),
+    Column("coverage", "Share", percent, "Of all page views"),
     Column("rate", "True rate", percent, "With all the other effects that apply there"),
 ]
 
@@ -72,7 +64,6 @@ class OWSimulatedSite(SimulatingWidget):
         truth = Output("Truth", Table)
 
     DEFAULTS, TRUTH_COLUMNS = _DEFAULTS, _TRUTH
-    TRUTH_TEXTS = ("rule", "found_as")
     PLANTED, WITHOUT_ANY = "effects", "clicks are pure noise"
 
     def __init__(self) -> None:

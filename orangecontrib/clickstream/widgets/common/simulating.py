@@ -14,13 +14,26 @@ from .tables import Column
 from .widget import ClickstreamWidget
 from .wrapping import WrappingView
 
+_SIGNS = {"found": "✓ found", "partly found": "◐ partly found", "missed": "✗ missed"}
+_COLOURS = {"found": "green", "partly found": "amber", "missed": "high"}
+RECOVERY_COLUMNS = (
+    Column(
+        "outcome",
+        "Default search",
+        lambda outcome: _SIGNS.get(outcome, outcome),
+        "Whether a search with the default settings finds it in these data",
+        lambda outcome: _COLOURS.get(outcome, "default"),
+    ),
+    Column("found_as", "Found as", stretch=True, width=110),
+)
+"""These show the marks of `simulation.recovery`. A link cannot lead rules back here, so the widget searches itself."""
+
 
 class SimulatingWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-arg]
     """Subclasses have a `form` and an output `truth`. They simulate in `start`, and then call `show_truth`."""
 
     DEFAULTS: ClassVar[Mapping[str, Any]]
     TRUTH_COLUMNS: ClassVar[Sequence[Column]]
-    TRUTH_TEXTS: ClassVar[Sequence[str]] = ("rule",)
     PLANTED: ClassVar[str]
     """This names what is planted, in the plural."""
     WITHOUT_ANY: ClassVar[str]
@@ -68,5 +81,5 @@ class SimulatingWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-
         hidden = f"The true {self.PLANTED} are hidden. Find them first, then compare."
         self.view.placeholder = f"There are no {self.PLANTED}: {self.WITHOUT_ANY}." if self.reveal else hidden
         self.view.set_frame(shown, self.TRUTH_COLUMNS)
-        table = None if shown is None else table_from_frame(shown, metas=self.TRUTH_TEXTS, name="truth")
+        table = None if shown is None else table_from_frame(shown, metas=["rule", "found_as"], name="truth")
         self.Outputs.truth.send(table)

@@ -19,7 +19,7 @@ from ...events.scratch import scratch_folder
 from ...options.simulation import SiteSettings
 from ...simulation import Effect, Site, simulate_counts, true_effects, write_site
 from ...simulation.effects import parse_conditions
-from ...simulation.recovery import MISSED, recovery
+from ...simulation.recovery import recovery
 from ...simulation.site_files import site_tables
 from ...simulation.traffic import draw_traffic
 from ..common.signals import Recipe
@@ -69,11 +69,12 @@ def simulate(options: dict[str, Any], progress: Progress) -> Simulated:
 
 
 def _marked_truth(site: Site, counts: Counts) -> pd.DataFrame:
-    """List the true effects, and whether the default search finds each. A canvas cannot lead rules back here."""
-    truth = true_effects(site)
-    if not counts.family.can_vary(counts.rate):
-        return truth.assign(outcome=MISSED, found_as="")
-    return truth.join(recovery(site.all_effects, find_rules(counts), counts))
+    """List the true effects, and whether the default search finds each: the planted first, then the weightiest."""
+    model = find_rules(counts) if counts.family.can_vary(counts.rate) else None
+    truth = true_effects(site).join(recovery(site.all_effects, model, counts))
+    truth["gained"] = site.views * truth["coverage"] * truth["rate"] * (1 - 1 / truth["factor"])
+    own = truth.iloc[len(site.effects) :].sort_values("gained", key=abs, ascending=False)
+    return truth.loc[[*range(len(site.effects)), *own.index]].reset_index(drop=True)
 
 
 def _write_logs(site: Site, layout: str, progress: Progress) -> Recipe:
