@@ -32,10 +32,15 @@ def reveal(widget: Any) -> None:
     widget.controls.reveal.setChecked(True)
 
 
+def select_first_rule(viewer: Any) -> None:
+    viewer.table.selectRow(0)
+
+
 VIEWS = {
     "Attribute Inspector": View(tab="Breakdown"),
     "Evaluate Rules": View("05", "Rules, held out"),
     "Experiment": View(tab="For whom?"),
+    "Rule Viewer": View(tab="Over time", prepare=select_first_rule),
     "Simulated Shop": View(prepare=reveal),
     "Simulated Site": View(prepare=reveal),
 }

@@ -165,7 +165,8 @@ def test_clicking_through_parents_and_refinements(bench, viewer):
     panel = viewer.panel
     click(bench, viewer, PHONES)
     assert "device is mobile and section is front" in panel.sentence.text()
-    assert "in the model" in panel.verdict.text() and panel.trend.trend.frame["days"].sum() == 28
+    assert panel.verdict.text().endswith("in the model. Corrected p &lt; 0.001.")
+    assert panel.trend.trend.frame["days"].sum() == 28
     bench.click_row(panel.parents, shown(panel.parents, "condition").index("section=front"))
     assert panel.explanation.rule.text == "device=mobile" and "User-made" in panel.verdict.text()
     bench.click_row(panel.refinements, shown(panel.refinements, "condition").index("section=sport"))

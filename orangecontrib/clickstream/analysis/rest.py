@@ -44,7 +44,7 @@ def _selecting(attribute: Attribute, left: NDArray[np.integer], used: Sequence[C
         high = min((bound for bound in bounds if bound > attribute.numbers[left].max()), default=None)
         return [Condition(name, "interval", low=low, high=high)]
     values = attribute.numbers.tolist() if attribute.kind == "numeric" else attribute.values
-    if len(left) <= MOST_LISTED:
-        return [Condition(name, "equal" if len(left) == 1 else "set", tuple(values[code] for code in left))]
     gone = np.setdiff1d(np.arange(len(values)), left)
-    return [Condition(name, "not", (values[code],)) for code in gone[: MOST_CONDITIONS + 1]]
+    if len(left) <= min(len(gone), MOST_LISTED):
+        return [Condition(name, "equal" if len(left) == 1 else "set", tuple(values[code] for code in left))]
+    return [Condition(name, "not", (values[gone[0]],))] if len(gone) == 1 else []

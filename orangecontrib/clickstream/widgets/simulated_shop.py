@@ -19,7 +19,7 @@ from ..present.tables import factor_text
 from .common.entries import Rows
 from .common.forms import Choice, Flag, Form, Number, declaration
 from .common.signals import Recipe
-from .common.simulating import RECOVERY_COLUMNS, SimulatingWidget
+from .common.simulating import RECOVERY_COLUMNS, SimulatingWidget, Truth
 from .common.tables import Column
 
 _DEFAULTS = vars(Shop()) | {"own_drop_outs": True, "as_log": False}
@@ -47,7 +47,7 @@ def _drop_out_fields() -> list[tuple[Any, int]]:
     return [(step, 4), (first, 6), (second, 6), (factor, 3), (day, 4)]
 
 
-def _simulate(options: dict[str, Any], progress: Progress) -> tuple[Recipe, Events, pd.DataFrame]:
+def _simulate(options: dict[str, Any], progress: Progress) -> tuple[Recipe, Events, Truth]:
     """Write the shop that the controls describe, and give the recipe that reads it, its events and the truth."""
     from ..simulation.shop_files import write_shop
 
@@ -60,11 +60,7 @@ def _simulate(options: dict[str, Any], progress: Progress) -> tuple[Recipe, Even
     events, log = write_shop(folder.name, shop, progress.part(0, 0.7))
     recipe = Recipe((str(log if options["as_log"] else events),))
     weakref.finalize(recipe, folder.cleanup)  # The files last for as long as any widget holds their recipe.
-    return (
-        recipe,
-        read_events(recipe.inputs, progress=progress.part(0.7, 0.8)),
-        _marked_truth(shop, events, progress.part(0.8, 1)),
-    )
+    return (recipe, read_events(recipe.inputs, progress=progress.part(0.7, 1)), partial(_marked_truth, shop, events))
 
 
 def _marked_truth(shop: Shop, table: Path, progress: Progress) -> pd.DataFrame:
@@ -110,6 +106,7 @@ class OWSimulatedShop(SimulatingWidget):
         self.finish_controls("drop_outs", Rows("Add a Drop-out", _drop_out_fields))
 
     def start(self) -> None:
+        self.cancel("truth")  # The files that it reads are about to go.
         self.run(partial(_simulate, self.chosen), lambda result: self._show(*result))
 
     def send_report(self) -> None:
@@ -118,7 +115,7 @@ class OWSimulatedShop(SimulatingWidget):
         if self.reveal:
             self.report_frame("True drop-outs", self.view.table)
 
-    def _show(self, recipe: Recipe, events: Events, truth: pd.DataFrame) -> None:
+    def _show(self, recipe: Recipe, events: Events, truth: Truth) -> None:
         self.Outputs.recipe.send(recipe)
         self.Outputs.events.send(events)
         self.show_truth(truth)

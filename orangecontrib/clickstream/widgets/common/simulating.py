@@ -1,12 +1,13 @@
 """What Simulated Site and Simulated Shop share: planted effects, and a truth that stays hidden until it is revealed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import pandas as pd
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 
+from ...base.progress import Progress
 from ...bridge.frames import table_from_frame
 from .entries import Rows
 from .forms import Fold, Form
@@ -14,6 +15,8 @@ from .tables import Column
 from .widget import ClickstreamWidget
 from .wrapping import WrappingView
 
+Truth = Callable[[Progress], pd.DataFrame]
+"""This lists the true effects with their marks. That takes a search, so it waits until the truth is revealed."""
 _SIGNS = {"found": "✓ found", "partly found": "◐ partly found", "missed": "✗ missed"}
 _COLOURS = {"found": "green", "partly found": "amber", "missed": "high"}
 RECOVERY_COLUMNS = (
@@ -43,7 +46,7 @@ class SimulatingWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-
     """This holds what the user has set."""
     reveal: bool = Setting(False, schema_only=True)
     form: Form
-    truth: pd.DataFrame | None = None
+    truth: Truth | None = None
 
     def finish_controls(self, key: str, planted_rows: Rows) -> None:
         """Add the rows that plant effects and the view of the truth, restore the settings, and simulate."""
@@ -51,7 +54,7 @@ class SimulatingWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-
         planted = Form(self.set_option, self.form.controls)
         planted.add(key, "", planted_rows)
         self.mainArea.layout().addWidget(Fold(f"Plant {self.PLANTED}", planted))
-        gui.checkBox(self.mainArea, self, "reveal", "Reveal the truth", callback=lambda: self.show_truth(self.truth))
+        gui.checkBox(self.mainArea, self, "reveal", "Reveal the truth", callback=self._reveal)
         self.view = WrappingView()
         self.mainArea.layout().addWidget(self.view, 1)
         self.options = self.form.accepted(self.options)
@@ -72,14 +75,26 @@ class SimulatingWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-
 
     def clear(self) -> None:
         super().clear()
+        self.cancel("truth")
         self.truth = None
         self.view.set_frame(None)
 
-    def show_truth(self, truth: pd.DataFrame | None) -> None:
+    def show_truth(self, truth: Truth) -> None:
         """Keep the truth, and show and send it if it has been revealed."""
-        self.truth, shown = truth, truth if self.reveal else None
-        hidden = f"The true {self.PLANTED} are hidden. Find them first, then compare."
-        self.view.placeholder = f"There are no {self.PLANTED}: {self.WITHOUT_ANY}." if self.reveal else hidden
-        self.view.set_frame(shown, self.TRUTH_COLUMNS)
-        table = None if shown is None else table_from_frame(shown, metas=["rule", "found_as"], name="truth")
-        self.Outputs.truth.send(table)
+        self.truth = truth
+        self._reveal()
+
+    def _reveal(self) -> None:
+        self.cancel("truth")
+        self.view.set_frame(None)
+        self.view.placeholder = f"The true {self.PLANTED} are hidden. Find them first, then compare."
+        if not self.reveal:
+            self.Outputs.truth.send(None)
+        elif self.truth is not None:
+            self.view.placeholder = f"Searching the data for the {self.PLANTED}…"
+            self.run(self.truth, self._on_truth, "truth")
+
+    def _on_truth(self, truth: pd.DataFrame) -> None:
+        self.view.placeholder = f"There are no {self.PLANTED}: {self.WITHOUT_ANY}."
+        self.view.set_frame(truth, self.TRUTH_COLUMNS)
+        self.Outputs.truth.send(table_from_frame(truth, metas=["rule", "found_as"], name="truth"))

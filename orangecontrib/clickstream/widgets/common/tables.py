@@ -239,8 +239,9 @@ class FrameView(QTableView):
         """Share out the spare width. Qt's own stretching would shrink a column to nothing in a narrow view."""
         stretched = [i for i, column in enumerate(self.table.columns) if column.stretch]
         spare = self.viewport().width() - self.horizontalHeader().length() + sum(map(self.columnWidth, stretched))
-        for i in stretched:
-            self.setColumnWidth(i, max(spare // len(stretched), self.table.columns[i].width or _NARROWEST_STRETCHED))
+        least = [self.table.columns[i].width or _NARROWEST_STRETCHED for i in stretched]
+        for i, width in zip(stretched, least, strict=True):
+            self.setColumnWidth(i, width + max(spare - sum(least), 0) // len(stretched))
 
     def _next_sorting(self, column: int) -> None:
         """Sort at a first click, reverse at a second, and undo the sort at a third. Numbers start at the largest."""

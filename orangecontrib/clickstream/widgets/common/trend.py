@@ -63,7 +63,7 @@ class TrendPlot(Plot):
         )
         least, most = np.nanmin(np.concatenate([[0], *shown])), np.nanmax(np.concatenate(shown))
         self.plotItem.setYRange(least, most + 0.3 * (most - least), padding=0.03)
-        self.plotItem.setXRange(x[0] - 0.5, x[-1] + 0.5, padding=0.05)
+        self.plotItem.setXRange(x[0] - 0.5, x[-1] + 0.5, padding=0.1)
 
     def tip(self, point: QPointF) -> str:
         if self.trend is None:

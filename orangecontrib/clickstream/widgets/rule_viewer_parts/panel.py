@@ -153,6 +153,6 @@ def _verdict_html(explanation: Explanation) -> str:
     if related:
         name = escape(wording(related))
         html = html.replace(name, f'<a href="related">{name}</a>', 1)
-    figure = f"Corrected {p_clause(explanation.rule.log10_p)}."
+    figure = escape(f"Corrected {p_clause(explanation.rule.log10_p)}.")
     heading = "A near miss" if explanation.is_near_miss else "✎ User-made"
     return f"{html} {figure}" if in_model else f"<b>{heading}, not in the model.</b> {html}"

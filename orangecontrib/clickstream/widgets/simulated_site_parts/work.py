@@ -3,6 +3,7 @@
 import tempfile
 import weakref
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -23,6 +24,7 @@ from ...simulation.recovery import recovery
 from ...simulation.site_files import site_tables
 from ...simulation.traffic import draw_traffic
 from ..common.signals import Recipe
+from ..common.simulating import Truth
 
 CONDITIONS = {
     f"{name}={value}": f"{name} = {value}" for name, values in Site(banners=3).attributes.items() for value in values
@@ -37,7 +39,7 @@ class Simulated:
     pages: Table
     weather: Table
     counts: Table
-    truth: pd.DataFrame
+    truth: Truth
     summary: str
 
 
@@ -63,14 +65,14 @@ def simulate(options: dict[str, Any], progress: Progress) -> Simulated:
         table_from_frame(pages.astype(dict.fromkeys(pages.columns[1:], "category")), name="pages"),
         table_from_frame(weather, metas=["time"], name="weather"),
         counts_table(counts),
-        _marked_truth(site, counts),
+        partial(_marked_truth, site, counts),
         summary,
     )
 
 
-def _marked_truth(site: Site, counts: Counts) -> pd.DataFrame:
+def _marked_truth(site: Site, counts: Counts, progress: Progress) -> pd.DataFrame:
     """List the true effects, and whether the default search finds each: the planted first, then the weightiest."""
-    model = find_rules(counts) if counts.family.can_vary(counts.rate) else None
+    model = find_rules(counts, progress=progress) if counts.family.can_vary(counts.rate) else None
     truth = true_effects(site).join(recovery(site.all_effects, model, counts))
     truth["gained"] = site.views * truth["coverage"] * truth["rate"] * (1 - 1 / truth["factor"])
     own = truth.iloc[len(site.effects) :].sort_values("gained", key=abs, ascending=False)
