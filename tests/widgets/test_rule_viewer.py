@@ -93,6 +93,7 @@ def test_the_rest_is_named_when_it_is_the_best_segment(bench):
     assert viewer.table.table.text(0, 1).startswith("Everything else (where sex is F and age is old) has 4.00 %")
     bench.click_row(viewer.table, 0)
     assert viewer.panel.explanation.rule.rate == 0.04 and not selected(bench, viewer)
+    assert "meets no rule" in viewer.panel.verdict.text()
 
 
 def test_no_rules_come_with_a_step_to_try(bench, shop):

@@ -15,14 +15,14 @@ from Orange.widgets.widget import Input, Output
 
 from ..base.text import plural
 from ..present.catalogue import USER_MADE, Focus, Positions
-from ..present.rules import rule_listing, unit_sentence
+from ..present.rules import overall_sentence, rule_listing, unit_sentence
 from ..present.summaries import why_no_rules
 from ..rules import Condition, wording
 from ..rules.conditions import Kind
 from .common.counting import CountsInput
 from .common.forms import Flag, splitter, wrapped_label
 from .common.listings import show_listing
-from .common.no_rules import NoRulesPanel, show_near_misses
+from .common.no_rules import LEADS, NoRulesPanel, show_near_misses
 from .common.plots import Plot
 from .common.rule_table import RuleTable
 from .common.signals import SubgroupModel
@@ -226,8 +226,12 @@ class OWRuleViewer(ClickstreamWidget):
         self.show_notes(browsing.unseen_notes)
         rules = browsing.rules
         self.table.placeholder = "No rule passes the filter."
-        headline = unbroken(browsing.findings.headline())
-        self.headline.setText(headline if self.tried is None else f"{TRYING} {headline}")
+        headline = browsing.findings.headline()
+        if self.tried is not None:
+            headline = (
+                f"{LEADS} {overall_sentence(rules)}" if rules.settings.method == "top" else f"{TRYING} {headline}"
+            )
+        self.headline.setText(unbroken(headline))
         self.undo_button.setVisible(self.tried is not None)
         self.pages.setCurrentIndex(0 if len(rules) else 1)
         if not len(rules):

@@ -23,13 +23,12 @@ from ...discovery import SearchTooLarge, find_rules
 from ...discovery.methods import METHODS
 from ...options import Settings
 from ...present.no_rules import other_notes
-from ...present.rules import METHOD_SENTENCES
 from ...present.summaries import describe_model, why_no_rules
 from ...rules import RuleModel
 from .controls import labelled
 from .counting import CountsInput
 from .forms import Choice, Flags, Fold, Form, Number, Slider, declaration, round_numbers, wrapped_label
-from .no_rules import NoRulesPanel
+from .no_rules import LEADS, NoRulesPanel
 from .positive import PositiveBox
 from .rule_table import RuleTable, rule_frame
 from .signals import SubgroupLearner, SubgroupModel
@@ -278,8 +277,8 @@ class LearningWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-ar
             if isinstance(control, Slider) and control.value() is None:
                 control.show_chosen(getattr(rules.settings, key))
         self.form.controls["conditions"].set_value(rules.settings.conditions)
-        doubt = "" if rules.is_joint else f" {METHOD_SENTENCES[rules.settings.method]}"
-        self.summary.setText(unbroken(describe_model(rules) + doubt))
+        are_leads = self.options_before is not None and rules.settings.method == "top"
+        self.summary.setText(unbroken(f"{LEADS} {describe_model(rules)}" if are_leads else describe_model(rules)))
         self.summary.setVisible(bool(len(rules)))
         self.results.setVisible(bool(len(rules)))
         self.no_rules.setVisible(not len(rules))

@@ -13,6 +13,12 @@ from .forms import wrapped_label
 from .wording import for_canvas
 from .wrapping import WrappingView, unbroken
 
+LEADS = (
+    "These are leads, not findings: they are merely the largest differences, and may be chance. Their intervals and "
+    "p-values do not allow for days, visitors or rows that differ among themselves."
+)
+"""This goes with unfiltered rules that are shown because no rule passed the tests."""
+
 
 class NoRulesPanel(QWidget):
     """This panel says why a model has no rules, and offers the next step."""

@@ -1,6 +1,7 @@
 """The Rule Viewer's catalogue of rules, joined to Orange's tables. It is made, and used, off the GUI thread."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -16,9 +17,9 @@ from ...bridge.model import SubgroupModel, rules_table
 from ...counts import Counts
 from ...discovery import find_rules
 from ...options import Settings
-from ...present.catalogue import Catalogue, Filter, Focus, Positions
+from ...present.catalogue import Catalogue, Explanation, Filter, Focus, Positions
 from ...rules import Conjunction, Covers, RuleModel
-from .findings import Findings
+from .findings import REST_VERDICT, Findings
 
 
 class Selection(NamedTuple):
@@ -53,6 +54,14 @@ class Browsing(Catalogue):
     def focus_of_row(self, row: int) -> Focus:
         rule = self.findings.row(row)
         return Focus(rule.conditions, rule.value)
+
+    def explain(self, focus: Focus) -> Explanation | None:
+        """Explain a rest as what it is. Judged as one more rule, it would be called chance: the rules imply it."""
+        explanation, findings = super().explain(focus), self.findings
+        rests = {self.focus_of_row(row).key: row for row in range(len(self.rules), len(findings.frame))}
+        if explanation is None or not focus.conditions or focus.key not in rests:
+            return explanation
+        return replace(explanation, sentence=findings.sentence(rests[focus.key]), verdict=REST_VERDICT)
 
     def select(self, positions: Positions, progress: Progress) -> Selection:
         chosen = self.model.with_rules(self.rules.with_rules(self.rules.rules[at] for at in np.sort(positions)))

@@ -7,12 +7,16 @@ import numpy as np
 import pandas as pd
 
 from ...base.text import capitalised
+from ...discovery.select.verdict import Verdict
 from ...present.catalogue import USER_MADE
 from ...present.rules import METHOD_SENTENCES, REST, overall_sentence, rate_sentence, rest_frame, rule_listing, where
 from ...present.tables import Column, Listing, against
 from ...rules import Conjunction, Rule, RuleModel
 from ..common.rule_table import with_marks
 
+REST_VERDICT = Verdict(
+    "This is all that meets no rule. It needs no rule of its own, because it follows from the others."
+)
 _BESIDE_A_SENTENCE = ("expected", "relative", "factor", "effect", "coverage", "log10_p")
 """A sentence makes these columns needless, or they are for experts."""
 
@@ -38,6 +42,7 @@ class Findings:
             "rule", "Finding", lambda _, at: self.sentence(at), stretch=True, width=300, also=("position",)
         )
         columns = [sentence if each.key == "rule" else each for each in figures.columns]
+        columns.sort(key=lambda each: each.title.endswith("(mean)"))  # Sums, such as cost, are the more wanted.
         return figures._replace(
             columns=[replace(each, width=90) if each.key == "rate_low" else each for each in columns]
         )

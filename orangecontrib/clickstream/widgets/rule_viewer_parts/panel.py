@@ -18,6 +18,7 @@ from ..common.rule_editor import RuleEditor
 from ..common.tables import FrameView
 from ..common.trend import Trend, TrendPlot
 from ..common.wrapping import WrappingView, unbroken
+from .findings import REST_VERDICT
 
 HINT = "Click a rule to read more about it. Or add a condition above, to try a rule of your own."
 MOST_PARENTS_IN_VIEW = 4
@@ -150,6 +151,8 @@ def _holding_sentence(periods: pd.DataFrame, target: Target, is_rule: bool) -> s
 def _verdict_html(explanation: Explanation) -> str:
     text, related, in_model = explanation.verdict
     html = escape(text)
+    if explanation.verdict == REST_VERDICT:
+        return html
     if related:
         name = escape(wording(related))
         html = html.replace(name, f'<a href="related">{name}</a>', 1)
