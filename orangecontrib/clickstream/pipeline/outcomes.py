@@ -13,8 +13,8 @@ from ..events import Column, Events, sql
 ROWS_LOOKED_AT = 200
 MOST_OF_A_KIND = 3
 _FIGURES = {
-    "revenue": r"revenue|value|valor|valeur|wert|umsatz|receita|ingresos",
-    "cost": r"^(total |ad )?(costs?|custo|coste?o?|coût|kosten|spend|spent)\b|amount spent|montant dépensé",
+    "cost": r"^(total |ad )?(costs?|custo|coste?o?|coût|kosten|spend|spent)\b|amount spent|valor usado|dépensé|gastado",
+    "revenue": r"revenue|\b(value|valor|valeur)\b|wert|umsatz|receita|ingresos",
     "conversions": r"convers|orders|purchases|transactions|^(sales|results|leads|key events|sign ?ups)$|compras|käufe",
     "clicks": r"\b(clicks?|cliques|clics|klicks)\b|interactions|interaktionen|^engaged sessions|^bounces$",
     "impressions": r"\bimpr(\.|ess\w+|esiones)?$|^trials$",
@@ -73,8 +73,10 @@ def usual_outcomes(events: Events, progress: Progress) -> list[Outcome]:
     of_report += [Outcome.of_figures(*pair, is_ratio=True) for pair in ratios]
     if shares:
         return of_report
-    flags = [Outcome.of_column(f"Share of rows with {name}", name) for name in _flags(events, progress)]
-    return [*flags, *(Outcome.of_column(f"Average {n}", n) for n in figures["revenue"] + figures["cost"]), *of_report]
+    flags = _flags(events, progress)
+    amounts = [name for name in (*figures["revenue"], *figures["cost"]) if name not in flags]
+    of_rows = [Outcome.of_column(f"Share of rows with {name}", name) for name in flags]
+    return [*of_rows, *of_report, *(Outcome.of_column(f"Average {name}", name) for name in amounts)]
 
 
 def _given_by_cleaning(events: Events) -> dict[str, str | None]:
@@ -112,5 +114,5 @@ def _flags(events: Events, progress: Progress) -> list[str]:
     """List the columns that start with nothing but yes and no; first the one that is named as outcomes are."""
     rows = events.some(ROWS_LOOKED_AT, progress=progress) if events.names else {}
     values = {name: [label(value) for value in rows[name].dropna().unique()] for name in rows}
-    flags = [name for name, own in values.items() if own and are_yes_or_no(own)]
+    flags = [name for name, own in values.items() if own and are_yes_or_no(own) and events.kinds.get(name) != "number"]
     return sorted(flags, key=lambda name: name != column_for("target", flags))
