@@ -32,9 +32,14 @@ class FunnelResult:
 
     @property
     def weakest(self) -> int:
-        """Give the number of the stage with the rule that loses the most visits; without any, the second."""
+        """Give the number of the stage with the rule that loses the most visits; without any, the `leakiest`."""
         losses = {at: gained(model.to_frame()).min() for at, model in enumerate(self.models) if model}
-        return min(losses, key=losses.__getitem__, default=1)
+        return min(losses, key=losses.__getitem__, default=self.leakiest)
+
+    @property
+    def leakiest(self) -> int:
+        """Give the number of the stage that the smallest share of the visits before it reach."""
+        return int(self.steps["rate"].fillna(2).iloc[1:].argmin()) + 1
 
     @property
     def steps(self) -> pd.DataFrame:

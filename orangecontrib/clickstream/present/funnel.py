@@ -79,7 +79,16 @@ def overall_sentences(funnel: FunnelResult) -> list[str]:
         sentences.append(
             f"{lead} {plural(first.visits, 'visit')} at {first.name}, {last.visits:,}{share} reach {last.name}."
         )
-    return [*sentences, *_widest_gap(funnel)]
+    return [*sentences, *_widest_gap(funnel), *_worst_leak(funnel)]
+
+
+def _worst_leak(funnel: FunnelResult) -> list[str]:
+    """Name the step that the largest share of visits fail to reach, if there are several to choose from."""
+    stage, step = funnel.stages[funnel.leakiest], funnel.steps.iloc[funnel.leakiest]
+    if funnel.sides or len(funnel.stages) < 3 or not step["lost"] > 0:
+        return []
+    lost = f"{percent(1 - step['rate'])} drop out there, which is {plural(step['lost'], 'visit')}"
+    return [f"The funnel leaks most between {stage.before} and {stage.name}: {lost}."]
 
 
 def finding_sentence(funnel: FunnelResult) -> str:

@@ -37,7 +37,7 @@ from .common.widget import ClickstreamWidget
 from .log_reader_parts.days import DayPlot
 from .log_reader_parts.panel import NO_INPUT, Panel
 from .log_reader_parts.passwords import Passwords
-from .log_reader_parts.recognised import format_title
+from .log_reader_parts.recognised import format_title, next_step, row_noun
 from .log_reader_parts.saved import Saved, open_saved
 
 PREVIEWED_COLUMNS = 40
@@ -101,7 +101,7 @@ class OWLogReader(ClickstreamWidget):
 
     def _add_views(self) -> None:
         self.ledger = FrameView(placeholder="What became of each line shows here.")
-        self.traffic, self.rates = DayPlot(placeholder="Events by day, once the time is known."), DayPlot(rates=True)
+        self.traffic, self.rates = DayPlot(placeholder="The traffic by day shows here, if the rows have a time."), DayPlot(rates=True)
         self.preview, self.rejects = FrameView(), FrameView(placeholder="No line was rejected.")
         self.bots = FrameView(placeholder="No agent was dropped as a bot.")
         self.tabs = QTabWidget()
@@ -182,6 +182,7 @@ class OWLogReader(ClickstreamWidget):
         self.reload_button.setText("Reload")
         self.show_notes(())
         self.panel.show_recognised(None)
+        self.panel.hint.clear()
         for place, title in enumerate(_TABS):
             self.tabs.setTabText(place, title)
         for view in (self.ledger, self.preview, self.rejects, self.bots):
@@ -233,12 +234,13 @@ class OWLogReader(ClickstreamWidget):
         audit = self.events.audit
         self.reload_button.setText("Reload")
         self.ledger.set_frame(pd.DataFrame(ledger(audit), columns=["what", "lines", "share"]), _LEDGER)
-        self._show_rows(preview.sample, preview.days)
+        self._show_rows(preview.sample, preview.days, row_noun(self.events))
+        self.panel.hint.setText(next_step(self.events, preview.days))
         self.panel.show_recognised(self.events)
         self.rejects.set_frame(pd.DataFrame(audit.get("first_rejected", [])), _REJECTS)
         self.bots.set_frame(pd.DataFrame(bots), _BOTS)
         self.tabs.setTabText(2, f"Bots ({audit['bots']:,})")
-        self.tabs.setTabText(0, f"Preview of {plural(len(preview.sample), 'visit' if self.events.in_full else 'row')}")
+        self.tabs.setTabText(0, f"Preview of {plural(len(preview.sample), row_noun(self.events))}")
         self.tabs.setTabText(1, f"Rejected lines ({audit['rejected']:,})")
         self.show_notes([*self.events.notes, *([TOO_MANY_ROWS] if rows is None else [])])
         self.Outputs.events.send(self.events)
@@ -257,9 +259,9 @@ class OWLogReader(ClickstreamWidget):
         self.Outputs.events.send(saved.table)
         self.Outputs.data.send(saved.table)
 
-    def _show_rows(self, rows: pd.DataFrame, days: pd.DataFrame | None) -> None:
-        self.traffic.set_days(days)
-        self.rates.set_days(days)
+    def _show_rows(self, rows: pd.DataFrame, days: pd.DataFrame | None, noun: str = "row") -> None:
+        self.traffic.set_days(days, noun)
+        self.rates.set_days(days, noun)
         self.rates.setVisible(not self.rates.days.empty)
         self.preview.set_frame(rows, [Column(name, format=_cell_text) for name in rows.columns[:PREVIEWED_COLUMNS]])
 

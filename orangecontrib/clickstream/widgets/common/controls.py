@@ -88,6 +88,10 @@ class Typed(QComboBox):
     def accepts(self, value: Any) -> bool:
         return fits(value, str | None)
 
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, 640))
+        super().showPopup()
+
     def focusInEvent(self, event: QFocusEvent) -> None:
         self.addItems(self._slow_choices())
         self._slow_choices = list

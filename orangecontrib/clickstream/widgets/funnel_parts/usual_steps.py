@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 
 _STAGES = (
-    r"session start|home( ?page)?|landing( page)?",
     r"(view )?(item|product)( page| view| viewed| detail)?|view",
     r"(add(ed)? to |view )?(cart|basket)|addtocart",
     r"(begin |start )?checkout( started)?",
-    r"(add )?payment( info)?",
+    r"(checkout |add )?shipping( info| details)?",
+    r"(checkout |add )?payment( info| details)?",
     r"purchased?|order( completed| placed)?|transaction|(order )?confirmation|thank you",
 )
+"""The home page is no stage: many visits start elsewhere, and would be left out."""
 
 
 def usual_steps(occurring: Sequence[str]) -> list[str]:

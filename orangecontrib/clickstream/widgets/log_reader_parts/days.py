@@ -16,13 +16,13 @@ class DayPlot(Plot):
     def __init__(self, rates: bool = False, placeholder: str = "") -> None:
         super().__init__(placeholder=placeholder)
         self.rates = rates
-        self.days = pd.DataFrame()
+        self.days, self.noun = pd.DataFrame(), "row"
 
-    def set_days(self, days: pd.DataFrame | None) -> None:
-        """Draw a frame of `day`, `events` and, if they have an outcome, `positives`."""
+    def set_days(self, days: pd.DataFrame | None, noun: str = "row") -> None:
+        """Draw a frame of `day`, `events` and, if they have an outcome, `positives`. `noun` names an event."""
         if days is None or (self.rates and "positives" not in days):
             days = pd.DataFrame()
-        self.days = days
+        self.days, self.noun = days, noun
         self.redraw()
 
     def draw(self) -> None:
@@ -43,7 +43,7 @@ class DayPlot(Plot):
         else:
             bars = pg.BarGraphItem(x=day, height=heights, width=0.8, brush=colour("low", 0.75), pen=None)
             self.plotItem.addItem(bars)
-            self.set_axis("left", "Events")
+            self.set_axis("left", f"{self.noun.capitalize()}s")
         self.set_axis("bottom")
         ticks = range(day[0], day[-1] + 1, (day[-1] - day[0]) // 5 + 1)
         self.plotItem.getAxis("bottom").setTicks([[(tick, day_tick(tick)) for tick in ticks]])
@@ -56,4 +56,4 @@ class DayPlot(Plot):
             return ""
         row = self.days[self.days["day"] == day].sum()
         rate = f", rate {percent(row['positives'] / row['events'])}" if row["events"] and "positives" in row else ""
-        return f"{np.datetime64(day, 'D').item():%a %d %b %Y}\n{plural(row['events'], 'event')}{rate}"
+        return f"{np.datetime64(day, 'D').item():%a %d %b %Y}\n{plural(row['events'], self.noun)}{rate}"

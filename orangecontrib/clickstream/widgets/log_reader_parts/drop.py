@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from AnyQt.QtWidgets import QApplication, QGraphicsSceneDragDropEvent
+from AnyQt.QtWidgets import QAction, QApplication, QGraphicsSceneDragDropEvent
 from orangecanvas.document.schemeedit import SchemeEditWidget
 from orangecanvas.scheme import WorkflowEvent
 from orangewidget.workflow.drophandler import FilesDropHandler
@@ -26,6 +26,12 @@ class LogDropHandler(FilesDropHandler):
 
     def parametersFromFiles(self, paths: Sequence[str]) -> dict[str, Any]:
         return {"state": {"inputs": list(paths)}, "__version__": ClickstreamWidget.settings_version}
+
+    def actionFromDropEvent(self, document: SchemeEditWidget, event: QGraphicsSceneDragDropEvent) -> QAction:
+        """Say what the widget is for, where Orange asks whether to open a CSV file in it or in File."""
+        action = super().actionFromDropEvent(document, event)
+        action.setText("Log Reader: web logs, ad reports, events and A/B tests")
+        return action
 
     def shouldActivateNode(self) -> bool:
         return True

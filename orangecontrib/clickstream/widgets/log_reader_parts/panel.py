@@ -12,7 +12,7 @@ from ...pipeline.reading_choices import LOCAL_SPARK, ONLY_WITH, unused_choices
 from ..common.controls import Paths, Text, Typed, labelled, time_zones
 from ..common.forms import Choice, Flag, Flags, Form, FormTabs, wrapped_label
 from .goal import Goal
-from .recognised import format_title, next_step, recognised
+from .recognised import format_title, recognised
 
 AUTOMATIC = "Automatic"
 NO_INPUT = "Choose a log, a report or a table of events, or drop it on this window."
@@ -79,7 +79,6 @@ class Panel(FormTabs):
     def show_recognised(self, events: Events | None) -> None:
         """Say what the input was taken for, also in each control that is left to be worked out."""
         self.found.setText(recognised(events) if events else "")
-        self.hint.setText(next_step(events) if events else "")
         fields = (events.in_full or events).fields if events else Fields()
         self.controls["format"].name_first(_found(format_title(events) if events else None))
         self.controls["time"].name_empty(_found(fields.time))

@@ -1,6 +1,8 @@
 """Log Reader says what it took its input for, and what to do next."""
 
-from ...base.text import plural
+import pandas as pd
+
+from ...base.text import percent, plural
 from ...events import Events
 from ...events.event_tables import event_column
 
@@ -38,10 +40,20 @@ def recognised(events: Events) -> str:
     return f"This is {'an access log' if events.access_log else table}{f' ({formats})' if formats else ''}."
 
 
-def next_step(events: Events) -> str:
-    """Say what to do with these events."""
+def row_noun(events: Events) -> str:
+    """Say what one of these events is."""
+    return "visit" if events.in_full else "page view" if events.access_log else "event" if event_column(events) else "row"
+
+
+def next_step(events: Events, days: pd.DataFrame | None) -> str:
+    """Say how often the outcome occurs, if there is one, and what to do with these events."""
     if events.fields.outcome:
-        return "Next, link this widget to Subgroup Discovery for the rules, or to Compare Periods."
+        advice = "Subgroup Discovery finds where that rate is unusual, and Compare Periods why it changed."
+        if days is None or "positives" not in days or days.empty:
+            return advice
+        rows, positives = days["events"].sum(), days["positives"].sum()
+        verb = "reach the goal" if events.preparation.get("goal") else "were clicked"
+        return f"{positives:,} of {plural(rows, row_noun(events))} {verb} ({percent(positives / rows)}).\n\n{advice}"
     if events.access_log or event_column(events):
-        return "Pick the goal that visits should reach. A link to Funnel or to Visits needs no goal."
-    return "Next, link this widget to Roles and Weights to choose the outcome, or to Experiment for an A/B test."
+        return "Pick the goal that visits should reach, or paste its address. Funnel and Visits need no goal."
+    return "Next, choose the outcome in Roles and Weights or, for an A/B test, open Experiment."
