@@ -68,17 +68,6 @@ class Merged:
             roles = {choices.trials: "trials", choices.positives: "positives"}
         return {name: role for name, role in roles.items() if name is not None}
 
-    @property
-    def figure_titles(self) -> dict[str, str]:
-        """Name the counts' trials and positives in the data's own nouns."""
-        choices, events = self.choices, self.events
-        if choices.counted:
-            return {"trials": str(choices.trials), "positives": str(choices.positives)}
-        rows = "Visits" if events.in_full else "Page views" if events.access_log else "Rows"
-        is_goal = choices.target == events.fields.outcome and choices.positive == "1" and "goal" in events.preparation
-        positives = "Reach the goal" if is_goal else f"With {choices.target} = {choices.positive or 'yes'}"
-        return {"trials": choices.weight or rows, "positives": positives}
-
     def what_to_choose(self, where: str) -> str:
         """Say how to give these events an outcome. `where` names the place in which columns are chosen."""
         if self.events.access_log or event_column(self.events):
@@ -142,17 +131,19 @@ def merge_chosen(events: Events, chosen: Mapping[str, Any], progress: Progress) 
     return replace(merged, counts=counts, recipe=recipe, largest=counts.to_frame().nlargest(MOST_SHOWN_CELLS, "trials"))
 
 
-def describe_counts(merged: Merged) -> list[str]:
-    """Say, in a few short lines and the data's own nouns, what was counted and how far the rows merged."""
-    if (counts := merged.counts) is None:
-        return []
-    target, titles = counts.target, merged.figure_titles
+def figure_titles(counts: Counts) -> dict[str, str]:
+    """Title the counts' trials and positives in the data's own nouns."""
+    nouns = {"trials": counts.target.nouns.trials, "positives": counts.target.nouns.positives}
+    return {figure: noun[:1].upper() + noun[1:] for figure, noun in nouns.items()}
+
+
+def describe_counts(counts: Counts) -> list[str]:
+    """Say, in a few short lines, what was counted and how far the rows merged."""
+    target, titles = counts.target, figure_titles(counts)
     lines = [f"{plural(counts.rows, 'row')}, merged into {amount(len(counts))}."]
-    if target.has_own_scale:
-        lines.append(f"{titles['trials']}: {amount(counts.trials.sum())}")
+    lines.append(f"{titles['trials']}: {amount(counts.trials.sum())}")
     if not target.values:  # Otherwise each value has a rate of its own.
-        if counts.family.is_binomial:
-            lines.append(f"{titles['positives']}: {amount(counts.positives.sum())}")
+        lines.append(f"{titles['positives']}: {amount(counts.positives.sum())}")
         lines.append(f"Overall {target.noun}: {target.format(counts.rate)}")
     return lines
 

@@ -7,7 +7,7 @@ from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QFileDialog, QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
 from Orange.data import Table
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Output
+from Orange.widgets.widget import Msg, Output
 
 from ..analysis.change.comparison import MIX, Cause, Comparison
 from ..analysis.change.periods import Period
@@ -30,6 +30,10 @@ from .compare_periods_parts.plots import CausePlot, PeriodPlot, Waterfall
 from .compare_periods_parts.work import Tables
 
 NO_INPUT = "Connect Log Reader or Roles and Weights, with data that have a time; or two, as Data and Earlier Data."
+NO_TIME = (
+    "These data have no dates. Choose their column under “Time” in Log Reader, or connect the earlier period's "
+    "file as Earlier Data."
+)
 HINT = "Drag across the plot to pick the later period, or move a band or its edges."
 
 
@@ -39,7 +43,7 @@ class OWComparePeriods(ClickstreamWidget):
     icon = "icons/compare_periods.svg"
     priority = 115
     keywords = "compare periods, change, why, fell, drop, root cause, waterfall, mix, week over week"
-    size_hint = (1180, 700)
+    size_hint = (1180, 660)
     graph_name = "waterfall.plotItem"
     want_control_area = False
 
@@ -50,6 +54,9 @@ class OWComparePeriods(ClickstreamWidget):
     class Outputs:
         selected = Output("Selected Data", Table, default=True)
         causes = Output("Causes", Table, dynamic=False)
+
+    class Warning(ClickstreamWidget.Warning):
+        no_time = Msg(NO_TIME)
 
     before: str | None = Setting(None, schema_only=True)
     """A period as `compare` takes it. Without one, it is chosen as there."""
@@ -118,6 +125,7 @@ class OWComparePeriods(ClickstreamWidget):
 
     def handleNewSignals(self) -> None:
         self.tables = None if self.data is None else Tables(self.data, self.earlier)
+        self.Warning.clear()
         self.period_plot.set_days(None)
         self.picker.setVisible(self.earlier is None)
         self.picker.setEnabled(self.tables is not None)
@@ -166,6 +174,13 @@ class OWComparePeriods(ClickstreamWidget):
 
     def _on_days(self, days: pd.DataFrame | None) -> None:
         assert self.tables is not None
+        if days is None and self.earlier is None:
+            self.clear()
+            self.Warning.no_time()
+            self.waterfall.placeholder = NO_TIME
+            self.waterfall.set_steps([])
+            self.picker.setEnabled(False)
+            return
         self.period_plot.set_days(days, rate_tick(self.tables.counts.target))
         self.set_periods(self.before, self.after)
 

@@ -15,7 +15,7 @@ from ..base.progress import Progress
 from ..bridge.counts import counts_table, events_from_table, weighted_table
 from ..options import Roles
 from ..pipeline.choices import Choices, with_choice
-from ..pipeline.merged import Merged, describe_counts, merge_chosen, why_no_rules
+from ..pipeline.merged import Merged, describe_counts, figure_titles, merge_chosen, why_no_rules
 from ..present.tables import Column
 from .common.controls import labelled
 from .common.forms import Choice, Flag, Form, declaration, splitter, wrapped_label
@@ -164,7 +164,7 @@ class OWRolesAndWeights(ClickstreamWidget):
                 "Attributes": ", ".join(merged.counts.names),
                 "Words of": ", ".join(roles.words) or None,
                 "Metrics": ", ".join(metric.name for metric in merged.counts.metrics) or None,
-                "Counted": " ".join(describe_counts(merged)),
+                "Counted": " ".join(describe_counts(merged.counts)),
             }
         )
 
@@ -182,9 +182,9 @@ class OWRolesAndWeights(ClickstreamWidget):
         self.Warning.clear()
         if reason := why_no_rules(counts):
             self.Warning.constant(reason)
-        self.summary.setText("\n".join(describe_counts(merged)))
+        self.summary.setText("\n".join(describe_counts(counts)))
         attributes, figures = merged.largest.columns[: len(counts.names)], merged.largest.columns[len(counts.names) :]
-        titles = merged.figure_titles
+        titles = figure_titles(counts)
         columns = [Column(name, titles.get(name, "")) for name in (*figures, *attributes[:SHOWN_ATTRIBUTES])]
         self.view.set_frame(merged.largest, columns)
         self.show_notes(note for note in counts.notes if note not in merged.events.notes)
