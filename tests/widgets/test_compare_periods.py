@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from Orange.data import Table
 
 from orangecontrib.clickstream import count
 from orangecontrib.clickstream.bridge.counts import counts_from_table, counts_table
@@ -56,3 +57,10 @@ def test_two_tables_and_the_saved_report(bench, widget, tmp_path):
     widget.save_report(str(tmp_path / "why.html"))
     bench.settle(widget)
     assert widget.picker.isHidden() and "channel=social grew" in (tmp_path / "why.html").read_text("utf-8")
+
+
+def test_data_without_dates_ask_for_them(bench, widget):
+    bench.send(widget.Inputs.data, Table("titanic"))
+    assert "“Time” in Log Reader" in bench.messages(widget, "Warning")[0] and widget.comparison is None
+    bench.send(widget.Inputs.data, table(FRAME))
+    assert not bench.messages(widget) and widget.comparison is not None

@@ -36,7 +36,9 @@ def rules_sent(bench, widget):
 
 def test_steps_are_picked_from_what_occurs(bench, events):
     widget = opened(bench, events)
-    assert widget.found.funnel.steps["step"].tolist() == ["product", "cart", "payment", "purchase"]
+    assert widget.found.funnel.steps["step"].tolist() == ["product", "cart", "shipping", "payment", "purchase"]
+    step = widget.found.funnel.steps.sort_values("rate")["step"].iloc[0]
+    assert f" and {step}: " in widget.summary.text().partition("leaks most between")[2]
     widget.form.controls["steps"].set_value([("is", None)] * 2)
     widget.form.controls["steps"].edited.emit()
     assert widget.plot.placeholder == "Pick two or more steps on the left."

@@ -101,7 +101,10 @@ class OWLogReader(ClickstreamWidget):
 
     def _add_views(self) -> None:
         self.ledger = FrameView(placeholder="What became of each line shows here.")
-        self.traffic, self.rates = DayPlot(placeholder="The traffic by day shows here, if the rows have a time."), DayPlot(rates=True)
+        self.traffic, self.rates = (
+            DayPlot(placeholder="The traffic by day shows here, if the rows have a time."),
+            DayPlot(rates=True),
+        )
         self.preview, self.rejects = FrameView(), FrameView(placeholder="No line was rejected.")
         self.bots = FrameView(placeholder="No agent was dropped as a bot.")
         self.tabs = QTabWidget()

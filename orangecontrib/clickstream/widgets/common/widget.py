@@ -7,6 +7,7 @@ from html import escape
 from typing import Any, TypeVar
 
 from AnyQt.QtCore import QSize
+from AnyQt.QtGui import QColor, QPalette
 from Orange.widgets.widget import Msg, OWWidget
 from orangewidget.utils import getdeepattr, saveplot
 from orangewidget.utils.signals import getsignals
@@ -51,6 +52,9 @@ class ClickstreamWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
             default = getattr(type(self), name).default  # The provider's own default follows the latest value.
             if not fits(getattr(self, name), annotation_of(type(self), name, default)):
                 setattr(self, name, deepcopy(default))
+        hints = QPalette()
+        hints.setColor(QPalette.PlaceholderText, QColor("#878787"))  # Orange's dark theme leaves it black on black.
+        self.setPalette(hints)
         if self.want_main_area:
             self.resize(self.sizeHint())  # Left to itself, Qt opens a window at two thirds of the screen at most.
 

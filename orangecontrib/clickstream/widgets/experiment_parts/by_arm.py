@@ -18,7 +18,7 @@ class ByArm(QTableWidget):
 
     def __init__(self, title: str) -> None:
         super().__init__(0, 2, editTriggers=QTableWidget.AllEditTriggers, selectionMode=QTableWidget.NoSelection)
-        self.setHorizontalHeaderLabels(["Arm", title])
+        self.setHorizontalHeaderLabels(["Variant", title])
         self.setWordWrap(False)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.Stretch)
         self.verticalHeader().hide()

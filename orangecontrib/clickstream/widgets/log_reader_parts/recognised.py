@@ -42,7 +42,9 @@ def recognised(events: Events) -> str:
 
 def row_noun(events: Events) -> str:
     """Say what one of these events is."""
-    return "visit" if events.in_full else "page view" if events.access_log else "event" if event_column(events) else "row"
+    return (
+        "visit" if events.in_full else "page view" if events.access_log else "event" if event_column(events) else "row"
+    )
 
 
 def next_step(events: Events, days: pd.DataFrame | None) -> str:
@@ -53,7 +55,10 @@ def next_step(events: Events, days: pd.DataFrame | None) -> str:
             return advice
         rows, positives = days["events"].sum(), days["positives"].sum()
         verb = "reach the goal" if events.preparation.get("goal") else "were clicked"
-        return f"{positives:,} of {plural(rows, row_noun(events))} {verb} ({percent(positives / rows)}).\n\n{advice}"
+        counted = f"{positives:,} of {plural(rows, row_noun(events))} {verb} ({percent(positives / rows)})."
+        if (others := events.audit.get("other_visits")) and not events.preparation.get("goal_after"):
+            counted += f" That leaves out {plural(others, 'visit')} that began at the goal."
+        return f"{counted}\n\n{advice}"
     if events.access_log or event_column(events):
         return "Pick the goal that visits should reach, or paste its address. Funnel and Visits need no goal."
     return "Next, choose the outcome in Roles and Weights or, for an A/B test, open Experiment."
