@@ -65,7 +65,7 @@ def test_an_ad_report_is_taken_as_counts_and_impossible_counts_are_refused(bench
     bench.send(widget.Inputs.data, read_events(report))
     assert counts_of(bench, widget).rate == 35 / 150
     bench.send(widget.Inputs.data, read_events(report.assign(Clicks=[130, 51])))
-    assert "more positives than trials" in bench.messages(widget, "Error")[0]
+    assert "larger than what it is out of" in bench.messages(widget, "Error")[0]
 
 
 def test_the_saved_recipe_gives_the_command_the_same_counts(bench, widget, views, tmp_path):

@@ -19,15 +19,15 @@ SEARCH = "2 | 25 | 12 | ☑ Negations: os≠iOS | 6 | Beam | 33 | 0.2 | ☐ Must
 SHOWN = {
     "Simulated Site": "1,500 | 9 | 77 | Banner impressions | 8 % | 35 % | 4 | ☐ The site's own effects | "
     "device = tablet | and section = sport | × 2.5 | from day 3 | ☑ Reveal the truth",
-    "Log Reader: of a recipe": "75m | ☐ Drop bots, by their user agent",
+    "Log Reader: of a recipe": "75m | ☐ Drop bots",
     "Log Reader": "../site/logs | utf-8 | Point: 1,234.5 | ☑ time | Day first: 31/12 | Europe/Amsterdam | ☑ cookie | "
-    "☐ Drop bots, by their user agent | ☐ Drop images, scripts and styles | cookie != 'v1' | cookie = 'v2' | ☑ cb | "
+    "☐ Drop bots | ☐ Drop images, scripts and styles | cookie != 'v1' | cookie = 'v2' | ☑ cb | "
     "A separate click log | ../site/clicks.csv | cb | 90m | time | ^/thanks | 45m | site.sqlite | views | "
     "spark://local[1] | 1,513",
     "Context Joiner": "☑ os | ☐ browser | 1.5 % | user_agent | url | referrer | news.example | time | Europe/Lisbon | "
     "PT | ☑ Southern seasons | early | 15 | ../site/weather.csv | cool, 16, mild | 5h | wet=rain|drizzle; dry= | "
     r"temperature (°C) | °C | UTC | page=(\d+) | ../site/pages.csv | page_code | clicked | 87.6 %",
-    "Roles and Weights": "Events, with a target | clicked | 1 | time | cookie",
+    "Roles and Weights": "Single events or visits | clicked | 1 | time | cookie",
     "Subgroup Discovery": f"{SEARCH} | Thesis | 1.1 % | High only | Precision | 0.4 | Vote | ☑ photo | Niches | "
     "☐ Rules must differ from their parents | ☐ Check the difference while covering",
     "Subgroup Discovery: of a class": "long | 39 | ☐ Drop rules that others cover",

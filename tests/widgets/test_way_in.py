@@ -45,7 +45,7 @@ def visits():
 def files(visits, tmp_path_factory):
     folder = tmp_path_factory.mktemp("own")
     later = visits[visits.converted == 1].assign(event="cart", time=visits.time + pd.Timedelta("1min"))
-    events = pd.concat([visits.assign(event="home"), later]).drop(columns="converted").sort_values("time")
+    events = pd.concat([visits.assign(event="product"), later]).drop(columns="converted").sort_values("time")
     events.to_csv(folder / "event-table", index=False)
     lines = (
         f"10.0.{row.user_id // 250}.{row.user_id % 250} - - [{row.time:%d/%b/%Y:%H:%M:%S} +0000] "
@@ -106,7 +106,7 @@ def test_a_dropped_file_fills_an_empty_reader_or_else_makes_one(files):
 def test_a_log_leads_to_rules_with_only_a_goal(bench, files, visits):
     reader = bench.create(OWLogReader, state={"inputs": [str(files / "access-log")]})
     discovery = bench.create(OWSubgroupDiscovery)
-    assert reader.panel.steps == ["/home", "/cart"]
+    assert reader.panel.steps == ["/product", "/cart"]
     bench.send(discovery.Inputs.data, bench.output(reader.Outputs.events))
     assert "as the Goal in Log Reader" in bench.messages(discovery, "Error")[0]
     for text, how in [

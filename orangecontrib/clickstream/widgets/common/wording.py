@@ -49,7 +49,7 @@ _PHRASES = {
     r"as in --time-format (\S+?)\.?$": r"as \1 under --time-format.",
     r"(the query to read.*) \(--table\)": r"\1 (“Table” in Log Reader)",
     r'--ratio ".*': "tick “A ratio” in Roles and Weights.",
-    r"more positives than trials": "more in the count than in what it is out of",
+    r"There are more positives than trials": "The count is larger than what it is out of",
     r"to keep all, use --keep-bots": "to keep all, untick --keep-bots",
     r"(is the positive one), as in .*?; it has": r"\1, under “Counts as yes” in Roles and Weights; it has",
     r"(, or that of the clock)?, as in (place|time|temperature)=\w+": r"\1 on Context Joiner's Weather tab",
