@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from AnyQt.QtCore import QSize
 from AnyQt.QtWidgets import QTabWidget
+from Orange.data import Table
 
 from .workflows import TUTORIALS, Workflow, dark_theme, raising_crashes, registry
 
@@ -36,7 +37,15 @@ def select_first_rule(viewer: Any) -> None:
     viewer.table.selectRow(0)
 
 
+def give_flowers(widget: Any) -> None:
+    """Give data to a widget that its tutorial uses only as a learner or a preprocessor."""
+    widget.set_data(Table("iris"))
+    widget.handleNewSignals()
+
+
 VIEWS = {
+    "DTNB": View(prepare=give_flowers),
+    "Proportional Intervals": View(prepare=give_flowers),
     "Attribute Inspector": View(tab="Breakdown"),
     "Evaluate Rules": View("05", "Rules, held out"),
     "Experiment": View(tab="For whom?"),

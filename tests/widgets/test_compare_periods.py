@@ -4,6 +4,7 @@ from Orange.data import Table
 
 from orangecontrib.clickstream import count
 from orangecontrib.clickstream.bridge.counts import counts_from_table, counts_table
+from orangecontrib.clickstream.events import read_events
 from orangecontrib.clickstream.widgets.compare_periods import OWComparePeriods
 from tests.support import shops
 
@@ -64,3 +65,11 @@ def test_data_without_dates_ask_for_them(bench, widget):
     assert "“Time” in Log Reader" in bench.messages(widget, "Warning")[0] and widget.comparison is None
     bench.send(widget.Inputs.data, table(FRAME))
     assert not bench.messages(widget) and widget.comparison is not None
+
+
+def test_earlier_events_are_counted_by_the_later_datas_outcome(bench, widget, ad_report):
+    dearer = ad_report.assign(Cost=2 * ad_report.Cost)
+    bench.send(widget.Inputs.data, counts_table(count(dearer, ratio="Cost/Sales")))
+    bench.send(widget.Inputs.earlier, read_events(ad_report))
+    assert widget.comparison.before == pytest.approx(ad_report.Cost.sum() / ad_report.Sales.sum())
+    assert widget.comparison.after == pytest.approx(2 * widget.comparison.before)

@@ -22,7 +22,7 @@ SHOWN = {
     "Log Reader: of a recipe": "75m | ☐ Drop bots",
     "Log Reader": "../site/logs | utf-8 | Point: 1,234.5 | ☑ time | Day first: 31/12 | Europe/Amsterdam | ☑ cookie | "
     "☐ Drop bots | ☐ Drop images, scripts and styles | cookie != 'v1' | cookie = 'v2' | ☑ cb | "
-    "A separate click log | ../site/clicks.csv | cb | 90m | time | ^/thanks | 45m | site.sqlite | views | "
+    "A separate click log | ../site/clicks.csv | cb | 90m | time | starts with | /thanks | 45m | site.sqlite | views | "
     "spark://local[1] | 1,513",
     "Context Joiner": "☑ os | ☐ browser | 1.5 % | user_agent | url | referrer | news.example | time | Europe/Lisbon | "
     "PT | ☑ Southern seasons | early | 15 | ../site/weather.csv | cool, 16, mild | 5h | wet=rain|drizzle; dry= | "

@@ -7,7 +7,7 @@ from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QFileDialog, QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
 from Orange.data import Table
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Msg, Output
+from Orange.widgets.widget import Input, Msg, Output
 
 from ..analysis.change.comparison import MIX, Cause, Comparison
 from ..analysis.change.periods import Period
@@ -23,6 +23,7 @@ from .common.counting import CountsInput
 from .common.forms import splitter, wrapped_label
 from .common.listings import rate_tick, show_listing
 from .common.plots import percent_tick
+from .common.signals import Events
 from .common.tables import FrameView
 from .common.trend import Trend
 from .common.widget import ClickstreamWidget
@@ -49,7 +50,7 @@ class OWComparePeriods(ClickstreamWidget):
 
     class Inputs:
         data = CountsInput("Data", default=True)
-        earlier = CountsInput("Earlier Data")
+        earlier = Input("Earlier Data", (Table, Events))
 
     class Outputs:
         selected = Output("Selected Data", Table, default=True)
@@ -67,7 +68,7 @@ class OWComparePeriods(ClickstreamWidget):
     def __init__(self) -> None:
         super().__init__()
         self.data: Table | None = None
-        self.earlier: Table | None = None
+        self.earlier: Events | Table | None = None
         self.tables: Tables | None = None
         self.comparison: Comparison | None = None
         self.headline, self.answer, self.cause_title = wrapped_label(), wrapped_label(), wrapped_label()
@@ -120,7 +121,7 @@ class OWComparePeriods(ClickstreamWidget):
         self.data = data
 
     @Inputs.earlier
-    def set_earlier(self, earlier: Table | None) -> None:
+    def set_earlier(self, earlier: Events | Table | None) -> None:
         self.earlier = earlier
 
     def handleNewSignals(self) -> None:

@@ -10,7 +10,7 @@ from Orange.base import Learner
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Msg, MultiInput, Output
+from Orange.widgets.widget import Input, Msg, MultiInput, Output
 
 from ..analysis.schemes import Scheme
 from ..options.analysis import SCHEMES
@@ -19,7 +19,7 @@ from .common.counting import CountsInput
 from .common.forms import Choice, Form, Number, splitter, wrapped_label
 from .common.listings import show_listing
 from .common.positive import PositiveBox
-from .common.signals import SubgroupLearner
+from .common.signals import Events, SubgroupLearner
 from .common.tables import FrameView
 from .common.widget import ClickstreamWidget
 from .common.wrapping import WrappingView
@@ -54,7 +54,7 @@ class OWEvaluateRules(ClickstreamWidget):
 
     class Inputs:
         data = CountsInput("Data", default=True)
-        test = CountsInput("Test Data")
+        test = Input("Test Data", (Table, Events))
         learners = MultiInput("Learner", Learner, filter_none=True)
 
     class Outputs:
@@ -80,7 +80,7 @@ class OWEvaluateRules(ClickstreamWidget):
     def __init__(self) -> None:
         super().__init__()
         self.data: Table | None = None
-        self.test: Table | None = None
+        self.test: Events | Table | None = None
         self.learners: list[Learner] = []
         self.evaluated: Evaluated | None = None
         self._add_controls()
@@ -141,7 +141,7 @@ class OWEvaluateRules(ClickstreamWidget):
         self.positive_box.set_table(data, self.positive)
 
     @Inputs.test
-    def set_test(self, test: Table | None) -> None:
+    def set_test(self, test: Events | Table | None) -> None:
         self.test = test
 
     @Inputs.learners

@@ -19,7 +19,6 @@ from ..present.rules import overall_sentence, rule_listing, unit_sentence
 from ..present.summaries import why_no_rules
 from ..rules import Condition, wording
 from ..rules.conditions import Kind
-from .common.counting import CountsInput
 from .common.forms import Flag, splitter, wrapped_label
 from .common.listings import show_listing
 from .common.no_rules import LEADS, NoRulesPanel, show_near_misses
@@ -69,7 +68,7 @@ class OWRuleViewer(ClickstreamWidget):
 
     class Inputs:
         model = Input("Model", SubgroupModel, default=True)
-        data = CountsInput("Data")
+        data = Input("Data", Table)
 
     class Outputs:
         model = Output("Selected Model", SubgroupModel, dynamic=False)

@@ -10,6 +10,7 @@ from Orange.widgets.widget import Input
 from ...base.errors import ClickstreamError
 from ...base.progress import Progress
 from ...bridge.counts import counts_table
+from ...counts import Counts
 from ...pipeline.merged import merge_chosen
 from .signals import Events
 
@@ -34,6 +35,13 @@ class CountsInput(Input):
             widget.prepare_input(self.name, work, hand_over)
 
         return super().__call__(receive)
+
+
+def counted_like(counts: Counts, events: Events, progress: Progress) -> Counts:
+    """Count a second input's events by the first one's outcome and attributes, which need not be the usual ones."""
+    from ...pipeline.replay import Replay
+
+    return Replay(counts.preparation, counts.names).count(events, progress)
 
 
 def usual_counts(events: Events, progress: Progress) -> Table:

@@ -11,15 +11,17 @@ from ...base.progress import Progress
 from ...bridge.counts import counts_from_table
 from ...bridge.frames import frame_from_table
 from ...counts import Counts, sums_by
+from ...events import Events
 from ...options import CompareSettings
 from ...rules import Conjunction
 from ...rules.columns import frame_columns
+from ..common.counting import counted_like
 
 
 class Tables:
     """These are the widget's inputs. They are counted once, however often the periods change."""
 
-    def __init__(self, data: Table, earlier: Table | None) -> None:
+    def __init__(self, data: Table, earlier: Events | Table | None) -> None:
         self.data, self.earlier = data, earlier
 
     @cached_property
@@ -39,6 +41,9 @@ class Tables:
     def compare(self, settings: CompareSettings, progress: Progress) -> Comparison:
         if self.earlier is None:
             return compare_periods(self.counts, settings, progress)
+        if isinstance(self.earlier, Events):
+            earlier = counted_like(self.counts, self.earlier, progress.part(0, 0.5))
+            return compare_counts(earlier, self.counts, settings, progress.part(0.5, 1))
         needed = dict.fromkeys((name for name in self.counts.names if name in self.earlier.domain), ())
         earlier = counts_from_table(self.earlier, self.counts.target.positive, needed)
         return compare_counts(earlier, self.counts, settings, progress)

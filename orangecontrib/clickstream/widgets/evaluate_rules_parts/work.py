@@ -14,6 +14,8 @@ from ...base.progress import Progress
 from ...bridge.counts import counts_from_table
 from ...bridge.evaluation import on_counts
 from ...bridge.frames import table_from_frame
+from ...events import Events
+from ..common.counting import counted_like
 
 
 class Held(NamedTuple):
@@ -34,7 +36,7 @@ class Evaluated(NamedTuple):
 
 def evaluate(
     data: Table,
-    test: Table | None,
+    test: Events | Table | None,
     positive: str | None,
     learners: Sequence[Learner],
     scheme: Scheme,
@@ -42,7 +44,9 @@ def evaluate(
 ) -> Evaluated:
     """Count the tables, evaluate the learners, and make the widget's outputs."""
     counts, test_counts = counts_from_table(data, positive), None
-    if test is not None and scheme.scheme == "test":
+    if isinstance(test, Events) and scheme.scheme == "test":
+        test_counts = counted_like(counts, test, progress.part(0, 0))
+    elif test is not None and scheme.scheme == "test":
         test_counts = counts_from_table(test, counts.target.positive, dict.fromkeys(counts.names, ()))
     names = get_unique_names_duplicates([learner.name for learner in learners])
     by_name = dict(zip(names, map(on_counts, learners), strict=True))

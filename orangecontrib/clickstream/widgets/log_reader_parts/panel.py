@@ -62,12 +62,12 @@ class Panel(FormTabs):
             if list(offered) != list(self.controls[key].items):
                 self.controls[key].set_choices(offered)
         unused = unused_choices(choices)
-        goal = None if "goal" in unused else choices.get("goal")
+        outcome = choices.get("outcome")
+        goal = choices.get("goal") if outcome else None
         self.form.set_values({key: choices.get(key) for key in self.controls} | {"goal": goal})
         for keys in ONLY_WITH.values():
             for key in keys:
                 self.form.show_row(key, key not in unused)
-        outcome = choices.get("outcome")
         self.form.show_row("goal", outcome == "goal" or (outcome is None and bool(self.steps)))
         self.controls["runs_on"].model().item(list(ENGINES).index("database")).setEnabled("address" not in unused)
 

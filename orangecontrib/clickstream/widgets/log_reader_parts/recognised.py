@@ -35,7 +35,9 @@ def format_title(events: Events) -> str:
 def recognised(events: Events) -> str:
     """Say in a sentence what kind of input these events came from."""
     rows = events.in_full or events
-    table = "a table of events" if event_column(rows) else f"a report or table with {plural(len(rows.names), 'column')}"
+    table = f"a report or table with {plural(len(rows.names), 'column')}"
+    if event_column(rows) or rows.fields.user_agent:
+        table = "a table of events"
     formats = format_title(events)
     return f"This is {'an access log' if events.access_log else table}{f' ({formats})' if formats else ''}."
 
