@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import exprel
 
 from ...base.errors import ClickstreamError
 from ...base.progress import SILENT, Progress
@@ -167,17 +168,29 @@ class _Inquiry:
         self.pairs = Pairs.of_events(timeline.counts, self.before, self.after, timeline.weights)
         spread_of = partial(spread_across_days, timeline)
         self.moves, self.common = moved_subgroups(self.pairs, spread_of, self._selection(RATE), progress)
+        self.changes = np.full(len(timeline.counts), self.common)
+        """For each cell, the log of the factor by which its events have changed."""
+        for move in self.moves:
+            self.changes += self.covers.cells(move.conditions) * move.change
         self.densities = self._earlier_densities()
 
     def own_rates(self) -> list[Cause]:
-        """Apply the common change and then each subgroup's to the later traffic. Each step is a contribution."""
+        """Share the change of each cell's later events among the common change and the subgroups' that it is in.
+
+        The shares are in proportion to the logs of their factors, so the order of the causes does not matter, and
+        overlapping ones that pull opposite ways do not blow each other up. This is the logarithmic mean Divisia index.
+        """
         timeline, share = self.timeline, ALPHA_SHARES[OVERALL]
         log_p = common_log_p(timeline, self.pairs, self.moves, self.common, math.log(self.settings.alpha * share))
-        densities, causes = self.densities, []
+        expected = self.after.exposure * self.densities
+        per_log = expected * exprel(self.changes)  # What a cell's events change by, for each unit of its log factor.
+        exposure, events, added = timeline.after.exposure.sum(), float(expected.sum()), float(per_log @ self.changes)
+        added = added if abs(added) > 1e-6 * events else 1e-6 * events or 1.0
+        per_event = (timeline.scale.rate(exposure, events + added) - timeline.scale.rate(exposure, events)) / added
+        causes = []
         for move in [Move((), self.common, min(log_p - math.log(share), 0)), *self.moves]:
             cells, log_p = self.covers.cells(move.conditions), move.log_p
-            earlier, densities = densities, densities * np.exp(cells * move.change)
-            contribution = self._later_rate(densities) - self._later_rate(earlier)
+            contribution = per_event * move.change * float(per_log @ cells)
             if move.conditions:
                 log_p = min(log_p - math.log(ALPHA_SHARES[RATE]), 0)
                 causes.append(Cause(move.conditions, RATE, contribution, log_p, self._when(cells)))
@@ -235,15 +248,11 @@ class _Inquiry:
 
         So a cell that is new has a rate too, and what it does is mix. Thin cells take the rate of the main effects.
         """
-        changes = self.common + sum(self.covers.cells(move.conditions) * move.change for move in self.moves)
-        exposure = self.before.exposure + self.after.exposure * np.exp(changes)
+        exposure = self.before.exposure + self.after.exposure * np.exp(self.changes)
         events = self.before.events + self.after.events
         densities = events / np.maximum(exposure, 1e-300) * (exposure > 0)
         is_thin = thin_cells(self.timeline.counts)
         return np.where(is_thin, self.timeline.fitted(exposure, events), densities) if is_thin.any() else densities
-
-    def _later_rate(self, densities: Floats) -> float:
-        return self.timeline.scale.rate(self.timeline.after.exposure.sum(), float(self.after.exposure @ densities))
 
     def _when(self, cells: Mask | None) -> Period | None:
         """Find the days on which a subgroup, or else all the rest, had moved."""
