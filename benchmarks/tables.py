@@ -1,4 +1,4 @@
-"""The tables that the discovery benchmarks run on. All but those of next pages have the columns `trials` and `positives`."""
+"""The tables that the discovery benchmarks run on. Most have the columns `trials` and `positives`."""
 
 import os
 from pathlib import Path

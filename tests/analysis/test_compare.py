@@ -267,3 +267,14 @@ def test_users_text_stays_text():
     change = compare(shop(0, rates=BROKEN).replace("Safari", "<script>x</script>"), **ORDERS)
     for page in (change._repr_html_(), change.report()):
         assert "&lt;script&gt;" in page and "<script" not in page
+
+
+def test_overlapping_causes_that_pull_opposite_ways_do_not_blow_each_other_up():
+    rates = {"device == 'mobile' and at >= 7": 5, f"{SAFARI} and at >= 7": 0.04}
+    change = compare(shop(0, rates=rates), **ORDERS)
+    mobile, safari = change.causes
+    assert (mobile.rule, set(safari.rule.split(" AND "))) == ("device=mobile", {"device=mobile", "browser=Safari"})
+    # Applied after the fivefold rise, the fall would take away nearly five times what that segment ever had.
+    row = change.to_frame().iloc[1]
+    assert 0 < -safari.contribution < 2 * row["rate_before"] * row["share_after"]
+    assert abs(change.parts[-1].contribution) < 0.05 * abs(change.after - change.before)

@@ -176,3 +176,9 @@ def test_users_text_stays_text():
     result = monitor(discover(named(shop(0, 28)), **ORDERS), named(april(3, rates={"channel == 'email'": 0.4})))
     for page in (result._repr_html_(), result.report()):
         assert "&lt;script&gt;" in page and "<script" not in page
+
+
+def test_days_after_a_recovery_are_not_marked_as_shifted(rules):
+    result = monitor(rules, april(7, rates={"at >= 2 and at <= 3": 0.4}))
+    assert kinds(result) == kinds(monitor(rules, april(rates={"at >= 0": 0.4})))
+    assert list(result.periods["status"] == "site shift") == [False, False, True, True, False, False, False]

@@ -103,10 +103,11 @@ def test_top_is_exact_despite_pruning(measure, weights):
 
 
 @pytest.mark.parametrize("measure", ["wracc", "significance", "bias", "support", "coverage", "length"])
-@pytest.mark.parametrize("direction", ["high", "low"])
-def test_both_kernels_find_the_same_top_among_many_trials(measure, direction):
+@pytest.mark.parametrize("direction", ["high", "low", "both"])
+@pytest.mark.parametrize("rare", ["positives", "negatives"])
+def test_both_kernels_find_the_same_top_among_many_trials(measure, direction, rare):
     frame = random_table(4, attributes=7, rows=8000)
-    frame["p"] = np.minimum(frame["p"], 1) if direction == "high" else np.maximum(frame["p"], frame["n"] - 1)
+    frame["p"] = np.minimum(frame["p"], 1) if rare == "positives" else np.maximum(frame["p"], frame["n"] - 1)
     task, _ = set_up(frame, method="top", measure=measure, direction=direction, min_coverage=50, depth=4)
     tops = []
     for kernel in KERNELS:

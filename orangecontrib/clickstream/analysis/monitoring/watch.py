@@ -100,7 +100,7 @@ class Watch:
         log10_p, raised = self._corrected(np.where(is_large, departure.log_p, 0), ALPHA_SHARES[SHIFT])
         expected = expected + self._weekdays_part()
         if raised.any():
-            self._raise_shift(raised, departure, np.array([trials, positives, expected]), log10_p.min())
+            raised &= self._raise_shift(raised, departure, np.array([trials, positives, expected]), log10_p.min())
         has_enough = np.cumsum(self.periods.summed(reference.everything[1])) >= FEWEST_EVENTS
         return pd.DataFrame(
             {
@@ -116,8 +116,11 @@ class Watch:
             }
         )
 
-    def _raise_shift(self, raised: Mask, departure: Departure, sums: Floats, log10_p: float) -> None:
-        """Tell of the periods that the first alarm rests on, and of those after them for as long as they are alike."""
+    def _raise_shift(self, raised: Mask, departure: Departure, sums: Floats, log10_p: float) -> Mask:
+        """Tell of the periods that the first alarm rests on, and of those after them for as long as they are alike.
+
+        Mark the periods that have not recovered. A later one's windows may still hold the shift, though it is over.
+        """
         periods, first = self.periods, int(raised.argmax())
         window = int(periods.by_period(departure.log_p)[:, first].argmin()) * len(periods) + first
         start = int(periods.of_day[periods.windows[window].argmax()])
@@ -131,6 +134,7 @@ class Watch:
         now, due = (self.show(_rate(sums[:, : end + 1], start, row)) for row in (1, 2))
         text = f"{now}{periods.span(start, end)}, where {due} is expected"
         self._raise(SHIFT, "", first, f"The whole site has shifted {'up' if way > 0 else 'down'}: {text}.", log10_p)
+        return (np.arange(len(periods)) <= end) | (np.abs(gaps) > size / 2 * sums[0])
 
     def _is_part_of_a_rules_change(self, subgroup: Subgroup) -> bool:
         """Tell whether a subgroup narrows a rule whose other trials have clearly moved the same way too."""

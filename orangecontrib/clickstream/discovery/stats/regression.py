@@ -172,7 +172,7 @@ class JointFit:
         return scaled @ scaled.T + np.diag(self.precision)
 
     def _fitted(self, information: Floats | None = None) -> Self:
-        """Maximise by Newton's method, halving any step that overshoots. The `information` to start with may be known."""
+        """Maximise by Newton's method, halving any step that overshoots. The first `information` may be known."""
         family, effects, rates, reached = self.counts.family, self.effects, self.pattern_rates, self.log_likelihood
         length = 0.0
         for _ in range(MOST_STEPS):
