@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import pandas as pd
-
 from .analysis.banners import Banner as Banner
-from .analysis.evaluation import Evaluation, Learner
-from .analysis.placement import Placement
+from .analysis.evaluation import Learner
+from .api.counted import Counted
+from .api.inspected import Inspected
+from .api.results import Evaluated, Placed
 from .api.experiments import Experiment
 from .api.funnels import Funnel
 from .api.changes import Change, Monitored
@@ -16,7 +16,6 @@ from .api.rules import Rules, load_rules as load_rules
 from .base.errors import ClickstreamError as ClickstreamError
 from .base.files import PathLike
 from .base.progress import Progress
-from .counts import Counts
 from .counts.adding import add_counts as add_counts
 from .counts.dataframes import Frame
 from .counts.file import save_counts as save_counts
@@ -52,6 +51,8 @@ def compare(
 ) -> Change:
     """Say why a rate, mean or ratio changed: between two periods of `data`, or between the inputs `before` and `after`.
 
+    A period is written `2024-03-04..2024-03-10`. By default the last full week is compared with the week before.
+
     >>> print(compare(frame, after="2024-03-11..2024-03-17", positives="orders", trials="visits"))
     >>> compare(before="february.csv", after="march.csv", target="bought").to_frame()
     """
@@ -80,8 +81,8 @@ def count(
     weather_stale: Text | None = None, temperature_bands: Texts | None = ..., condition_classes: Texts | None = ...,
     join: Texts | None = ..., tables: Mapping[str, Any] | None = ..., rare: float | None = 0.0,
     rare_kept: Mapping[str, Any] | None = ...,
-) -> Counts:
-    """Count the trials and the positives of each combination of attribute values.
+) -> Counted:
+    """Count the trials (such as page views) and the positives (such as clicks) of each combination of attributes.
 
     `inputs` are files, folders, patterns, a database or a data frame. Their rows are cleaned of such things as bots,
     given context such as the device and the hour, and merged where they are alike. A `recipe` is a TOML file of inputs
@@ -124,9 +125,11 @@ def discover(
 ) -> Rules:
     """Find the subgroups with an unusual rate, and describe each by a rule such as `device=phone`.
 
-    `data` are counts, or anything that `count` takes.
+    `data` are counts, or anything that `count` takes. Name the outcome in one of four ways: a `goal` that visits
+    reach, a `target` column, two columns of `positives` and `trials`, or a `ratio` of two columns.
 
     >>> rules = discover(frame, positives="clicks", trials="views")
+    >>> print(rules)
     >>> rules.to_frame()
     """
 
@@ -162,7 +165,7 @@ def evaluate(
     search: Text | None = 'exhaustive', beam_width: int | None = 50, permutations: int | None = 0,
     clustered: bool | None = True, seed: int | None = 0, threads: int | None = None, scheme: Text | None = 'folds',
     folds: int | None = 10, repeats: int | None = 3, train_share: float | None = 0.7,
-) -> Evaluation:
+) -> Evaluated:
     """Measure rules on data that they were not learned from: by default in 3 × 10 folds, or on a `test` set.
 
     `method` may list several; or give `learners` by name, each a `Settings` or a function from counts to a predictor.
@@ -199,6 +202,8 @@ def experiment(
     depth: int | None = None, seed: int | None = 0,
 ) -> Experiment:
     """Read an A/B test: which arm wins, for whom, and whom to give which.
+
+    `treatment` names the column that says which arm, or variant, each row got. The outcome is given as for `discover`.
 
     >>> test = experiment(frame, treatment="variant", control="A", target="bought", value=10, cost={"B": 0.15})
     >>> test.arms, test.to_frame(), test.predict(frame)
@@ -238,6 +243,9 @@ def funnel(
 ) -> Funnel:
     """Count the visits that reach each of the `steps`, and find who passes each unusually often or seldom.
 
+    `data` are a log or a table of events. A step that begins with `/` or `^` is a pattern for the path. In a table
+    with a column of events, any other step is an event's name.
+
     >>> found = funnel(events, steps=["add_to_cart", "payment_details", "purchase"])
     >>> found.steps, found.to_frame()
     """
@@ -267,9 +275,10 @@ def inspect_attributes(
     join: Texts | None = ..., tables: Mapping[str, Any] | None = ..., rare: float | None = 0.0,
     rare_kept: Mapping[str, Any] | None = ..., alpha: float | None = 0.05, depth: int | None = None,
     bins: int | None = None, clustered: bool | None = True,
-) -> pd.DataFrame:
-    """Test each attribute with χ², in the whole data or `within` a context such as `{"photo": 0}`.
+) -> Inspected:
+    """Test which attributes the outcome depends on, in the whole data or `within` a context such as `{"photo": 0}`.
 
+    The result is a data frame with a row for each attribute and its χ² test.
     The frame's `attrs["notes"]` says what was left out, what the unit is, and where a context reverses an effect.
 
     >>> inspect_attributes(frame, target="clicked")[["attribute", "kind", "p"]]
@@ -330,9 +339,11 @@ def place(
     weather_stale: Text | None = None, temperature_bands: Texts | None = ..., condition_classes: Texts | None = ...,
     join: Texts | None = ..., tables: Mapping[str, Any] | None = ..., rare: float | None = 0.0,
     rare_kept: Mapping[str, Any] | None = ...,
-) -> Placement:
+) -> Placed:
     """Allocate segments to banners for the most revenue, and measure the gain over placing them blindly.
 
+    `traffic` is recent data of the kind that the `rules` were learned from. `banners` are `Banner`s, or a table of
+    them, and `views` is the number of page views that their bounds refer to.
     Each banner has its own rates if a column of the traffic says which was `shown`.
     A column that holds their names is found unasked.
 

@@ -2,77 +2,53 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import Any
 
 from ..analysis.change.comparison import Comparison, compare_counts, compare_periods
 from ..analysis.change.periods import is_period
 from ..analysis.monitoring import Monitoring
 from ..base.errors import ClickstreamError
-from ..base.files import PathLike, write_text
+from ..base.files import PathLike
 from ..base.progress import SILENT, Progress
-from ..export.change_report import comparison_report, monitor_report
 from ..options import INPUT_GROUPS, CompareSettings
 from ..options.declaration import without
 from ..options.signatures import takes_options
 from ..pipeline.replay import Replay
-from ..present import change, monitoring
-from ..present.sections import Section, sections_as_html, sections_as_text
+from ..present.change import change_answer
+from ..present.monitoring import monitor_answer
+from ..present.origin import Origin
+from ..present.sections import Answer
 from .inputs import Data, counts_like, counts_of, is_counted, reading_share
-
-
-class _Shown:
-    """This gives a result its text, its picture in a notebook, and its report."""
-
-    notes: tuple[str, ...]
-
-    @classmethod
-    def of(cls, result: Any) -> Self:
-        return cls(**{own.name: getattr(result, own.name) for own in fields(result)})
-
-    def report(self, path: PathLike | None = None) -> str:
-        """Give the HTML report, and write it to `path` if that is given."""
-        page = self._page()
-        if path is not None:
-            write_text(path, page)
-        return page
-
-    def __repr__(self) -> str:
-        return sections_as_text(self._with_notes())
-
-    def _repr_html_(self) -> str:
-        return sections_as_html(self._with_notes())
-
-    def _with_notes(self) -> list[Section]:
-        return [*self._sections(), *([Section("Notes", self.notes)] if self.notes else [])]
-
-    def _sections(self) -> list[Section]:
-        raise NotImplementedError
-
-    def _page(self) -> str:
-        raise NotImplementedError
+from .shown import Shown
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Change(Comparison, _Shown):
-    """This is what `compare` finds."""
+class Change(Shown, Comparison):
+    """This is what `compare` finds: the rates `before` and `after`, and the `causes` of the change between them.
 
-    def _sections(self) -> list[Section]:
-        return change.sections(self)
+    `to_frame()` gives a row for each cause and for the rest, with contributions that add up to the change.
+    """
 
-    def _page(self) -> str:
-        return comparison_report(self)
+    settings: CompareSettings | None = None
+    """The settings that it was made with."""
+
+    def answer(self) -> Answer:
+        return change_answer(self, self.settings)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Monitored(Monitoring, _Shown):
-    """This is what `monitor` finds."""
+class Monitored(Shown, Monitoring):
+    """This is what `monitor` finds: whether there is `drift`, and the `alarms` that say where.
 
-    def _sections(self) -> list[Section]:
-        return [monitoring.findings(self), *monitoring.tables(self)]
+    `to_frame()` gives a row for each alarm, `summary()` one for each rule, and `periods` one for each period.
+    """
 
-    def _page(self) -> str:
-        return monitor_report(self)
+    origin: Origin = field(default_factory=Origin)
+    """What was counted, and with which settings."""
+
+    def answer(self) -> Answer:
+        return monitor_answer(self, self.origin)
 
 
 @takes_options(*INPUT_GROUPS, CompareSettings)
@@ -87,6 +63,8 @@ def compare(
 ) -> Change:
     """Say why a rate, mean or ratio changed: between two periods of `data`, or between the inputs `before` and `after`.
 
+    A period is written `2024-03-04..2024-03-10`. By default the last full week is compared with the week before.
+
     >>> print(compare(frame, after="2024-03-11..2024-03-17", positives="orders", trials="visits"))
     >>> compare(before="february.csv", after="march.csv", target="bought").to_frame()
     """
@@ -96,7 +74,7 @@ def compare(
             raise ClickstreamError("Give either one input and two periods, or two inputs as before and after.")
         settings, read = CompareSettings.from_options(options | {"before": before, "after": after}), reading_share(data)
         counts = counts_of(data, recipe, reading, progress.part(0, read))
-        return Change.of(compare_periods(counts, settings, progress.part(read, 1)))
+        return Change.of(compare_periods(counts, settings, progress.part(read, 1)), settings=settings)
     if before is None or after is None:
         raise ClickstreamError("To compare two inputs, give both before and after.")
     settings, read = CompareSettings.from_options(options), reading_share(after)
@@ -106,4 +84,4 @@ def compare(
         later = counts_of(after, None, reading if is_counted(before) else {}, second)
     else:  # The later input is counted as the earlier one was, whatever it would seem to be by itself.
         later = counts_like(Replay(earlier.preparation, earlier.names, reading, recipe), after, second)
-    return Change.of(compare_counts(earlier, later, settings, progress.part(read, 1)))
+    return Change.of(compare_counts(earlier, later, settings, progress.part(read, 1)), settings=settings)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..analysis.experiments.balance import Visitors
 from ..analysis.experiments.reading import Advice, Reading, read_experiment, require_treatment
 from ..base.errors import ClickstreamError
 from ..base.files import PathLike
@@ -20,11 +21,13 @@ from ..options import INPUT_GROUPS, ExperimentSettings, Roles
 from ..options.declaration import without
 from ..options.signatures import takes_options
 from ..pipeline.replay import Replay
-from ..present.experiment import policy_frame, sections
-from ..present.sections import Section, sections_as_html, sections_as_text
+from ..present.experiment import experiment_answer, policy_frame
+from ..present.origin import Origin
+from ..present.sections import Answer
 from ..rules.chooser import Chooser
 from .experiment_inputs import count_arms, look_at_visitors, recipe_keeping
 from .inputs import Data, counts_of
+from .shown import Shown
 
 
 @takes_options(*INPUT_GROUPS, ExperimentSettings)
@@ -33,13 +36,15 @@ def experiment(
 ) -> Experiment:
     """Read an A/B test: which arm wins, for whom, and whom to give which.
 
+    `treatment` names the column that says which arm, or variant, each row got. The outcome is given as for `discover`.
+
     >>> test = experiment(frame, treatment="variant", control="A", target="bought", value=10, cost={"B": 0.15})
     >>> test.arms, test.to_frame(), test.predict(frame)
     """
     settings, options = ExperimentSettings.from_options(options), without(options, ExperimentSettings)
     require_treatment(settings)
     if isinstance(data, Counts):
-        return Experiment.of(read_experiment(counts_of(data, recipe, options, progress), settings, None, progress))
+        return _read(counts_of(data, recipe, options, progress), settings, None, progress)
     frame = as_pandas(data) if is_frame(data) else None
     whole = recipe_keeping(data, recipe, options, settings.named_columns)
     return experiment_on(whole.events(progress.part(0, 0.3), frame), whole.roles, settings, progress.part(0.3, 1))
@@ -49,16 +54,28 @@ def experiment_on(events: Events, roles: Roles, settings: ExperimentSettings, pr
     """Read the experiment in events that are clean already."""
     counts = count_arms(events, roles, settings, progress.part(0, 0.3, "Counting"))
     visitors = look_at_visitors(events, require_treatment(settings), progress.part(0.3, 0.4))
-    return Experiment.of(read_experiment(counts, settings, visitors, progress.part(0.4, 1)))
+    return _read(counts, settings, visitors, progress.part(0.4, 1))
+
+
+def _read(counts: Counts, settings: ExperimentSettings, visitors: Visitors | None, progress: Progress) -> Experiment:
+    return Experiment.of(
+        read_experiment(counts, settings, visitors, progress), origin=Origin.of_counts(counts, settings)
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Experiment(Reading):
-    """This is what `experiment` gives. It prints as its three answers."""
+class Experiment(Shown, Reading):
+    """This is what `experiment` gives: which arm wins, for whom, and whom to give which.
 
-    @classmethod
-    def of(cls, reading: Reading) -> Self:
-        return cls(**{own.name: getattr(reading, own.name) for own in fields(reading)})
+    `arms` compares each arm with the control, `to_frame()` lists the subgroups in which an arm does unusually well or
+    badly, and `policy` says whom to give which. Read its `warnings` before acting on it.
+    """
+
+    origin: Origin = field(default_factory=Origin)
+    """What was counted, and with which settings."""
+
+    def answer(self) -> Answer:
+        return experiment_answer(self, self.origin)
 
     @property
     def policy(self) -> pd.DataFrame:
@@ -97,16 +114,6 @@ class Experiment(Reading):
         """Mark the rows that are in the subgroup of this row of `to_frame()`."""
         lines = self.members.lines
         return np.asarray(_deciding_lines(replace(self.members, lines=(lines[subgroup], lines[-1])), data) == 0)
-
-    def __repr__(self) -> str:
-        return sections_as_text(self._sections())
-
-    def _repr_html_(self) -> str:
-        return sections_as_html(self._sections())
-
-    def _sections(self) -> list[Section]:
-        warnings, notes = Section("Warnings", self.warnings), Section("Notes", self.notes)
-        return [each for each in (warnings, *sections(self), notes) if each.sentences]
 
     @property
     def _advice(self) -> Advice:

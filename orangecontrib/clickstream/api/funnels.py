@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..analysis.funnel import FunnelResult, find_funnel
@@ -17,16 +17,27 @@ from ..options.signatures import takes_options
 from ..pipeline import Recipe
 from ..pipeline.funnel import cut_inputs, step_options
 from ..present import funnel as words
-from ..present.sections import sections_as_html, sections_as_text
+from ..present.origin import Origin
+from ..present.sections import Answer
 from .inputs import Data
 from .rules import Rules
+from .shown import Shown
 
 _OTHER_OUTCOMES = ("goal", "goal_after", "goal_value", "per", "target", "positive", "target_kind", "ratio", "clicks")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Funnel(FunnelResult):
-    """This is what `funnel` finds: the visits at each of the `steps`, and each step's rules."""
+class Funnel(Shown, FunnelResult):
+    """This is what `funnel` finds: the visits at each of the `steps`, and who drops out on the way.
+
+    `to_frame()` gives a row for each rule of each step.
+    """
+
+    origin: Origin = field(default_factory=Origin)
+    """What was counted, and with which settings."""
+
+    def answer(self) -> Answer:
+        return words.funnel_answer(self, self.origin)
 
     def rules(self, step: str, side: str | None = None) -> Rules:
         """Give the rules of the visits that reach this step from the one before, to save, export or monitor.
@@ -46,16 +57,13 @@ class Funnel(FunnelResult):
             raise ClickstreamError(f"{words.stage_sentence(stage)} {words.why_no_rules(stage, model)}")
         return Rules.of(model)
 
-    def __repr__(self) -> str:
-        return sections_as_text(words.sections(self))
-
-    def _repr_html_(self) -> str:
-        return sections_as_html(words.sections(self))
-
 
 @takes_options(FunnelSettings, *INPUT_GROUPS, Settings)
 def funnel(data: Data = None, *, recipe: PathLike | None = None, progress: Progress = SILENT, **options: Any) -> Funnel:
     """Count the visits that reach each of the `steps`, and find who passes each unusually often or seldom.
+
+    `data` are a log or a table of events. A step that begins with `/` or `^` is a pattern for the path. In a table
+    with a column of events, any other step is an event's name.
 
     >>> found = funnel(events, steps=["add_to_cart", "payment_details", "purchase"])
     >>> found.steps, found.to_frame()
@@ -68,4 +76,5 @@ def funnel(data: Data = None, *, recipe: PathLike | None = None, progress: Progr
     frame = as_pandas(data) if is_frame(data) else None
     plan = Recipe.of(data, recipe, without(options, FunnelSettings, Settings) | step_options(own.steps))
     cut = cut_inputs(plan, frame, progress.part(0, 0.8))
-    return Funnel(**vars(find_funnel(cut, own, settings, progress.part(0.8, 1))))
+    found = find_funnel(cut, own, settings, progress.part(0.8, 1))
+    return Funnel.of(found, origin=words.funnel_origin(found, own, settings))

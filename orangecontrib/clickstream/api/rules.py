@@ -1,9 +1,9 @@
 """Rules as scripts get them: a model that can also score raw input, by preparing it as its own data were."""
 
 import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -19,16 +19,24 @@ from ..options.signatures import takes_options
 from ..rules import RuleModel, file
 from ..rules.unseen import UnseenValues
 from .inputs import Data, replay_of
+from .shown import Shown
+
+if TYPE_CHECKING:
+    from ..present.sections import Answer
 
 
 @dataclass(frozen=True, repr=False)
-class Rules(RuleModel):
-    """These rules are what `discover` finds and `load_rules` opens."""
+class Rules(Shown, RuleModel):
+    """These rules are what `discover` finds and `load_rules` opens.
 
-    @classmethod
-    def of(cls, model: RuleModel) -> Self:
-        """Give a model the abilities of this class."""
-        return model if isinstance(model, cls) else cls(**{own.name: getattr(model, own.name) for own in fields(model)})
+    Printed, they tell their findings in words. `to_frame()` gives a row for each rule, `near_miss_frame()` those that
+    fell short, and `notes` what was left out or assumed. Going over them gives each `Rule`.
+    """
+
+    def answer(self) -> "Answer":
+        from ..present.rule_answer import rule_answer
+
+        return rule_answer(self, spelling=_as_arguments)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the rules as their versioned file, so that they keep opening when these classes change."""
@@ -99,6 +107,11 @@ class Rules(RuleModel):
         holds_events = named or any(column_for(role, frame.columns) for role in ("event", "url"))
         is_cut_already = {LANDING_PAGE, FIRST_EVENT} & set(frame.columns)
         return replay_of(self).is_by_visit and holds_events and not is_cut_already
+
+
+def _as_arguments(options: Mapping[str, Any]) -> str:
+    given = ", ".join(f"{name}={value!r}" for name, value in options.items() if value is not None)
+    return f"Pass {given}." if given else f"Leave out {' and '.join(options)}."
 
 
 def load_rules(path: PathLike) -> Rules:

@@ -2,10 +2,13 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 _NUMBER = re.compile("(?=[0-9])0*([0-9]*)")
+_QUOTED_OR_OPTION = re.compile(r"(?<!\w)'[^'\n]*'(?!\w)|`(\w+)`")
+STEERING = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+"""Control characters, those that end a line or turn the writing's direction, and those that XML cannot hold."""
 SMALLEST_PERCENT = 1e-5
 """A smaller share would have too many zeros to count, and is written per million."""
 ENDLESS_FACTOR = 1e9
@@ -72,6 +75,16 @@ def capitalised(text: str) -> str:
 def joined(items: Sequence[str]) -> str:
     """Join items as a sentence does: `a, b and c`."""
     return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def printable(text: str) -> str:
+    """Spell out the control characters in users' text, so that it cannot steer a terminal or break a picture."""
+    return STEERING.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def with_options(message: str, spell: Callable[[str], str]) -> str:
+    """Respell the options that a message names between backticks. Text in quotes is the user's own, and stays."""
+    return _QUOTED_OR_OPTION.sub(lambda found: spell(found[1]) if found[1] else found[0], message)
 
 
 def exact(value: float) -> str:

@@ -12,25 +12,33 @@ import click
 
 from ..base.errors import ClickstreamError
 from ..base.files import own_inputs
-from .output import printable
+from ..base.text import printable
+from .output import with_flags
 
 # Listed here so that `--help` imports none of them.
-COMMANDS = {
-    "demo": "Run the whole chain on the simulated site and print the rules.",
-    "simulate": "Write the logs of a simulated news site.",
-    "count": "Merge logs or tables into counts.",
-    "discover": "Find the subgroups with an unusual rate.",
-    "funnel": "Count the visits at each step, and find who drops out.",
-    "inspect": "Test each attribute with χ²: primary, contextual or irrelevant.",
-    "evaluate": "Measure how rules hold up on data they were not learned from.",
-    "predict": "Add each row's segment, rate and rule.",
-    "export": "Write rules as SQL, Python, JavaScript, CSV or an HTML report.",
-    "experiment": "Read an A/B test: which arm wins, for whom, and whom to give which.",
-    "place": "Allocate segments to banners for the most revenue.",
-    "compare": "Say why the rate changed between two periods.",
-    "monitor": "Check saved rules against newer data; exit with 3 on drift.",
-    "visits": "Predict how long visits last and where they go.",
+TOPICS = {
+    "Ask a question": {
+        "discover": "Find where a rate is unusually high or low.",
+        "inspect": "Say which attributes a rate depends on.",
+        "funnel": "Count the visits at each step, and find who drops out.",
+        "compare": "Say why a rate changed between two periods.",
+        "experiment": "Read an A/B test: which arm wins, for whom, and whom to give which.",
+        "visits": "Predict how long visits last and where they go.",
+    },
+    "Put rules to work": {
+        "evaluate": "Measure how rules hold up on data that they were not learned from.",
+        "export": "Write rules as an HTML report, SQL, Python, JavaScript or CSV.",
+        "predict": "Add each row's segment, rate and rule.",
+        "place": "Allocate segments to banners for the most revenue.",
+        "monitor": "Check saved rules against newer data, and exit with 3 on drift.",
+    },
+    "Prepare or make data": {
+        "count": "Merge logs or tables into counts, and say what became of every line.",
+        "demo": "Find the rules of a simulated site, to see the whole chain at work.",
+        "simulate": "Write the logs of a simulated news site, shop or portal.",
+    },
 }
+COMMANDS = [name for commands in TOPICS.values() for name in commands]
 
 
 class Commands(click.Group):
@@ -43,8 +51,9 @@ class Commands(click.Group):
         return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
+        for topic, commands in TOPICS.items():
+            with formatter.section(topic):
+                formatter.write_dl([(name.ljust(max(map(len, COMMANDS))), help) for name, help in commands.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -53,7 +62,7 @@ class Commands(click.Group):
         except click.UsageError as error:
             raise click.UsageError(printable(error.format_message())) from error  # One line, without the usage.
         except ClickstreamError as error:
-            raise click.ClickException(printable(str(error).replace("\n", " "))) from error
+            raise click.ClickException(printable(with_flags(str(error)).replace("\n", " "))) from error
         except MemoryError as error:
             raise click.ClickException("Out of memory; use fewer attributes or a smaller depth.") from error
 

@@ -5,32 +5,35 @@ from typing import Any
 import click
 
 from ..options import CompareSettings
-from .options import flags_of, input_flags
-from .output import json_option, note, print_json, print_lines, print_listing, progress_bar
+from .help import GroupedCommand
+from .options import flags_of, input_flags, report_flags
+from .output import json_option, note, print_answer, print_json, progress_bar
 
 
-@click.command("compare")
+@click.command("compare", cls=GroupedCommand)
 @input_flags
 @flags_of(CompareSettings)
-@click.option("--report", metavar="FILE", help="Also write the answer here, as an HTML page with plots.")
+@report_flags
 @json_option
-def command(inputs: tuple[str, ...] | None, report: str | None, as_json: bool, **options: Any) -> None:
+def command(
+    inputs: tuple[str, ...] | None, report: str | None, title: str | None, as_json: bool, **options: Any
+) -> None:
     """Say why the rate changed between two periods of INPUT: by default the last full week and the one before.
 
     Without INPUT, --before and --after name two inputs.
+
+    \b
+      clickstream compare events.csv --goal purchase
+      clickstream compare daily.csv --positives Orders --trials Visits --after 2024-03-11..2024-03-17
     """
     from ..api.changes import compare
-    from ..present.change import sections
 
     with progress_bar() as progress:
         change = compare(inputs, progress=progress, **options)
     if report is not None:
-        change.report(report)
-    note(*change.notes)
+        change.report(report, title)
     if as_json:
+        note(*change.notes)
         print_json(change.to_frame())
-        return
-    for title, sentences, listing in sections(change):
-        print_lines(title, "", *sentences, "")
-        if listing is not None:
-            print_listing(listing)
+    else:
+        print_answer(change.answer())

@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from ..base.files import write_text
-from ..base.text import amount, percent, plural
+from ..base.text import amount, percent
+from .help import GroupedCommand
 from .options import input_flags
 from .output import json_option, note, print_data, print_json, print_lines, print_table, progress_bar
 
@@ -21,7 +22,7 @@ def _clear_cache(context: click.Context, option: click.Parameter, wanted: bool) 
         context.exit()
 
 
-@click.command("count")
+@click.command("count", cls=GroupedCommand)
 @input_flags
 @click.option("--out", metavar="FILE", help="Write the counts here as CSV, and print the audit.")
 @click.option("--save", metavar="FILE.counts", help="Save the counts with their days and units, to read back as input.")
@@ -47,7 +48,7 @@ def command(
     from ..counts.file import save_counts
     from ..pipeline import Recipe
     from ..pipeline.saved import count_saved, holds_saved_counts
-    from ..present.tables import size_text
+    from ..present.counts import counts_sentence
 
     plan = Recipe.of(options.pop("inputs"), recipe, options)
     with progress_bar() as progress:
@@ -70,11 +71,7 @@ def command(
         print_json(counts.audit)
     elif out is not None or save is not None:
         _print_audit(counts.audit)
-    size = size_text(counts.target, *counts.totals)
-    summary = f"{plural(counts.rows, 'row')} merged into {amount(len(counts))}, with {size}"
-    if counts.target.name and counts.target.is_share and not counts.target.values:
-        summary += f" and {plural(counts.positives.sum(), 'positive')} ({percent(counts.rate)})"
-    note(f"{summary}.")
+    note(counts_sentence(counts))
 
 
 def _with_whole_numbers(frame: Any) -> Any:

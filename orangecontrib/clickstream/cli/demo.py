@@ -9,15 +9,19 @@ from .output import json_option, note, progress_bar
 
 
 @click.command("demo")
-@click.option("--views", type=click.IntRange(min=1000), default=500_000, show_default=True, help="Page views.")
-@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
+@click.option(
+    "--views", type=click.IntRange(min=1000), default=500_000, show_default=True, help="Simulate this many page views."
+)
+@click.option(
+    "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="The same seed gives the same site."
+)
 @json_option
 def command(views: int, seed: int, as_json: bool) -> None:
     """Write a simulated news site's raw logs, clean them, join context, count, and print the rules."""
     from ..api import count
     from ..discovery import find_rules
     from ..simulation import Site, write_site
-    from .model import print_model
+    from .discover import print_model
 
     with TemporaryDirectory(prefix="clickstream-demo-") as folder, progress_bar() as progress:
         recipe = write_site(folder, Site(views=views, seed=seed), progress=progress.part(0, 0.4, "Simulating"))

@@ -6,21 +6,23 @@ import click
 
 from ..options import ExperimentSettings
 from .exporting import export_choice, export_flags
-from .options import flags_of, input_flags
-from .output import json_option, note, print_json, print_lines, print_listing, progress_bar
+from .help import GroupedCommand
+from .options import flags_of, input_flags, report_flags
+from .output import json_option, note, print_answer, print_json, progress_bar
 
 
-@click.command("experiment")
+@click.command("experiment", cls=GroupedCommand)
 @flags_of(ExperimentSettings)
 @click.option(
     "--show",
     "shown",
     type=click.Choice(["subgroups", "arms", "policy"]),
     default="subgroups",
-    help="The table that --json prints.  [default: subgroups]",
+    help="With --json, print this table. The default is subgroups.",
 )
 @export_flags
 @click.option("--out", metavar="FILE", help="Write the policy here: as CSV, unless --to says otherwise.")
+@report_flags
 @json_option
 @input_flags
 def command(
@@ -29,25 +31,29 @@ def command(
     to: str | None,
     dialect: str | None,
     out: str | None,
+    report: str | None,
+    title: str | None,
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Read the A/B test in INPUT: which arm wins, for whom, and whom to give which."""
+    """Read the A/B test in INPUT: which arm wins, for whom, and whom to give which.
+
+    \b
+      clickstream experiment test.csv --treatment variant --control A --target bought
+    """
     from ..api.experiments import experiment
-    from ..present.experiment import sections
 
     with progress_bar() as progress:
         test = experiment(inputs, progress=progress, **options)
-    note(*test.notes, *(f"Warning: {warning}" for warning in test.warnings))
-    if to or dialect or out:
+    if report is not None:
+        test.report(report, title)
+    is_exported = bool(to or dialect or out)
+    if is_exported:
         export_choice(test, to or "csv", dialect, out)
-        if out is None:
-            return
-    if as_json:
-        print_json({"subgroups": test.to_frame(), "arms": test.arms.reset_index(), "policy": test.policy}[shown])
+    prints_export = is_exported and out is None
+    if not (as_json or prints_export):
+        print_answer(test.answer())
         return
-    for at, (title, sentences, listing) in enumerate(sections(test)):
-        print_lines(*(["", title] if at else [title]), *sentences)
-        if listing is not None and len(listing.frame):
-            print_lines("")
-            print_listing(listing)
+    note(*test.notes, *(f"Warning: {warning}" for warning in test.warnings))
+    if not prints_export:
+        print_json({"subgroups": test.to_frame(), "arms": test.arms.reset_index(), "policy": test.policy}[shown])

@@ -13,9 +13,8 @@ if TYPE_CHECKING:
 
 def export_flags(command: Command) -> Command:
     """Give a command `--to` and `--dialect`."""
-    command = click.option("--dialect", metavar="NAME", help="For sql: sqlite, postgres, ...  [default: duckdb]")(
-        command
-    )
+    help = "Write this SQL, such as sqlite, postgres or spark. The default is duckdb."
+    command = click.option("--dialect", metavar="NAME", help=help)(command)
     formats = click.Choice(["sql", "python", "javascript", "csv"])
     return click.option("--to", type=formats, help="Export the choice: to --out, or in place of the result.")(command)
 

@@ -7,21 +7,19 @@ import shutil
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..base.errors import ClickstreamError
 from ..base.progress import SILENT, Progress
+from ..base.text import STEERING, printable, with_options
 
 if TYPE_CHECKING:
-    from ..present.tables import Listing
+    from ..present.sections import Answer
 
-# A wider column goes last on its line, so that one long rule does not push all figures off the screen.
-WIDEST_LEADING_COLUMN = 60
-
-# Control characters, and those that end a line or turn the writing's direction.
-_STEERING = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+WIDEST_SENTENCES = 110
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
@@ -48,7 +46,7 @@ def progress_bar(while_printing: bool = False) -> Iterator[Progress]:
 def note(*messages: str) -> None:
     """Tell the user something that is no part of the result."""
     for message in messages:
-        _write(printable(message) + "\n", err=True)
+        _write(printable(with_flags(message)) + "\n", err=True)
 
 
 def print_lines(*lines: str) -> None:
@@ -59,38 +57,25 @@ def print_lines(*lines: str) -> None:
 def print_data(text: str) -> None:
     """Print the content of a file: for a pipe unchanged, and for a terminal with nothing that could steer it."""
     if sys.stdout and sys.stdout.isatty():
-        text = _STEERING.sub(lambda found: found[0] if found[0] in "\n\t" else printable(found[0]), text)
+        text = STEERING.sub(lambda found: found[0] if found[0] in "\n\t" else printable(found[0]), text)
     _write(text, keeps_codes=True)
+
+
+def print_answer(answer: "Answer") -> None:
+    """Print an answer, and after it its notes, on standard error."""
+    from ..present.plain import answer_lines, bullets
+
+    width = min(shutil.get_terminal_size().columns, WIDEST_SENTENCES) if sys.stdout and sys.stdout.isatty() else None
+    _write("\n".join([*answer_lines(answer, width, stress=partial(click.style, bold=True)), ""]))
+    if answer.notes:
+        _write("\n".join(["", "Notes", *bullets(map(with_flags, answer.notes), width), ""]), err=True)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], left: Collection[int] = (0,)) -> None:
     """Print columns of text. Those in `left` align left."""
-    from rich.cells import cell_len
+    from ..present.plain import table_lines
 
-    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(cell_len(line[column]) for line in lines) for column in range(len(header))]
-
-    def padded(cell: str, column: int) -> str:
-        gap = " " * (widths[column] - cell_len(cell))
-        return cell + gap if column in left else gap + cell
-
-    texts = ["  ".join(padded(cell, column) for column, cell in enumerate(line)).rstrip() for line in lines]
-    rule = "─" * min(sum(widths) + 2 * (len(widths) - 1), shutil.get_terminal_size((120, 0)).columns)
-    _write("\n".join([click.style(texts[0], bold=True), click.style(rule, dim=True), *texts[1:], ""]))
-
-
-def print_listing(listing: "Listing", title: str = "") -> None:
-    """Print a listing, if it has rows, with numbers aligned right. A `title` goes above it, after an empty line."""
-    frame = listing.frame
-    if frame.empty:
-        return
-    if title:
-        print_lines("", title)
-    texts = [each for each in listing.shown if frame[each.key].dtype.kind not in "iuf"]
-    wide = [each for each in texts if frame[each.key].astype(str).str.len().max() > WIDEST_LEADING_COLUMN]
-    columns = [each for each in listing.shown if each not in wide] + wide
-    header, *rows = listing._replace(columns=columns).texts()
-    print_table(header, rows, left=[at for at, each in enumerate(columns) if each in texts])
+    print_lines(*table_lines(header, rows, left))
 
 
 def print_json(result: Any) -> None:
@@ -98,9 +83,13 @@ def print_json(result: Any) -> None:
     print_data(json.dumps(_plain(result), indent=1, ensure_ascii=False, allow_nan=False, default=str) + "\n")
 
 
-def printable(text: str) -> str:
-    """Spell out the control characters in users' text, so that a log cannot steer the terminal."""
-    return _STEERING.sub(lambda found: ascii(found[0])[1:-1], text)
+def with_flags(message: str) -> str:
+    """Write the options that a message names as flags: `by` becomes --by."""
+    return with_options(message, flag_of)
+
+
+def flag_of(option: str) -> str:
+    return f"--{option.replace('_', '-')}"
 
 
 def _write(text: str, err: bool = False, keeps_codes: bool = False) -> None:

@@ -6,22 +6,32 @@ import click
 
 from ..base.files import protect_input, write_text
 from .exporting import export_choice, export_flags
-from .options import input_flags
-from .output import json_option, note, print_json, print_lines, print_listing, progress_bar
+from .help import GroupedCommand
+from .options import input_flags, report_flags
+from .output import json_option, note, print_answer, print_json, progress_bar
 
 
-@click.command("place")
+@click.command("place", cls=GroupedCommand)
 @click.argument("rules")
 @input_flags
 @click.option(
-    "--banners", required=True, metavar="FILE", help="A table of name, pay (click or thousand), price, least, most."
+    "--banners",
+    required=True,
+    metavar="FILE",
+    help="This table lists the banners: name, pay (click or thousand), price, least and most.",
 )
-@click.option("--views", type=float, metavar="N", help="The page views that the bounds refer to.  [default: INPUT's]")
 @click.option(
-    "--shown", metavar="COL", help="The column that says which banner was shown.  [default: one with their names]"
+    "--views",
+    type=float,
+    metavar="N",
+    help="The banners' bounds refer to this many page views. The default is INPUT's.",
+)
+@click.option(
+    "--shown", metavar="COL", help="This column says which banner was shown. The default is one that holds their names."
 )
 @export_flags
 @click.option("--out", metavar="FILE", help="Write the allocation here as CSV, or with --to the export.")
+@report_flags
 @json_option
 def command(
     rules: str,
@@ -30,6 +40,8 @@ def command(
     to: str | None,
     dialect: str | None,
     out: str | None,
+    report: str | None,
+    title: str | None,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -37,22 +49,21 @@ def command(
     from ..api import place
     from ..api.rules import load_rules
     from ..base.spreadsheets import csv_text
-    from ..present.placement import allocation_listing, banner_listing
 
     protect_input(rules)
     with progress_bar() as progress:
         placement = place(load_rules(rules), inputs, banners, progress=progress, **options)
     allocation = placement.to_frame()
-    note(*placement.notes)
+    if report is not None:
+        placement.report(report, title)
     if to or dialect:
         export_choice(placement, to or "csv", dialect, out)
-        if out is None:
-            return
     elif out is not None:
         write_text(out, csv_text(allocation))
-    if as_json:
-        print_json(placement.summary() | {"banners": placement.banners, "allocation": allocation})
+    prints_export = bool(to or dialect) and out is None
+    if not (as_json or prints_export):
+        print_answer(placement.answer())
         return
-    print_listing(allocation_listing(placement))
-    print_listing(banner_listing(placement), "By banner")
-    print_lines("", placement.conclusion())
+    note(*placement.notes)
+    if not prints_export:
+        print_json(placement.summary() | {"banners": placement.banners, "allocation": allocation})

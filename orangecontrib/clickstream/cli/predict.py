@@ -5,14 +5,15 @@ from typing import Any
 import click
 
 from ..base.files import protect_input, replacing
+from .help import GroupedCommand
 from .options import input_flags
 from .output import json_option, note, print_data, print_json, progress_bar
 
 
-@click.command("predict")
+@click.command("predict", cls=GroupedCommand)
 @click.argument("rules")
 @input_flags
-@click.option("--out", metavar="FILE", help="Write the rows here as CSV.  [default: print them]")
+@click.option("--out", metavar="FILE", help="Write the rows here as CSV. By default they are printed.")
 @json_option
 def command(rules: str, inputs: tuple[str, ...] | None, out: str | None, as_json: bool, **options: Any) -> None:
     """Write every row of INPUT, in order, with the segment, rate and rule that RULES give it.

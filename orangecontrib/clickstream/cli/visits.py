@@ -10,6 +10,7 @@ from ..base.files import write_text
 from ..base.text import percent, plural, significant
 from ..options import PredictionSettings, VisitSettings
 from ..options.declaration import without
+from .help import GroupedCommand
 from .options import flags_of, input_flags
 from .output import json_option, note, print_json, print_table, progress_bar
 
@@ -19,9 +20,9 @@ if TYPE_CHECKING:
 _MOST_SHOWN_REJECTS = 10
 
 
-@click.command("visits")
-@click.option("--test", metavar="FILE", help="Later visits to score on. By default the last part of INPUT.")
-@click.option("--users", metavar="FILE", help="The challenge's table of users, for a table of paths.")
+@click.command("visits", cls=GroupedCommand)
+@click.option("--test", metavar="FILE", help="Score on these later visits. The default is the last part of INPUT.")
+@click.option("--users", metavar="FILE", help="Read the challenge's table of users, which goes with a table of paths.")
 @flags_of(PredictionSettings, VisitSettings)
 @click.option("--out", metavar="FILE", help="Write the test visits and the first predictor's answers as CSV.")
 @json_option

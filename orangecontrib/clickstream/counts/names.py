@@ -59,6 +59,7 @@ _TOTAL_NAME = re.compile(
     r"(?i)\b(clicks|impressions|views|sessions|users|conversions|purchases|events|cost|spend|spent|revenue|total"
     r"|conv\w*\.? value)\b"
 )
+COST_NAME = r"^(total |ad )?(costs?|custo|coste?o?|coût|kosten|spend|spent)\b|amount spent|valor usado|dépensé|gastado"
 
 
 def column_for(role: str, names: Iterable[str]) -> str | None:
@@ -85,6 +86,11 @@ def named_like_average(name: str) -> bool:
 def named_like_total(name: str) -> bool:
     """Tell whether a figure's name says that it adds up: `Cost`, but not `Cost per click`."""
     return bool(_TOTAL_NAME.search(name.replace("_", " "))) and not named_like_average(name)
+
+
+def named_like_cost(name: str) -> bool:
+    """Tell whether a figure's name says that it is money spent: `Cost`, `Amount spent (EUR)`."""
+    return bool(re.search(COST_NAME, name.replace("_", " ").strip().lower()))
 
 
 def named_like_address(name: str) -> bool:

@@ -154,5 +154,5 @@ def _why_none(model: RuleModel, task: Task, advice: str) -> str:
     if not task.space.items and "equal" not in kinds:
         return f"No subgroup can be made of {' and '.join(sorted(kinds))} conditions alone; add 'equal'."
     if withheld := model.withheld:
-        return f"Withheld {withheld[0].rule.text}, the best candidate: {withheld[0].reason}."
+        return f"No subgroup stands out reliably. {withheld[0].rule.text} comes nearest, but {withheld[0].reason}."
     return advice or "No rule holds up."

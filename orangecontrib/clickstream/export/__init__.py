@@ -33,17 +33,29 @@ class Choosing(Protocol):
     def chooser(self) -> Chooser: ...
 
 
-def export_rules(model: RuleModel | Choosing, to: str, dialect: str | None = None, out: PathLike | None = None) -> str:
-    """Give the export's text, and write it to `out` if that is given. `dialect` is any of SQLGlot's.
+def export_rules(
+    model: RuleModel | Choosing,
+    to: str,
+    dialect: str | None = None,
+    out: PathLike | None = None,
+    title: str | None = None,
+) -> str:
+    """Write rules as a query, a program, a spreadsheet or a report, and give that text.
 
-    An experiment is exported as its policy, and a placement as its plan.
+    `to` is `sql`, `python`, `javascript`, `csv` or `html`. The text is also written to the file `out`, if that is
+    given. A query takes a `dialect`, which is any of SQLGlot's, and a report takes a `title`. An experiment is
+    exported as its policy, and a placement as its plan.
+
+    >>> export_rules(rules, "sql", dialect="postgres", out="segments.sql")
     """
     exported = model if isinstance(model, RuleModel) else model.chooser
     require_choice("format", to, FORMATS if isinstance(exported, RuleModel) else CHOOSER_FORMATS)
     if dialect is not None and to != "sql":
         raise ClickstreamError("A dialect goes with the format 'sql' only.")
+    if title is not None and to != "html":
+        raise ClickstreamError("A title goes with the format 'html' only.")
     write = getattr(import_module(f"{__name__}.{_MODULES[to]}"), f"to_{to}")
-    text: str = write(exported) if dialect is None else write(exported, dialect)
+    text: str = write(exported, *(each for each in (dialect, title) if each is not None))
     if out is not None:
         needs_mark = to == "csv" and not text.isascii()  # Excel reads UTF-8 only after a byte-order mark.
         write_text(out, f"\ufeff{text}" if needs_mark else text)

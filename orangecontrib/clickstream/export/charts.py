@@ -1,109 +1,147 @@
-"""The report's plots, as inline SVG. All text passes through `escape`."""
+"""Charts as SVG. It has no style sheet and no script, so that browsers, notebooks, slides and Qt all draw it alike."""
 
+import math
+import textwrap
+from collections.abc import Sequence
 from html import escape
 
 import numpy as np
-import pandas as pd
 
-from ..counts import Target
+from ..base.text import SMALLEST_PERCENT, printable
+from ..present.charts import Bars, Chart, Lines
 
 # Okabe and Ito's vermilion and blue, which colour-blind readers can tell apart.
-COLOURS = {"high": "#d55e00", "low": "#0072b2"}
-WIDTH = 900
-LABEL_CHARACTERS = 52
+COLOURS = {"high": "#d55e00", "low": "#0072b2", "default": "#8a949c"}
+INK, FAINT, GRID = "#1d2329", "#56616b", "#e3e8ec"
+SHADES = ("#eef1f4", "#fdf0e3")
+WIDTH = 760
+LETTER, LINE = 7, 16
+"""The room that a letter takes on average, and the height of a line of text."""
+LABEL_LETTERS, MOST_LABEL_LINES, TITLE_LETTERS, CAPTION_LETTERS = 42, 6, 85, 115
+MOST_DATES = 6
 
 
-def round_ticks(low: float, high: float) -> np.ndarray:
-    """Pick round values that span the range, in at most seven steps of 1, 2 or 5 times a power of ten."""
-    span = (high - low) or abs(high) or 1
-    power = 10 ** np.floor(np.log10(span / 5))
-    step = power * min(m for m in (1, 2, 5, 10) if span / (m * power) <= 7)
-    return np.arange(np.floor(low / step), np.floor(high / step) + 2) * step
+def to_svg(charts: Sequence[Chart]) -> str:
+    """Draw charts one under another, each with its title and its caption."""
+    parts, top = [], 0.0
+    for chart in charts:
+        for line in textwrap.wrap(printable(chart.title), TITLE_LETTERS):
+            top += LINE + 4
+            parts.append(_text(4, top, line, style='font-size="15" font-weight="bold"'))
+        for line in textwrap.wrap(printable(chart.caption), CAPTION_LETTERS):
+            top += LINE + 2
+            parts.append(_text(4, top, line, colour=FAINT, style='font-size="12"'))
+        drawn, top = _bars(chart, top + 8) if isinstance(chart, Bars) else _lines(chart, top + 8)
+        parts += drawn
+    size = f'width="{WIDTH}" height="{top:.0f}"'
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {WIDTH} {top:.0f}" font-size="13" '
+        f'font-family="Helvetica, Arial, sans-serif"><rect {size} fill="#fff"/>{"".join(parts)}</svg>'
+    )
 
 
-def text(x: float, y: float, words: str, anchor: str = "middle", style: str = "") -> str:
-    return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}" class="{style}">{escape(words)}</text>'
-
-
-def line(x1: float, y1: float, x2: float, y2: float, style: str) -> str:
-    return f'<line x1="{x1:.1f}" y1="{y1:.1f}" x2="{x2:.1f}" y2="{y2:.1f}" class="{style}"/>'
-
-
-def svg(height: float, label: str, parts: list[str]) -> str:
-    return f'<svg viewBox="0 0 {WIDTH} {height:.0f}" role="img" aria-label="{escape(label)}">{"".join(parts)}</svg>'
-
-
-def tick_label(value: float, is_share: bool) -> str:
-    return f"{100 * value:.6g} %" if is_share else f"{value:.6g}"
-
-
-def shortened(label: str) -> str:
-    return label if len(label) <= LABEL_CHARACTERS else label[: LABEL_CHARACTERS - 1] + "…"
-
-
-def rate_bars(rules: pd.DataFrame, overall: float, target: Target) -> str:
-    """Draw a bar from the overall rate to each rule's, with its interval."""
-    rules = rules.sort_values("rate", ascending=False)
-    # A ratio's interval can reach so far that it would squeeze all the bars into a corner.
-    furthest = 3 * max(rules["rate"].max(), overall) if target.kind == "ratio" else np.inf
-    rules = rules.assign(rate_high=rules["rate_high"].clip(upper=furthest))
-    ticks = round_ticks(min(rules["rate_low"].min(), overall, 0), max(rules["rate_high"].max(), overall))
-    left, top, row = 380, 30, 24
-    bottom = top + row * len(rules)
+def _bars(chart: Bars, top: float) -> tuple[list[str], float]:
+    """Draw bars from `top` down, and give the bottom too. A long label wraps, and its row grows."""
+    bars = [bar for bar in chart.bars if math.isfinite(bar.start) and math.isfinite(bar.end)]
+    ends = [end for bar in bars for end in (bar.start, bar.end, *bar.interval) if math.isfinite(end)]
+    ends += chart.reference[:1] if chart.reference else ()
+    ticks = _round_ticks(min(ends, default=0), max(ends, default=1))
+    labels = [textwrap.wrap(printable(bar.label), LABEL_LETTERS, max_lines=MOST_LABEL_LINES) for bar in bars]
+    left = max(LETTER * max((len(line) for lines in labels for line in lines), default=0) + 24, 90)
+    right = WIDTH - LETTER * max((len(bar.text) for bar in bars), default=0) - 30
+    top += LINE if chart.reference and chart.reference[1] else 0
+    edges = np.cumsum([top, *(LINE * max(len(lines), 1) + 10 for lines in labels)])
 
     def x(value: float) -> float:
-        return left + (value - ticks[0]) / (ticks[-1] - ticks[0]) * (WIDTH - left - 70)
+        return left + (value - ticks[0]) / (ticks[-1] - ticks[0]) * (right - left)
 
     parts = []
-    for tick in ticks:
-        label = tick_label(tick, target.is_share)
-        parts += [line(x(tick), top, x(tick), bottom, "grid"), text(x(tick), bottom + 18, label)]
-    for at, rule in enumerate(rules.itertuples()):
-        y, (start, end) = top + row * (at + 0.5), sorted([x(overall), x(rule.rate)])
-        colour = COLOURS[rule.direction]
+    for tick, label in zip(ticks, _tick_labels(ticks, chart.is_share), strict=True):
         parts += [
-            f"<g><title>{escape(rule.rule)}</title>",
-            text(left - 12, y + 4, shortened(rule.rule), "end"),
-            f'<rect x="{start:.1f}" y="{y - 8}" width="{end - start:.1f}" height="16" fill="{colour}"/>',
-            line(x(rule.rate_low), y, x(rule.rate_high), y, "interval"),
-            text(max(x(rule.rate_high), x(overall)) + 6, y + 4, target.format(rule.rate), "start", "figure") + "</g>",
+            _line(x(tick), top, x(tick), edges[-1], GRID),
+            _text(x(tick), edges[-1] + LINE, label, "middle", FAINT),
         ]
-    parts += [
-        line(x(overall), top - 6, x(overall), bottom, "overall"),
-        text(x(overall), 16, f"overall {target.format(overall)}"),
-    ]
-    return svg(bottom + 28, "Each rule's rate against the overall rate", parts)
+    for bar, lines, y in zip(bars, labels, (edges[:-1] + edges[1:]) / 2, strict=True):
+        first = y + 4 - LINE * (len(lines) - 1) / 2
+        parts += [_text(left - 14, first + LINE * at, line, "end") for at, line in enumerate(lines)]
+        (start, end), fill = sorted([x(bar.start), x(bar.end)]), COLOURS[bar.side]
+        if bar.start == bar.end:
+            parts.append(f'<circle cx="{start:.1f}" cy="{y:.1f}" r="5" fill="{fill}"/>')
+        else:
+            parts.append(_rectangle(start, y - 8, max(end - start, 1), 16, fill))
+        if all(map(math.isfinite, bar.interval)):
+            parts.append(_line(x(bar.interval[0]), y, x(bar.interval[1]), y, INK))
+            start, end = min(start, x(bar.interval[0])), max(end, x(bar.interval[1]))
+        fits_left = bar.end < bar.start and start - LETTER * len(bar.text) - 9 > left
+        parts.append(_text(start - 9, y + 4, bar.text, "end") if fits_left else _text(end + 9, y + 4, bar.text))
+    if chart.reference:
+        place, label = x(chart.reference[0]), chart.reference[1]
+        parts += [_line(place, top, place, edges[-1], INK, dashed=True), _text(place, top - 5, label, "middle", FAINT)]
+    return parts, edges[-1] + 2 * LINE
 
 
-def reach_dots(rules: pd.DataFrame, overall: float, target: Target) -> str:
-    """Plot rate against coverage, with each dot numbered as in the table."""
-    ticks = round_ticks(min(rules["rate"].min(), overall, 0), max(rules["rate"].max(), overall))
-    powers = np.arange(min(np.floor(np.log10(rules["coverage"].min())), -1), 1)
-    left, top, bottom = 70, 14, 320
+def _lines(chart: Lines, top: float) -> tuple[list[str], float]:
+    """Draw lines from `top` down, and give the bottom too."""
+    values = np.concatenate(list(chart.series.values()))
+    ticks = _round_ticks(values[np.isfinite(values)].min(initial=0), values[np.isfinite(values)].max(initial=0))
+    labels = _tick_labels(ticks, chart.is_share)
+    left, right = LETTER * max(map(len, labels)) + 20, WIDTH - LETTER * max(map(len, chart.series)) - 24
+    top += LINE
+    bottom, first, last = top + 160, chart.places[0] - 0.5, chart.places[-1] + 0.5
 
-    def x(coverage: float) -> float:
-        return left + (1 - np.log10(coverage) / powers[0]) * (WIDTH - left - 40)
+    def x(place: float) -> float:
+        return left + (place - first) / (last - first) * (right - left)
 
-    def y(rate: float) -> float:
-        return bottom - (rate - ticks[0]) / (ticks[-1] - ticks[0]) * (bottom - top)
+    def y(value: float) -> float:
+        return bottom - (value - ticks[0]) / (ticks[-1] - ticks[0]) * (bottom - top)
 
     parts = []
-    for tick in ticks:
-        label = tick_label(tick, target.is_share)
-        parts += [line(left, y(tick), x(1), y(tick), "grid"), text(left - 14, y(tick) + 4, label, "end")]
-    for share in 10**powers:
-        label = tick_label(share, is_share=True)
-        parts += [line(x(share), top, x(share), bottom, "grid"), text(x(share), bottom + 24, label)]
-    parts += [line(left, y(overall), x(1), y(overall), "overall"), text(x(1) - 4, y(overall) - 6, "overall", "end")]
-    for rule in reversed(list(rules.itertuples())):
-        number, across, up = rule.Index + 1, x(rule.coverage), y(rule.rate)
-        dot = f'<circle cx="{across:.1f}" cy="{up:.1f}" r="10" fill="{COLOURS[rule.direction]}" stroke="#fff"/>'
-        parts.append(f"<g><title>{escape(rule.rule)}</title>{dot}{text(across, up + 4, str(number), style='dot')}</g>")
-    parts.append(
-        text(
-            (left + WIDTH) / 2,
-            bottom + 46,
-            "Share of the denominator" if target.kind == "ratio" else "Share of all traffic",
-        )
-    )
-    return svg(bottom + 52, "Rate against coverage", parts)
+    for (name, start, end), shade in zip(chart.spans, SHADES, strict=False):
+        parts.append(_rectangle(x(start - 0.5), top, x(end + 0.5) - x(start - 0.5), bottom - top, shade))
+        parts.append(_text(x((start + end) / 2), top - 6, name, "middle", FAINT))
+    for tick, label in zip(ticks, labels, strict=True):
+        parts += [_line(left, y(tick), right, y(tick), GRID), _text(left - 8, y(tick) + 4, label, "end", FAINT)]
+    free = -math.inf
+    for place, label in zip(chart.places, chart.labels, strict=True):
+        if free <= x(place) <= WIDTH - LETTER * len(label) / 2:
+            parts.append(_text(x(place), bottom + LINE + 2, label, "middle", FAINT))
+            free = x(place) + (right - left) / MOST_DATES
+    name_y = -math.inf
+    for (name, line), colour in zip(chart.series.items(), (COLOURS["low"], COLOURS["default"]), strict=False):
+        points = [(x(place), y(value)) for place, value in zip(chart.places, line, strict=True) if math.isfinite(value)]
+        if points:
+            path = " ".join(f"{across:.1f},{down:.1f}" for across, down in points)
+            parts.append(f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="2.5"/>')
+            parts.append(f'<circle cx="{points[-1][0]:.1f}" cy="{points[-1][1]:.1f}" r="3" fill="{colour}"/>')
+            name_y = points[-1][1] if abs(points[-1][1] - name_y) > LINE else name_y - LINE
+            parts.append(_text(right + 6, name_y + 4, name, colour=colour))
+    return parts, bottom + 2 * LINE + 2
+
+
+def _round_ticks(low: float, high: float) -> np.ndarray:
+    """Pick round values that span the range, in a few steps of 1, 2 or 5 times a power of ten."""
+    span = (high - low) or abs(high) or 1
+    power = 10 ** np.floor(np.log10(span / 4))
+    step = power * min(size for size in (1, 2, 5, 10) if span / (size * power) <= 4.5)
+    first = np.floor(low / step)
+    return np.arange(first, max(np.ceil(high / step), first + 1) + 1) * step
+
+
+def _tick_labels(ticks: np.ndarray, is_share: bool) -> list[str]:
+    if is_share and np.abs(ticks).max() < SMALLEST_PERCENT:
+        return [f"{1e6 * tick:z.6g} per million" for tick in ticks]
+    return [(f"{100 * tick:z,.6g} %" if is_share else f"{tick:z,.10g}").replace("-", "−") for tick in ticks]
+
+
+def _text(x: float, y: float, words: str, anchor: str = "start", colour: str = INK, style: str = "") -> str:
+    place = f'x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"'
+    return f'<text {place} fill="{colour}" {style}>{escape(printable(words))}</text>'
+
+
+def _line(x1: float, y1: float, x2: float, y2: float, colour: str, dashed: bool = False) -> str:
+    dashes = ' stroke-dasharray="4 3"' if dashed else ""
+    return f'<line x1="{x1:.1f}" y1="{y1:.1f}" x2="{x2:.1f}" y2="{y2:.1f}" stroke="{colour}"{dashes}/>'
+
+
+def _rectangle(x: float, y: float, width: float, height: float, colour: str) -> str:
+    return f'<rect x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height:.1f}" fill="{colour}"/>'

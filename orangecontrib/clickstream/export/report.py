@@ -1,107 +1,121 @@
-"""A self-contained HTML report, for readers who have not seen the data."""
+"""An answer as HTML: a whole page for people who have not seen the data, or a fragment for a notebook.
 
+All text passes through `_safe`. The page has no script and loads nothing. Its pictures are images that hold their own
+SVG, and its tables have their own alignment, because Qt's preview and mail programs know little of style sheets.
+"""
+
+from base64 import b64encode
+from collections.abc import Iterable, Mapping
 from html import escape
+from importlib.resources import files
 
-import numpy as np
-import pandas as pd
-
-from ..base.text import amount, plural
-from ..context.derivations import derivations
-from ..present.rules import (
-    METHOD_SENTENCES,
-    near_miss_sentence,
-    overall_sentence,
-    rule_listing,
-    sentence,
-    unit_sentence,
-)
+from ..base.text import printable, with_options
+from ..present.charts import Chart
+from ..present.rule_answer import rule_answer
+from ..present.sections import Answer, Section
+from ..present.tables import Listing
 from ..rules import RuleModel
-from .charts import rate_bars, reach_dots
-from .page import page
+from .charts import to_svg
 
-MOST_PLOTTED, MOST_LISTED = 25, 1000
-FINDINGS = 3
-"""So many rules of each direction, those with the greatest excess, are put in words."""
+POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+MOST_ROWS = 1000
 
 
-def to_html(model: RuleModel) -> str:
-    """Write the report as one page with no scripts and no links."""
-    parts = [f'<p class="aside">{escape(overall_sentence(model))}</p>']
-    for own in model.per_value():
-        if model.target.values:
-            parts.append(f"<h1>{escape(f'{own.target.name} = {own.target.positive}')}</h1>")
-        parts += [_cards(own), *_findings(own), *_near_misses(own)]
-    return page(f"Where the {model.target.noun} of {model.target.name} is unusual", [*parts, *_method(model)])
+def to_html(model: RuleModel, title: str | None = None) -> str:
+    """Write the report of a model's rules."""
+    return report_page(rule_answer(model), title)
 
 
-def _cards(model: RuleModel) -> str:
-    whole, target = model.baselines[0], model.target
-    cards = {f"overall {target.noun}": target.format(whole.rate)}
-    if target.is_share:
-        cards[target.sum_noun] = amount(whole.positives)
-    for way in ("high", "low"):
-        cards[f"{way} rules"] = amount(sum(rule.direction == way for rule in model))
-    divs = "".join(f"<div><b>{figure}</b>{name}</div>" for name, figure in cards.items())
-    return f'<div class="cards">{divs}</div>'
-
-
-def _findings(model: RuleModel) -> list[str]:
-    """Put the weightiest rules in words, then plot the first ones, then list all."""
-    if not model.rules:
-        return ["<p>No subgroup stands out.</p>"]
-    frame = model.with_rules(model.rules[:MOST_LISTED]).to_frame()
-    parts = []
-    for way in ("high", "low"):
-        largest = frame.loc[frame["direction"] == way, "excess"].abs().nlargest(FINDINGS).index
-        if items := "".join(f"<li>{escape(sentence(model, model.rules[at]))}</li>" for at in largest):
-            parts.append(f'<h2 class="{way}">Where it is {way}</h2><ul>{items}</ul>')
-    title = "All rules" if len(model) <= MOST_LISTED else f"The first {MOST_LISTED:,} rules"
-    return [*parts, *_plots(model, frame), f"<h2>{title}</h2>", _table(model, frame)]
-
-
-def _plots(model: RuleModel, frame: pd.DataFrame) -> list[str]:
-    """Plot the first rules. One whose ratio is infinite has no place on an axis."""
-    plotted, overall = frame[np.isfinite(frame["rate"])].head(MOST_PLOTTED), model.baselines[0].rate
-    if plotted.empty:
-        return []
-    first = f"The first {MOST_PLOTTED} of {len(model):,} rules. " if len(model) > MOST_PLOTTED else ""
-    return [
-        f'<h2>How far each rule is from the whole</h2><p class="aside">{first}Thin lines are 95 % intervals.</p>',
-        rate_bars(plotted, overall, model.target),
-        '<h2>How much traffic each rule reaches</h2><p class="aside">Rules on the right matter most; '
-        "the numbers are those of the table.</p>",
-        reach_dots(plotted, overall, model.target),
+def report_page(answer: Answer, title: str | None = None) -> str:
+    """Write the report of any answer. A `title` of the user's own goes above the answer's."""
+    style = (files(__package__) / "templates" / "report.css").read_text(encoding="utf-8")
+    parts = [
+        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">',
+        f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f"<title>{_safe(title or answer.title)}</title><style>\n{style}</style></head><body>",
+        f"<h1>{_safe(title or answer.title)}</h1>",
+        f'<p class="subtitle">{_safe(answer.title)}</p>' if title else "",
+        *_lead(answer),
+        _terms(answer.origin.facts),
     ]
+    for section in answer.shortened(MOST_ROWS).sections:
+        parts += _section(section, "h2")
+    settings = answer.origin.setting_listing()
+    notes = [with_options(note, "the setting “{}”".format) for note in answer.notes]
+    unchanged = [] if answer.origin.settings else ["None: apart from what was measured, every setting has its default."]
+    parts += _section(Section("Settings that were changed", unchanged, settings), "h2")
+    parts += _section(Section("Notes on the data", notes), "h2")
+    if answer.reading:
+        parts += ["<h2>How to read this</h2>", *(f"<p>{_sentence(paragraph)}</p>" for paragraph in answer.reading)]
+    if answer.glossary:
+        parts += ["<h2>Where the attributes come from</h2>", _terms(answer.glossary)]
+    return "\n".join([*filter(None, parts), "</body></html>\n"])
 
 
-def _near_misses(model: RuleModel) -> list[str]:
-    items = "".join(f"<li>{escape(near_miss_sentence(model, miss))}</li>" for miss in model.near_misses)
-    return [f"<h2>Near misses</h2><ul>{items}</ul>"] if items else []
+def notebook_html(answer: Answer, most_rows: int) -> str:
+    """Write an answer's words, tables and notes for a notebook."""
+    parts = [f"<h3>{_safe(answer.title)}</h3>", *_lead(answer)]
+    for section in answer.shortened(most_rows).told:
+        parts += _section(section._replace(charts=()), "h4")
+    return _for_notebook(parts) + notes_html(answer.notes)
 
 
-def _table(model: RuleModel, frame: pd.DataFrame) -> str:
-    header, *rows = rule_listing(model, frame).without("value", "rate_low", "coverage").texts()
-    lines = [_row("th", "#", *header), *(_row("td", str(number), *row) for number, row in enumerate(rows, 1))]
-    return f'<div class="scroll"><table>{"".join(lines)}</table></div>'
+def notes_html(notes: Iterable[str]) -> str:
+    """Write notes for a notebook."""
+    return _for_notebook(_section(Section("Notes", list(notes)), "h4"))
 
 
-def _row(tag: str, *cells: str) -> str:
-    return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>\n"
+def _for_notebook(parts: list[str]) -> str:
+    """Join parts under the classes that keep a notebook from reading `$` as mathematics."""
+    return '<div class="tex2jax_ignore mathjax_ignore">\n' + "\n".join(parts) + "\n</div>" if parts else ""
 
 
-def _method(model: RuleModel) -> list[str]:
-    settings, noun = model.settings, model.target.noun
-    expected = f"Expected is the {noun} that the other rules give a rule's rows. " if model.is_joint else ""
-    search = "An exhaustive search" if model.exhaustive else "A beam search, which is not exhaustive,"
-    described = derivations(model.preparation, model.used_attributes).items()
-    return [
-        "<h2>How to read this</h2>",
-        f"<p>{search} tried combinations of up to {plural(settings.depth or 1, 'condition')}. "
-        f"{METHOD_SENTENCES[settings.method]} {escape(unit_sentence(model))} {expected}"
-        f"Lift is a rule's {noun} over the overall {noun}, and excess is what it has beyond what the overall {noun} "
-        "would give. Rules may overlap, so their figures do not add up. "
-        "A rule shows where the rate differs, not why; an A/B test tells whether acting on it pays.</p>",
-        *(f'<p class="aside">{escape(note)}</p>' for note in model.notes),
-        "<h2>Attributes</h2>" if described else "",
-        f"<dl>{''.join(f'<dt>{escape(name)}</dt><dd>{escape(text)}</dd>' for name, text in described)}</dl>",
-    ]
+def _lead(answer: Answer) -> list[str]:
+    warnings = [f'<p class="warning"><b>Warning:</b> {_sentence(warning)}</p>' for warning in answer.warnings]
+    return [*warnings, *(f'<p class="lead">{_sentence(sentence)}</p>' for sentence in answer.lead)]
+
+
+def _section(section: Section, heading: str) -> list[str]:
+    parts = [f"<li>{_sentence(sentence)}</li>" for sentence in section.sentences]
+    parts = ["<ul>", *parts, "</ul>"] if parts else []
+    parts += map(_image, section.charts)
+    if section.listing is not None and section.has_rows:
+        parts.append(_table(section.listing))
+    return [f"<{heading}>{_safe(section.title)}</{heading}>", *parts] if parts else []
+
+
+def _image(chart: Chart) -> str:
+    source = b64encode(to_svg([chart]).encode()).decode()
+    return f'<p class="picture"><img alt="{_safe(chart.title)}" src="data:image/svg+xml;base64,{source}"></p>'
+
+
+def _table(listing: Listing) -> str:
+    sides = ["right" if listing.is_numeric(column) else "left" for column in listing.shown]
+
+    def row(tag: str, cells: Iterable[str]) -> str:
+        pairs = zip(cells, sides, strict=True)
+        texts = (
+            f'<{tag} class="{side}" style="text-align:{side}" align="{side}">{_safe(cell)}</{tag}>'
+            for cell, side in pairs
+        )
+        return f"<tr>{''.join(texts)}</tr>\n"
+
+    header, *rows = listing.texts()
+    body = "".join(row("td", cells) for cells in rows)
+    table = f'<table cellpadding="4" cellspacing="0"><thead>{row("th", header)}</thead>{body}</table>'
+    return f'<div class="scroll">{table}</div>'
+
+
+def _terms(terms: Mapping[str, str]) -> str:
+    rows = (f'<tr><th align="left">{_safe(term)}</th><td>{_sentence(text)}</td></tr>' for term, text in terms.items())
+    return f'<table class="terms" cellpadding="3">{"".join(rows)}</table>' if terms else ""
+
+
+def _sentence(text: str) -> str:
+    """Escape a sentence, and keep each per cent sign on the line of its number."""
+    return _safe(text).replace(" %", "&nbsp;%")
+
+
+def _safe(text: str) -> str:
+    return escape(printable(text))

@@ -24,7 +24,10 @@ class InspectionSettings(OptionGroup):
 
     alpha: float = alpha_option()
     depth: int | None = option(
-        None, "The most conditions in a searched context. By default up to 3.", least=0, most=GREATEST_DEPTH
+        None,
+        "A context that is searched has at most this many conditions. The default is up to 3.",
+        least=0,
+        most=GREATEST_DEPTH,
     )
     bins: int | None = bins_option()
     clustered: bool = clustered_option()
@@ -34,10 +37,10 @@ class InspectionSettings(OptionGroup):
 class EvaluationSettings(OptionGroup):
     """Evaluation."""
 
-    scheme: str = option("folds", "What is held out.", choices=SCHEMES)
-    folds: int = option(10, "How many folds the data are dealt into.", least=2)
-    repeats: int = option(3, "How many times they are dealt.", least=1)
-    train_share: float = option(0.7, "For the scheme future: the share of the days to learn from.", "SHARE")
+    scheme: str = option("folds", "This says which part of the data is held out to test the rules on.", choices=SCHEMES)
+    folds: int = option(10, "The data are dealt into this many parts, and each is held out in turn.", least=2)
+    repeats: int = option(3, "The data are dealt this many times over.", least=1)
+    train_share: float = option(0.7, "With the scheme future, rules are learned from this share of the days.", "SHARE")
     seed: int = seed_option()
 
     def check(self) -> None:
@@ -50,14 +53,18 @@ class CompareSettings(OptionGroup):
     """The comparison of periods."""
 
     before: str | None = option(
-        None, "The earlier period, or an earlier input. By default the same weekdays before the later one.", "FROM..TO"
+        None,
+        "This is the earlier period, or an earlier input. The default is the same weekdays before the later period.",
+        "FROM..TO",
     )
     after: str | None = option(
-        None, "The later period (or one day, or a month), or a later input. By default the last full week.", "FROM..TO"
+        None,
+        "This is the later period (a range, a day or a month), or a later input. The default is the last full week.",
+        "FROM..TO",
     )
     alpha: float = alpha_option()
     depth: int | None = option(
-        None, "The most conditions in a cause. By default up to 3.", least=1, most=GREATEST_DEPTH
+        None, "A cause has at most this many conditions. The default is up to 3.", least=1, most=GREATEST_DEPTH
     )
 
 
@@ -65,5 +72,5 @@ class CompareSettings(OptionGroup):
 class MonitorSettings(OptionGroup):
     """The monitor."""
 
-    period: str = option("day", "The length of the periods that are compared.", choices=PERIODS)
+    period: str = option("day", "The newer data are checked in periods of this length.", choices=PERIODS)
     alpha: float = alpha_option()

@@ -7,6 +7,7 @@ from typing import Any, Self
 from ..base.errors import ClickstreamError, require_choice
 from .declaration import OptionGroup, option
 from .specs import Extraction, Lookup
+from .topics import CONTEXT
 
 BUILT_IN = {
     "client": ("device", "os", "browser"),
@@ -23,43 +24,78 @@ DAYPARTS = ("night=0", "morning=7", "work_hours=9", "lunch=12", "work_hours=13",
 class ContextSettings(OptionGroup):
     """Context."""
 
+    TOPIC = CONTEXT
+
     context: tuple[str, ...] | None = option(
-        None, "Attributes to add, such as device,section,daypart. By default the usual ones, to a log only.", "NAMES"
+        None,
+        "Add these attributes, such as device,section,daypart. By default a log gets the usual ones, and a table none.",
+        "NAMES",
     )
-    agent_column: str | None = option(None, "The user agent, if its name does not tell.", "COL")
-    url_column: str | None = option(None, "The page's URL, if its name does not tell.", "COL")
-    referrer_column: str | None = option(None, "The referrer, if its name does not tell.", "COL")
+    agent_column: str | None = option(None, "This column holds the user agent. Name it if it is not found.", "COL")
+    url_column: str | None = option(None, "This column holds the page's URL. Name it if it is not found.", "COL")
+    referrer_column: str | None = option(None, "This column holds the referrer. Name it if it is not found.", "COL")
     own_hosts: tuple[str, ...] | None = option(
-        None, "The site's host names, whose referrers are internal. By default they are worked out.", "HOSTS"
+        None, "Referrers from these hosts count as internal. By default they are worked out.", "HOSTS"
     )
     extract: tuple[str, ...] = option(
-        (), "Add what the pattern captures in the URL, or in COL.", "NAME[@COL]=REGEX", repeated=True
+        (),
+        "Add an attribute that holds what the pattern captures in the URL, or in the column COL.",
+        "NAME[@COL]=REGEX",
+        repeated=True,
     )
-    dayparts: tuple[str, ...] = option(DAYPARTS, "When each part of the day starts.", "NAME=HH:MM,...")
-    holidays: str | None = option(None, "Public holidays for day_type: NL, US-CA.", "COUNTRY")
+    dayparts: tuple[str, ...] = option(
+        DAYPARTS, "Each part of the day starts at the time that is given for it.", "NAME=HH:MM,..."
+    )
+    holidays: str | None = option(
+        None, "Mark the public holidays of this country or region, such as NL or US-CA, in day_type.", "COUNTRY"
+    )
     southern: bool = option(False, "Use the seasons of the southern hemisphere.")
-    weather: tuple[str, ...] = option((), "Weather readings, for temperature and conditions.", "FILE", repeated=True)
-    weather_columns: tuple[str, ...] = option((), "Such as time=Observed,temperature=Out.", "ROLE=COL,...")
-    weather_unit: str | None = option(None, "The unit of temperature, if the file does not tell.", "C|F|K")
-    weather_zone: str | None = option(None, "The readings' time zone, if it is not the site's.", "ZONE")
-    weather_place: str | None = option(None, "The events' place, for the weather of several places.", "COL")
+    weather: tuple[str, ...] = option(
+        (), "Add the temperature and the conditions from this file of weather readings.", "FILE", repeated=True
+    )
+    weather_columns: tuple[str, ...] = option(
+        (),
+        "Name the weather file's columns if they are not found, as in time=Observed,temperature=Out.",
+        "ROLE=COL,...",
+    )
+    weather_unit: str | None = option(None, "Temperatures are in this unit. Give it if the file does not say.", "C|F|K")
+    weather_zone: str | None = option(
+        None, "The weather readings are in this time zone. The default is the site's.", "ZONE"
+    )
+    weather_place: str | None = option(
+        None, "This column says where each event took place, for a weather file that covers several places.", "COL"
+    )
     weather_stale: str | None = option(
-        None, "How long a reading holds. By default 3h, or its day if it has only a date.", "DURATION"
+        None,
+        "A weather reading holds for this long. The default is 3h, or its whole day if it has only a date.",
+        "DURATION",
     )
     temperature_bands: tuple[str, ...] = option(
-        ("ten-degree",), "Bounds in °C, as 0,10,20 or cold,5,mild,20,warm; or a preset: thesis-winter.", "BANDS"
+        ("ten-degree",),
+        "Temperatures are grouped at these bounds in °C, as in 0,10,20 or cold,5,mild,20,warm, or by the preset "
+        "thesis-winter.",
+        "BANDS",
     )
     condition_classes: tuple[str, ...] = option(
-        ("standard",), "A class of weather, or thesis-summer or thesis-winter.", "NAME=REGEX", repeated=True
+        ("standard",),
+        "Weather whose description matches the pattern gets this name. The presets are thesis-summer and "
+        "thesis-winter.",
+        "NAME=REGEX",
+        repeated=True,
     )
     join: tuple[str, ...] = option(
-        (), "Look up columns by keys (A,OURS=THEIRS) or by dates (FROM..TO).", "FILE:KEY", repeated=True
+        (),
+        "Add the columns of another table, matching its rows by keys (A,OURS=THEIRS) or by dates (FROM..TO).",
+        "FILE:KEY",
+        repeated=True,
     )
     tables: Mapping[str, Mapping[str, list[Any]]] = option(
-        {}, "Tables given column by column, which weather and join can name in place of files.", flags=()
+        {}, "These tables are given column by column, and weather and join can name them in place of files.", flags=()
     )
-    rare: float = option(0.0, "Group added values that are rarer than this as 'other'.", "SHARE")
-    rare_kept: Mapping[str, list[str]] = option({}, "The values that were not rare when rules were learned.", flags=())
+    rare: float = option(0.0, "Added values that are rarer than this share are grouped as 'other'.", "SHARE")
+    rare_kept: Mapping[str, list[str]] = option(
+        {}, "A rule file notes here which values were not rare when its rules were learned.", flags=()
+    )
 
     def check(self) -> None:
         for name in self.context or ():

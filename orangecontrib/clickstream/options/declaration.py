@@ -4,7 +4,7 @@ A group of options is a frozen dataclass whose fields are made by `option`:
 
     @dataclass(frozen=True)
     class MonitorSettings(OptionGroup):
-        period: str = option("day", "The length of the periods that are compared.", choices=("day", "week"))
+        period: str = option("day", "The periods have this length.", choices=("day", "week"))
 """
 
 import math
@@ -16,7 +16,7 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from numbers import Real
 from types import NoneType, UnionType
-from typing import Any, Self, get_args, get_origin
+from typing import Any, ClassVar, Self, get_args, get_origin
 
 from ..base.errors import ClickstreamError, require_choice
 from ..base.text import exact
@@ -41,6 +41,8 @@ class Option:
     """Whether a list's items may hold commas, so that its flag is given once for each item."""
     flags: tuple[str, ...] | None = None
     """The command's flags, where they are not just the name with hyphens. Empty if it has none."""
+    topic: str = ""
+    """The heading in `--help`, one of `topics`. By default it is the group's; a command's own options have none."""
     name: str = ""
     kind: type = str
     """One of `str`, `int`, `float`, `bool`, `tuple` (of texts) and `Mapping`. It and `name` are the field's."""
@@ -111,6 +113,8 @@ def option(default: Any, help: str, metavar: str | None = None, **details: Any) 
 class OptionGroup:
     """Options that belong together. Values are parsed and checked on construction; `None` stands for the default."""
 
+    TOPIC: ClassVar[str] = ""
+
     def __post_init__(self) -> None:
         for declared in self.declared():
             value = getattr(self, declared.name)
@@ -125,7 +129,11 @@ class OptionGroup:
     @cache
     def declared(cls) -> tuple[Option, ...]:
         """List the group's options."""
-        return tuple(replace(own.metadata["option"], name=own.name, kind=_kind_of(own.type)) for own in fields(cls))
+        options = ((own, own.metadata["option"]) for own in fields(cls))
+        return tuple(
+            replace(each, name=own.name, kind=_kind_of(own.type), topic=each.topic or cls.TOPIC)
+            for own, each in options
+        )
 
     @classmethod
     def names(cls) -> list[str]:

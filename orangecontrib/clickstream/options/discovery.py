@@ -6,6 +6,7 @@ from typing import Any
 
 from ..base.errors import ClickstreamError, require_choice
 from .declaration import OptionGroup, option
+from .topics import DISCOVERY
 
 METHODS = ("significant", "thesis", "top", "scorecard")
 DIRECTIONS = ("both", "high", "low")
@@ -36,7 +37,7 @@ GREATEST_DEPTH = 32
 
 def alpha_option() -> Any:
     """Declare the level of the tests, which discovery, the inspector and the monitor share."""
-    return option(0.05, "The chance of any false finding in one run.", "P", least=1e-300, most=1)
+    return option(0.05, "The chance that a run reports any false finding is at most this.", "P", least=1e-300, most=1)
 
 
 def clustered_option() -> Any:
@@ -46,50 +47,85 @@ def clustered_option() -> Any:
 
 def bins_option() -> Any:
     """Declare the number of bins, which discovery and the inspector share."""
-    return option(None, "How many bins of like size a numeric attribute is cut into.", least=2, most=256)
+    return option(None, "A numeric attribute is cut into this many bins of like size.", least=2, most=256)
 
 
 def seed_option() -> Any:
     """Declare the seed, which discovery and evaluation share."""
-    return option(0, "The seed of permutations and folds.", least=0)
+    return option(0, "The same seed gives the same shuffles and folds.", least=0)
 
 
 @dataclass(frozen=True)
 class Settings(OptionGroup):
     """Discovery."""
 
-    method: str = option("significant", "How rules are selected.", choices=METHODS)
+    TOPIC = DISCOVERY
+
+    method: str = option(
+        "significant",
+        "This says how rules are chosen: significant keeps those that are beyond chance, scorecard predicts best, top "
+        "lists the best untested, and thesis follows Kliger (2012).",
+        choices=METHODS,
+    )
     depth: int | None = option(
         None,
-        "The most conditions in a rule, besides required ones. By default up to 3, or 7.",
+        "A rule has at most this many conditions, besides required ones. The default is up to 3, or 7 for thesis and "
+        "top.",
         least=1,
         most=GREATEST_DEPTH,
     )
-    min_coverage: float | None = option(None, "The fewest trials in a rule; below 1, a share of all trials.", least=0)
-    min_bias: float | None = option(None, "The least difference from the expected rate.", "RATE", least=0)
-    min_effect: float | None = option(
-        None, "The least difference from the expected rate, as a share of it. By default 0.075.", "SHARE", least=0
+    min_coverage: float | None = option(
+        None, "A rule must cover at least this many visits, views or rows. A number below 1 is a share of all.", least=0
     )
-    top: int | None = option(None, "The most rules.", least=1)
-    measure: str = option("wracc", "What ranks rules: wracc, bias, binomial, length, lift, ...", "NAME")
-    precision_cost: float = option(1.0, "What a miss costs in the measure precision.", least=0)
-    direction: str = option("both", "Which rules are wanted.", choices=DIRECTIONS)
-    chi2_filter: bool = option(True, "For thesis: drop rules that do not differ from their parents.")
-    covering: bool = option(True, "For thesis: drop rules whose rows better rules cover.")
-    bias_check: bool = option(True, "While covering, require the least bias on the uncovered rows.")
+    min_bias: float | None = option(
+        None,
+        "A rule's rate must differ from the expected rate by at least this much: 0.01 is one percentage point.",
+        "RATE",
+        least=0,
+    )
+    min_effect: float | None = option(
+        None,
+        "A rule's rate must differ from the expected rate by at least this share of it. The default is 0.075.",
+        "SHARE",
+        least=0,
+    )
+    top: int | None = option(None, "At most this many rules are kept.", least=1)
+    measure: str = option(
+        "wracc", "Rules are ranked by this measure, such as wracc, bias, binomial, length or lift.", "NAME"
+    )
+    precision_cost: float = option(1.0, "In the measure precision, a miss costs this many hits.", least=0)
+    direction: str = option("both", "Look for subgroups whose rate is high, low, or either.", choices=DIRECTIONS)
+    chi2_filter: bool = option(True, "With the method thesis, drop a rule that does not differ from a shorter one.")
+    covering: bool = option(True, "With the method thesis, drop a rule whose rows better rules cover.")
+    bias_check: bool = option(
+        True,
+        "With the method thesis, a rule must still show the smallest difference in the rows that better rules leave.",
+    )
     prediction: str | None = option(
-        None, "For thesis and top: which of the rules that a row meets decides.", choices=PREDICTIONS
+        None,
+        "With the methods thesis and top, this says which rule decides where a row meets several.",
+        choices=PREDICTIONS,
     )
     alpha: float = alpha_option()
-    conditions: tuple[str, ...] | None = option(None, f"Any of {','.join(KINDS)}.", "KINDS")
+    conditions: tuple[str, ...] | None = option(
+        None, "Rules may use these kinds of condition: equal, interval, set, not and missing.", "KINDS"
+    )
     bins: int | None = bins_option()
-    require: tuple[str, ...] = option((), "Attributes that every rule must use, such as the banner.", "COLS")
-    search: str = option("exhaustive", "How candidates are found.", choices=("exhaustive", "beam"))
-    beam_width: int = option(50, "How many rules the beam search refines.", least=1)
-    permutations: int = option(0, "Calibrate the correction by permuting the target, say, 199 times.", least=0)
+    require: tuple[str, ...] = option((), "Every rule must use these attributes, such as the banner.", "COLS")
+    search: str = option(
+        "exhaustive",
+        "An exhaustive search tries every subgroup. A beam search is quicker on wide data, but may miss some.",
+        choices=("exhaustive", "beam"),
+    )
+    beam_width: int = option(50, "The beam search refines this many rules at each step.", least=1)
+    permutations: int = option(
+        0, "Shuffle the outcome this many times, such as 199, to measure what chance alone would find.", least=0
+    )
     clustered: bool = clustered_option()
     seed: int = seed_option()
-    threads: int | None = option(None, "How many threads search. By default one for each core.", least=1)
+    threads: int | None = option(
+        None, "The search runs on this many threads. The default is one for each core.", least=1
+    )
 
     def check(self) -> None:
         measure = self.measure.lower().replace("-", "_").replace(" ", "_")

@@ -14,23 +14,31 @@ from .discovery import GREATEST_DEPTH, alpha_option, seed_option
 class ExperimentSettings(OptionGroup):
     """Experiments."""
 
-    treatment: str | None = option(None, "The column that says which arm, or variant, was shown.", "COL")
+    treatment: str | None = option(None, "This column says which arm, or variant, was shown.", "COL")
     control: str | None = option(
-        None, "The arm that the others are compared with. By default one that is named so, or the first.", "ARM"
+        None,
+        "The other arms are compared with this one. The default is one that is named as a control, or else the first.",
+        "ARM",
     )
-    split: Mapping[str, Any] = option({}, "The intended split, such as A=90,B=10. By default it is even.", "ARM=N,...")
+    split: Mapping[str, Any] = option(
+        {}, "The arms were meant to get these shares, such as A=90,B=10. The default is an even split.", "ARM=N,..."
+    )
     value: float | None = option(
-        None, "What one positive is worth; below 0 if fewer are better. By default 1. A ratio's policy needs it."
+        None,
+        "One click or sale is worth this much; give a negative number if fewer are better. The default is 1, but a "
+        "ratio's policy needs it given.",
     )
-    cost: Mapping[str, Any] = option({}, "What it costs to show an arm once, such as B=0.15.", "ARM=N,...")
-    propensity: str | None = option(None, "Each row's chance of getting the arm that it got.", "COL")
-    adjust: tuple[str, ...] = option((), "If the arms were not dealt at random: what decided the arm.", "COLS")
+    cost: Mapping[str, Any] = option({}, "Showing an arm once costs this much, as in B=0.15.", "ARM=N,...")
+    propensity: str | None = option(None, "This column holds each row's chance of getting the arm that it got.", "COL")
+    adjust: tuple[str, ...] = option(
+        (), "If the arms were not dealt at random, name the columns that decided who got which.", "COLS"
+    )
     lift: float = option(
-        0.05, "The smallest difference worth finding, as a share of the control's rate.", "SHARE", least=1e-6
+        0.05, "A difference is worth finding if it is at least this share of the control's rate.", "SHARE", least=1e-6
     )
     alpha: float = alpha_option()
     depth: int | None = option(
-        None, "The most conditions in a subgroup. By default up to 3.", least=1, most=GREATEST_DEPTH
+        None, "A subgroup has at most this many conditions. The default is up to 3.", least=1, most=GREATEST_DEPTH
     )
     seed: int = seed_option()
 

@@ -13,10 +13,12 @@ MOST_STEPS = 20
 class FunnelSettings(OptionGroup):
     """Funnels."""
 
-    steps: tuple[str, ...] = option((), "The steps in order: events' names, or patterns for paths.", "STEPS")
+    steps: tuple[str, ...] = option(
+        (), "These are the steps in order, each an event's name or a pattern for a path.", "STEPS"
+    )
     side_by_side: tuple[str, ...] = option(
         (),
-        "Two periods (2024-03-01..2024-03-31) or segments (device=mobile); one alone is set against the rest.",
+        "Compare two periods (2024-03-01..2024-03-31) or segments (device=mobile). One alone is set against the rest.",
         "PERIOD|CONDITION",
         repeated=True,
     )

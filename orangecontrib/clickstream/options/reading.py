@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ..base.errors import ClickstreamError
 from .declaration import OptionGroup, option
 from .times import parse_duration, zone_named
+from .topics import ATTRIBUTES, CLEANING, CLICKS, OUTCOME, READING, VISITS
 
 NO_WINDOW = "none"
 NO_COLUMN = "none"
@@ -15,62 +16,165 @@ NO_COLUMN = "none"
 class ReadSettings(OptionGroup):
     """Reading and cleaning."""
 
+    TOPIC = READING
+
     format: str | None = option(
-        None, "A format's name, or the server's LogFormat or log_format. By default it is recognised.", "FORMAT"
+        None,
+        "Give a format's name, or paste the server's LogFormat or log_format. By default the format is recognised.",
+        "FORMAT",
     )
-    encoding: str | None = option(None, "Such as cp1250, if it is not UTF-8, UTF-16 or Windows-1252.", "NAME")
-    sheet: str | None = option(None, "A workbook's sheet, or which of a file's several tables.", "NAME|N")
-    columns: tuple[str, ...] = option((), "The names of a table's columns, if it has no header.", "NAMES")
-    decimal: str | None = option(None, "The decimal mark, if the numbers do not show it.", choices=(".", ","))
+    encoding: str | None = option(
+        None, "The text has this encoding, such as cp1250. UTF-8, UTF-16 and Windows-1252 need not be named.", "NAME"
+    )
+    sheet: str | None = option(None, "Read this sheet of a workbook, or this one of a file's several tables.", "NAME|N")
+    columns: tuple[str, ...] = option(
+        (), "These are the names of the columns, for a table that has no header.", "NAMES"
+    )
+    decimal: str | None = option(
+        None, "Numbers have this decimal mark. Give it if they do not show it themselves.", choices=(".", ",")
+    )
     table: str | None = option(
         None,
-        "What to read from a database, or which of a file's several tables.",
+        "Read this table or query from a database, or this one of a file's several tables.",
         "NAME|SELECT",
         flags=("--table", "--query"),
     )
-    engine: str | None = option(None, "Work where the data are: spark://local[2], postgresql://...", "URL")
-    time: tuple[str, ...] = option((), "The time, or the date and the time of day. By default it is found.", "COLS")
-    time_format: str | None = option(None, "How the time is written, if it is not recognised: %y%m%d%H.", "FORMAT")
-    time_zone: str | None = option(None, "The site's zone. By default, the offset that the times have, or UTC.", "ZONE")
+    engine: str | None = option(
+        None, "Count the rows where they are stored, as with spark://local[2] or postgresql://host/database.", "URL"
+    )
+    time: tuple[str, ...] = option(
+        (), "This column holds the time, or these two the date and the time of day. By default it is found.", "COLS"
+    )
+    time_format: str | None = option(
+        None, "Times are written in this format, such as %y%m%d%H. Give it if they are not recognised.", "FORMAT"
+    )
+    time_zone: str | None = option(
+        None,
+        "Hours and days are those of this time zone. The default is the offset that the times have, or UTC.",
+        "ZONE",
+    )
     day_first: bool | None = option(
-        None, "How to read a date such as 03/04/2024.", flags=("--day-first/--month-first",)
+        None,
+        "Say whether the day or the month comes first in a date such as 03/04/2024.",
+        flags=("--day-first/--month-first",),
     )
-    learned_zone: str | None = option(None, "The zone that the times showed when rules were learned.", flags=())
+    learned_zone: str | None = option(
+        None, "A rule file notes here which zone the times showed when its rules were learned.", flags=()
+    )
     learned_decimal: str | None = option(
-        None, "The decimal mark that the numbers showed when rules were learned.", choices=(".", ","), flags=()
+        None,
+        "A rule file notes here which decimal mark the numbers had when its rules were learned.",
+        choices=(".", ","),
+        flags=(),
     )
-    visitor: tuple[str, ...] = option((), "Who the visitor is. In a log, by default client,user_agent.", "COLS")
-    keep_bots: bool = option(False, "Keep crawlers, monitors and scripts.")
+    visitor: tuple[str, ...] = option(
+        (),
+        "These columns tell one visitor from another. In a log the default is client,user_agent.",
+        "COLS",
+        topic=VISITS,
+    )
+    keep_bots: bool = option(False, "Keep the requests of crawlers, monitors and scripts.", topic=CLEANING)
     keep_agents: tuple[str, ...] = option(
-        (), "An agent that holds this text is no bot.", "TEXT", flags=("--keep-agent",), repeated=True
+        (),
+        "A user agent that holds this text is not taken for a bot.",
+        "TEXT",
+        flags=("--keep-agent",),
+        repeated=True,
+        topic=CLEANING,
     )
-    bot_addresses: tuple[str, ...] = option((), "Addresses, networks and files of them, to drop as bots.", "LIST")
-    keep_assets: bool = option(False, "Keep an access log's images, scripts, styles and fonts.")
-    since: str | None = option(None, "Keep only the events from this day or time on.", "TIME")
-    until: str | None = option(None, "Keep only the events to the end of this day, or before this time.", "TIME")
-    where: str | None = option(None, 'Keep only these rows: "status < 400".', "CONDITION")
-    drop: str | None = option(None, 'Drop these rows: "banner_id = 0".', "CONDITION")
-    unique: tuple[str, ...] = option((), "Of rows that agree in these columns, keep the earliest.", "COLS")
-    clicks: tuple[str, ...] = option((), "A click log, or a table in the same database.", "FILE", repeated=True)
-    click_time: tuple[str, ...] = option((), "The click log's time. By default it is found.", "COL")
-    key: tuple[str, ...] = option((), "What a click shares with its impression: cb, or cb=click_cb,ip.", "COLS")
-    window: str | None = option(None, "How late a click may come, or none. By default 2h.", "DURATION")
-    fold: tuple[str, ...] = option((), "Fold the impressions that agree in these columns into one page view.", "COLS")
+    bot_addresses: tuple[str, ...] = option(
+        (),
+        "Drop requests from these addresses or networks, or from those listed in these files.",
+        "LIST",
+        topic=CLEANING,
+    )
+    keep_assets: bool = option(
+        False, "Keep an access log's requests for images, scripts, styles and fonts.", topic=CLEANING
+    )
+    since: str | None = option(None, "Keep only the events from this day or time on.", "TIME", topic=CLEANING)
+    until: str | None = option(
+        None, "Keep only the events to the end of this day, or before this time.", "TIME", topic=CLEANING
+    )
+    where: str | None = option(
+        None, 'Keep only the rows that meet this condition, such as "status < 400".', "CONDITION", topic=CLEANING
+    )
+    drop: str | None = option(
+        None, 'Drop the rows that meet this condition, such as "banner_id = 0".', "CONDITION", topic=CLEANING
+    )
+    unique: tuple[str, ...] = option(
+        (), "Of the rows that agree in these columns, keep only the earliest.", "COLS", topic=CLEANING
+    )
+    clicks: tuple[str, ...] = option(
+        (),
+        "Read the clicks from this log, or from this table of the same database.",
+        "FILE",
+        repeated=True,
+        topic=CLICKS,
+    )
+    click_time: tuple[str, ...] = option(
+        (), "This column holds the time in the click log. By default it is found.", "COL", topic=CLICKS
+    )
+    key: tuple[str, ...] = option(
+        (),
+        "A click and its impression agree in these columns, as in cb, or cb=click_cb,ip where the names differ.",
+        "COLS",
+        topic=CLICKS,
+    )
+    window: str | None = option(
+        None,
+        "A click counts if it comes within this time, or at any time if this is none. The default is 2h.",
+        "DURATION",
+        topic=CLICKS,
+    )
+    fold: tuple[str, ...] = option(
+        (), "Impressions that agree in these columns count as one page view.", "COLS", topic=CLICKS
+    )
     goal: str | None = option(
-        None, "A visit is positive if it reaches this event, or a path that this pattern matches.", "EVENT|REGEX"
+        None,
+        "Explain which visits reach this event, or a path that this pattern matches, such as ^/checkout.",
+        "EVENT|REGEX",
+        topic=OUTCOME,
     )
-    per: str = option("visit", "A goal's trial: the visit, or each page view before it.", choices=("visit", "view"))
+    per: str = option(
+        "visit",
+        "With a goal, count visits, or count each page view before the goal.",
+        choices=("visit", "view"),
+        topic=OUTCOME,
+    )
     goal_after: tuple[str, ...] = option(
-        (), "A funnel's steps before the goal. The trials are the visits that passed them, in this order.", "STEPS"
+        (),
+        "Count only the visits that passed these steps, in this order, on the way to the goal.",
+        "STEPS",
+        topic=OUTCOME,
     )
-    goal_value: str | None = option(None, "What the goal's event is worth. Rules are then on the mean a visit.", "COL")
+    goal_value: str | None = option(
+        None,
+        "This column says what the goal's event is worth. The rules are then about the mean worth of a visit.",
+        "COL",
+        topic=OUTCOME,
+    )
     saw: tuple[str, ...] = option(
-        (), "Add whether the visit saw each of these paths or events before the goal.", "STEPS"
+        (),
+        "Add attributes that say whether the visit saw each of these paths or events before the goal.",
+        "STEPS",
+        topic=ATTRIBUTES,
     )
-    allow_unmatched: bool = option(False, "Take a goal or step that matches nothing as a rate of zero, not an error.")
-    event: str | None = option(None, "The event's name, or none. By default it is found.", "COL")
-    visit: str | None = option(None, "The visit's id, or none to cut visits at pauses. By default it is found.", "COL")
-    visit_gap: str = option("30m", "The pause that ends a visit.", "DURATION")
+    allow_unmatched: bool = option(
+        False, "A goal or step that matches nothing gives a rate of zero, and not an error.", topic=VISITS
+    )
+    event: str | None = option(
+        None,
+        "This column holds the event's name; say none if there is none. By default it is found.",
+        "COL",
+        topic=VISITS,
+    )
+    visit: str | None = option(
+        None,
+        "This column holds the visit's id; say none to cut visits at pauses. By default it is found.",
+        "COL",
+        topic=VISITS,
+    )
+    visit_gap: str = option("30m", "A pause of this length ends a visit.", "DURATION", topic=VISITS)
 
     def check(self) -> None:
         zone_named(self.time_zone or "UTC")
@@ -91,7 +195,7 @@ class ReadSettings(OptionGroup):
             raise ClickstreamError("Give either a click log or a goal, not both.")
         for name in ("goal_after", "goal_value", "saw"):
             if getattr(self, name) and not self.by_visit:
-                raise ClickstreamError(f"The option {name!r} needs a goal, with visits as its trials.")
+                raise ClickstreamError(f"The option {name!r} needs a goal, that is counted per visit.")
         if not all(map(str.strip, (*self.goal_after, *self.saw))):
             raise ClickstreamError("A step cannot be empty: give an event's name, or a pattern for a path.")
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from ..base.errors import ClickstreamError
 from .declaration import OptionGroup, option
+from .topics import ATTRIBUTES, OUTCOME
 
 TARGET_KINDS = ("binary", "nominal", "numeric", "ratio")
 
@@ -12,23 +13,54 @@ TARGET_KINDS = ("binary", "nominal", "numeric", "ratio")
 class Roles(OptionGroup):
     """The outcome and the attributes."""
 
-    target: str | None = option(None, "The outcome, and the value that counts as a positive.", "COL[=VALUE]")
-    positive: str | None = option(None, "The target's value that counts as a positive.", "VALUE")
-    target_kind: str | None = option(None, "The kind of target, if its values do not tell.", choices=TARGET_KINDS)
-    weight: str | None = option(None, "How many trials each row stands for.", "COL")
-    positives: str | None = option(None, "Each row's clicks, in place of a target; goes with trials.", "COL")
-    trials: str | None = option(None, "Each row's views.", "COL")
-    ratio: str | None = option(None, "The outcome as a ratio of two sums, such as Cost/Conversions.", "COL/COL")
+    TOPIC = OUTCOME
+
+    target: str | None = option(
+        None,
+        "Explain this column. Add the value that counts as yes if that is not plain, as in status=404.",
+        "COL[=VALUE]",
+    )
+    positive: str | None = option(None, "This value of the target counts as yes.", "VALUE")
+    target_kind: str | None = option(
+        None, "The target is of this kind. Give it if the values do not tell.", choices=TARGET_KINDS
+    )
+    weight: str | None = option(None, "This column says how many visits or views each row stands for.", "COL")
+    positives: str | None = option(
+        None,
+        "This column of a report counts the outcome, such as Clicks. Name the column that it is out of too.",
+        "COL",
+    )
+    trials: str | None = option(
+        None, "This column of a report counts the chances of the outcome, such as Impressions.", "COL"
+    )
+    ratio: str | None = option(None, "Explain the ratio of two columns' sums, such as Cost/Conversions.", "COL/COL")
     sampling_weight: str | None = option(
-        None, "For a sample: how many trials each row represents, though it is only one observation.", "COL"
+        None,
+        "In a sample, this column says how many visits or views each row represents, though it is one observation.",
+        "COL",
     )
-    unit: str | None = option(None, "What trials come in, such as the campaign. Rules must hold across these.", "COL")
-    words: tuple[str, ...] = option((), "Texts, such as a query or a title, whose words rules may test.", "COLS")
+    unit: str | None = option(
+        None,
+        "Rows come in groups by this column, such as the campaign, and a rule must hold across the groups.",
+        "COL",
+        topic=ATTRIBUTES,
+    )
+    words: tuple[str, ...] = option(
+        (),
+        "Rules may test the single words of these text columns, such as a query or a title.",
+        "COLS",
+        topic=ATTRIBUTES,
+    )
     by: tuple[str, ...] | None = option(
-        None, "The attributes. By default a table's other columns, or a log's context.", "COLS"
+        None,
+        "Rules may use these attributes. The default is a table's other columns, or a log's context.",
+        "COLS",
+        topic=ATTRIBUTES,
     )
-    ignore: tuple[str, ...] = option((), "Columns that are not attributes.", "COLS")
-    nominal: tuple[str, ...] = option((), "Columns whose numbers are codes.", "COLS")
+    ignore: tuple[str, ...] = option((), "Rules may not use these columns.", "COLS", topic=ATTRIBUTES)
+    nominal: tuple[str, ...] = option(
+        (), "The numbers in these columns are codes, and not amounts.", "COLS", topic=ATTRIBUTES
+    )
 
     def check(self) -> None:
         if (self.positives is None) != (self.trials is None):

@@ -26,10 +26,12 @@ def describe(option: Option) -> str:
     """Give an option's help, with its choices and its default."""
     sentences = [option.help]
     if option.choices:
-        sentences.append(f"One of {', '.join(map(repr, option.choices))}.")
+        sentences.append(f"The choices are {', '.join(map(repr, option.choices))}.")
     if option.default and option.kind is not bool:
         default = ",".join(option.default) if option.kind is tuple else option.default
-        sentences.append(f"By default {default}.")
+        sentences.append(f"The default is {default}.")
+    if option.default is True:
+        sentences.append("This is on by default.")
     return " ".join(sentences)
 
 

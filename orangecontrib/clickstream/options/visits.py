@@ -21,13 +21,21 @@ BINNINGS = {"entropy": "Entropy (MDL)", "proportional": "Proportional k-interval
 class VisitSettings(OptionGroup):
     """Visits."""
 
-    category: str | None = option(None, "Each page's category. By default a column called so, or the section.", "COL")
-    visit: str | None = option(None, "The visit's id, as for reading.", "COL", flags=())
-    gap: str = option("30m", "The pause that ends a visit, if it is not visit_gap.", flags=())
-    order: str | None = option(None, "The order of the pages in a visit, if the time does not tell.", "COL")
-    page: str | None = option(None, "What entry and exit pages are taken from. By default the URL's path.", "COL")
+    category: str | None = option(
+        None,
+        "This column holds each page's category. The default is a column of that name, or else the section.",
+        "COL",
+    )
+    visit: str | None = option(None, "This column holds the visit's id, as it does for reading.", "COL", flags=())
+    gap: str = option("30m", "A pause of this length ends a visit, unless visit_gap is given.", flags=())
+    order: str | None = option(
+        None, "This column gives the order of the pages in a visit. Name it if the time does not tell.", "COL"
+    )
+    page: str | None = option(
+        None, "Entry and exit pages are taken from this column. The default is the URL's path.", "COL"
+    )
     attributes: tuple[str, ...] | None = option(
-        None, "What else is known at a visit's start. By default its client.", "COLS"
+        None, "These columns are known when a visit starts. The default is its device, system and browser.", "COLS"
     )
 
 
@@ -35,10 +43,12 @@ class VisitSettings(OptionGroup):
 class PredictionSettings(OptionGroup):
     """Predicting visits."""
 
-    predictors: tuple[str, ...] = option(USUAL_PREDICTORS, "What to compare.", "NAMES", choices=(*PREDICTORS, "all"))
-    after_first_page: bool = option(False, "Predict once the first page is known, not at the start.")
+    predictors: tuple[str, ...] = option(
+        USUAL_PREDICTORS, "Compare these predictors.", "NAMES", choices=(*PREDICTORS, "all")
+    )
+    after_first_page: bool = option(False, "Predict once the first page is known, and not at the start of the visit.")
     later: float = option(
-        0.3, "The share of visits to hold out, unless test visits are given.", "SHARE", least=0, most=1
+        0.3, "Hold out this share of the visits, unless test visits are given.", "SHARE", least=0, most=1
     )
 
 
@@ -46,6 +56,10 @@ class PredictionSettings(OptionGroup):
 class DecisionTableSettings(OptionGroup):
     """Decision Table and DTNB."""
 
-    name: str | None = option(None, "The learner's name in other widgets.")
-    measure: str = option("accuracy", "What the attributes are chosen by, leaving one row out.", choices=MEASURES)
-    binning: str = option("entropy", "How numbers are binned. An id should be categorical.", choices=BINNINGS)
+    name: str | None = option(None, "Other widgets show the learner under this name.")
+    measure: str = option(
+        "accuracy", "Attributes are chosen by this measure, leaving out one row at a time.", choices=MEASURES
+    )
+    binning: str = option(
+        "entropy", "Numbers are cut into bins in this way. Make an id categorical first.", choices=BINNINGS
+    )

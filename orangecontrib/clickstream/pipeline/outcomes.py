@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 from ..base.progress import Progress
 from ..counts.coding import label
-from ..counts.names import column_for, named_like_average
+from ..counts.names import COST_NAME, column_for, named_like_average
 from ..counts.positives import are_yes_or_no
 from ..events import Column, Events, sql
 
 ROWS_LOOKED_AT = 200
 MOST_OF_A_KIND = 3
 _FIGURES = {
-    "cost": r"^(total |ad )?(costs?|custo|coste?o?|coût|kosten|spend|spent)\b|amount spent|valor usado|dépensé|gastado",
+    "cost": COST_NAME,
     "revenue": r"revenue|\b(value|valor|valeur)\b|wert|umsatz|receita|ingresos",
     "conversions": r"convers|orders|purchases|transactions|^(sales|results|leads|key events|sign ?ups)$|compras|käufe",
     "clicks": r"\b(clicks?|cliques|clics|klicks)\b|interactions|interaktionen|^engaged sessions|^bounces$",

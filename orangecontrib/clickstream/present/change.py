@@ -1,24 +1,32 @@
 """Why the rate changed, as sentences, a table and the steps of a waterfall."""
 
 from dataclasses import replace
-from datetime import date
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..analysis.change.comparison import MIX, OVERALL, RATE, REST, Comparison
-from ..analysis.change.periods import Period
+from ..analysis.change.comparison import MIX, OVERALL, RATE, REST, Cause, Comparison
 from ..base.text import amount, capitalised, percent, significant
-from ..context.calendar import MONTHS, WEEKDAYS
 from ..counts import Target
 from ..counts.nouns import Nouns
+from ..options import CompareSettings
+from .charts import Bar, Bars, Lines
+from .dates import day_text, period_text
+from .origin import Origin
 from .rules import gained_column
-from .sections import Section
+from .sections import Answer, Section
 from .tables import Column, Listing, rate_name, rate_text
 
 KIND_NAMES = {RATE: "its own rate", MIX: "its share", OVERALL: "all alike", REST: ""}
 SIZEABLE_REST = 0.15
 """The rest gets a sentence if it is this large beside the weightiest cause."""
+MOST_PLOTTED = 4
+_READING = (
+    "A subgroup can change the overall figure in two ways: its own figure moves, or its share of the traffic does. "
+    "The contributions add up to the change exactly. For a rate they are in percentage points.",
+    "A cause is named only if it is more than chance and the usual ups and downs between days explain, allowing for "
+    "all the subgroups that were tried. It says where the change is, not why.",
+)
 
 
 class Step(NamedTuple):
@@ -43,23 +51,6 @@ def difference_text(target: Target, difference: float) -> str:
     size = abs(difference) * (100 if target.is_share else 1)
     digits = significant(size, 2 if size < 1 else 3) if size > 1e-9 else "0"
     return f"{'−' if difference < 0 else '+'}{digits}{' points' if target.is_share else ''}"
-
-
-def day_text(day: Any, weekday: bool = False) -> str:
-    """Write `4 March`, or `Monday 4 March`."""
-    when = date.fromisoformat(str(day))
-    return f"{WEEKDAYS[when.weekday()] + ' ' if weekday else ''}{when.day} {MONTHS[when.month - 1]}"
-
-
-def period_text(period: Period) -> str:
-    """Write `4–10 March 2024`, saying once what both ends share."""
-    first, last = (date.fromisoformat(str(day)) for day in period)
-    end = f"{day_text(last)} {last.year}"
-    if first == last:
-        return end
-    if first.year != last.year:
-        return f"{day_text(first)} {first.year} – {end}"
-    return f"{first.day}–{end}" if first.month == last.month else f"{day_text(first)} – {end}"
 
 
 def headline(comparison: Comparison) -> str:
@@ -134,10 +125,40 @@ def waterfall(comparison: Comparison) -> list[Step]:
     return [*steps, Step("After", comparison.after, comparison.after, show(comparison.after), "default", None)]
 
 
-def sections(comparison: Comparison) -> list[Section]:
+def change_answer(comparison: Comparison, settings: CompareSettings | None = None) -> Answer:
     """Lay out the whole answer."""
-    title = f"{subject(comparison)}: {headline(comparison)}"
-    return [Section(title, sentences(comparison), cause_listing(comparison) if comparison.causes else None)]
+    target, show = comparison.target, rate_text(comparison.target)
+    verb = "rose" if comparison.after > comparison.before else "fell"
+    moved = f"{verb} from {show(comparison.before)} to" if comparison.after != comparison.before else "stayed at"
+    lead = [f"It {moved} {show(comparison.after)}.", *sentences(comparison)]
+    sections = []
+    if comparison.causes:
+        bars = [Bar(step.label, step.start, step.end, step.text, step.side) for step in waterfall(comparison)]
+        chart = Bars("From before to after", bars, target.is_share)
+        sections.append(Section("The parts of the change", (), cause_listing(comparison), [chart]))
+    if comparison.periods is not None:
+        causes = [cause for cause in comparison.causes if cause.conditions][:MOST_PLOTTED]
+        sections.append(Section("Day by day", (), None, [_by_day(comparison, cause) for cause in (None, *causes)]))
+    own = [] if settings is None else [replace(settings, before=None, after=None)]  # The title has the periods.
+    origin = Origin.of_counts(comparison.timeline.counts, *own)
+    return Answer(subject(comparison), lead, sections, origin, comparison.notes, reading=_READING)
+
+
+def _by_day(comparison: Comparison, cause: Cause | None) -> Lines:
+    """Follow a cause, or else the whole, through the days."""
+    frame, is_share = comparison.over_time(cause.conditions if cause else ()), comparison.target.is_share
+    places = frame["day"].to_numpy("datetime64[D]").astype(float)
+    if cause is None:
+        title, lines = capitalised(nouns_of(comparison).rate), {"rate": "All"}
+    elif cause.kind == MIX:
+        title, lines, is_share = cause.rule, {"share": "Its share"}, True
+    else:
+        title, lines = cause.rule, {"rate": "This subgroup", "rest": "The rest"}
+    spans = [(name, own[0], own[-1]) for name in ("before", "after") if len(own := places[frame["period"] == name])]
+    series = {name: frame[key].to_numpy() for key, name in lines.items()}
+    return Lines(
+        title, places, [day_text(day) for day in frame["day"].to_numpy("datetime64[D]")], series, is_share, spans=spans
+    )
 
 
 def _cause_sentence(comparison: Comparison, row: Any) -> str:

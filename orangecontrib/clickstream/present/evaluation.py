@@ -5,9 +5,13 @@ from functools import partial
 
 import pandas as pd
 
+from ..analysis.confirmation import CONFIRMED
 from ..analysis.evaluation import Evaluation, Result
-from ..base.text import capitalised, significant
+from ..base.text import capitalised, joined, percent, plural, significant
 from ..counts import Target
+from .charts import Bar, Bars
+from .origin import Origin
+from .sections import Answer, Section
 from .tables import ARROW, RULE, Column, Listing, interval_column, rate_column, whole_text
 
 FIGURES = {
@@ -49,6 +53,13 @@ HEADLINES = {
     "rules": "Rules",
 }
 """The figures by which learners are compared at a glance, with short names."""
+MOST_RULES_SHOWN = 20
+_READING = (
+    "Rules are learned from one part of the data and measured on the part that was held out, several times over. The "
+    "high segment is what the rules mark as above the overall figure, and the low segment what they mark as below it.",
+    "One split holds out only a small part, so a real rule may go unconfirmed there. A rule that is found in most "
+    "folds is stable. AUC is 0.5 for a guess and 1 for a perfect ranking.",
+)
 _SHARES = ("coverage", "precision", "recall", "f1", "f05")
 _IN_THE_TARGETS_UNIT = ("rate", "calibration")
 
@@ -72,6 +83,55 @@ def _titles(titles: dict[str, str], target: Target) -> dict[str, str]:
         key: title.replace("Rate", noun.capitalize()).replace(" rate", f" {noun}").format(Gains=gains)
         for key, title in titles.items()
     }
+
+
+def evaluation_answer(evaluation: Evaluation, origin: Origin) -> Answer:
+    """Lay out the whole answer: how each learner's rules held up, and then all the figures."""
+    target, sections = evaluation.target, []
+    for name, result in evaluation.results.items():
+        rules = held_out_listing(result)._replace(frame=result.rules.head(MOST_RULES_SHOWN))
+        title = f"{name}: {plural(len(result.rules), 'rule')} of one split, as found and as held out"
+        sections.append(Section(title, (), rules))
+        sections.append(
+            Section(
+                f"{name}: the held-out data, by segment", (), confusion_listing(result), [_segment_bars(name, result)]
+            )
+        )
+        if evaluation.scheme.scheme == "months":
+            sections.append(Section(f"{name}: {target.nouns.gains} gained, month by month", (), month_listing(result)))
+    return Answer(
+        f"How well rules on {target.nouns.rate} hold on new data",
+        [_held_up_sentence(name, result) for name, result in evaluation.results.items()],
+        [*sections, Section("All figures", (), figure_listing(evaluation))],
+        origin,
+        list(filter(None, [*evaluation.notes, evaluation.held_out])),
+        reading=_READING,
+    )
+
+
+def _held_up_sentence(name: str, result: Result) -> str:
+    target, means = result.target, result.summary["mean"]
+    segments = [
+        f"{target.format(means[f'rate_{way}'])} in the {way} segment ({percent(means[f'coverage_{way}'], 2)} of all)"
+        for way in ("high", "low")
+        if math.isfinite(means.get(f"rate_{way}", math.nan))
+    ]
+    if not segments:
+        return f"{name}: nothing was marked as high or low."
+    overall = f"against {target.format(means['rate'])} overall"
+    text = f"{name}: on data that it had not seen, the {target.noun} is {joined(segments)}, {overall}."
+    if result.rules.empty:
+        return text
+    confirmed = int((result.rules["verdict"] == CONFIRMED).sum())
+    return f"{text} One split's held-out part confirms {confirmed} of its {plural(len(result.rules), 'rule')}."
+
+
+def _segment_bars(name: str, result: Result) -> Bars:
+    target, rows = result.target, confusion_listing(result).frame
+    overall = rows[target.sum_noun].sum() / rows["trials"].sum()
+    bars = [Bar(row.segment, overall, row.rate, target.format(row.rate), row.segment) for row in rows.itertuples()]
+    title = f"{name}: {target.nouns.rate} in held-out data"
+    return Bars(title, bars, target.is_share, reference=(overall, f"overall {target.format(overall)}"))
 
 
 def headline_listing(evaluation: Evaluation) -> Listing:

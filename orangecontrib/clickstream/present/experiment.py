@@ -6,14 +6,22 @@ from collections.abc import Callable
 import pandas as pd
 
 from ..analysis.experiments.reading import Reading
-from ..base.text import ENDLESS_FACTOR, amount, p_value, percent, plural, relative, significant
+from ..base.text import ENDLESS_FACTOR, amount, capitalised, p_value, percent, plural, relative, significant
 from ..counts import Target
-from .sections import Section
+from .charts import MOST_BARS, Bar, Bars
+from .origin import Origin
+from .sections import Answer, Section
 from .tables import ARROWS, Column, Listing, rate_column, relative_text, trials_column
 
 MOST_NAMED = 3
 _ARM = Column("arm", "Arm")
 _VERDICT_COLOURS = {"higher": "high", "lower": "low"}
+_READING = (
+    "An arm is one variant of the test, and each is compared with the control. A verdict of higher or lower is beyond "
+    "chance; alike means that any difference is too small to matter; otherwise the data cannot tell yet.",
+    "A subgroup is listed only if an arm does clearly better or worse there than elsewhere. What a policy gains is "
+    "measured on data that it was not made from.",
+)
 
 
 def sections(reading: Reading) -> list[Section]:
@@ -23,6 +31,72 @@ def sections(reading: Reading) -> list[Section]:
         Section("For whom?", [for_whom(reading)], subgroup_listing(reading)),
         Section("What to do?", [recommendation(reading)], policy_listing(reading)),
     ]
+
+
+def experiment_answer(reading: Reading, origin: Origin) -> Answer:
+    """Lay out the whole answer: what to ship, and then the three questions with their pictures."""
+    winner, whom, policy = sections(reading)
+    rows, target = forest_frame(reading), reading.target
+    rates = [
+        Bar(str(arm), 0, row["rate"], target.format(row["rate"]), _VERDICT_COLOURS.get(row["verdict"], "default"))
+        for arm, row in reading.arms.iterrows()
+    ]
+    by_arm = [
+        Bars(capitalised(outcome_name(target)), rates, target.is_share),
+        _forest(reading, rows[rows["subgroup"] < 0]),
+    ]
+    by_subgroup = [_forest(reading, rows)] if len(reading.subgroups) else []
+    return Answer(
+        f"The test of {reading.settings.treatment}: {outcome_name(target)}",
+        [decision(reading)],
+        [winner._replace(charts=by_arm), whom._replace(charts=by_subgroup), policy],
+        origin,
+        reading.notes,
+        reading.warnings,
+        _READING,
+    )
+
+
+def decision(reading: Reading) -> str:
+    """Say which arm to ship, or that it is too early to say."""
+    arms, advice, control = reading.arms, reading.advice, reading.control
+    if advice is None:
+        return f"{_winner(reading)}. The tables say by how much."
+    best, verdicts = advice.best_arm, arms["verdict"]
+    if advice.gain.interval()[0] > 0 and len(advice.policy.lines) > 1:
+        return f"Give each subgroup its own arm, as listed below: that does better than {best} for everyone."
+    if reading.settings.cost:
+        return f"After costs, {best} did best. The table says which differences are beyond chance, before costs."
+    if best != control and verdicts[best] in _VERDICT_COLOURS:
+        rivals = [arm for arm in arms.index[1:] if arm != best and _overlap(arms.loc[arm], arms.loc[best])]
+        doubt = f" {_named(pd.Index(rivals))} may be as good." if rivals else ""
+        return f"Ship {best}: it clearly beats {control}.{doubt}"
+    if best == control and verdicts.iloc[1:].isin(list(_VERDICT_COLOURS)).all():
+        return f"Keep {control}: it clearly beats {_named(arms.index[1:])}."
+    if (verdicts == "cannot tell").any():
+        return f"There is no winner yet. Keep {control} for now, or let the test run on."
+    return f"No arm is better by enough to matter, so keep {control}."
+
+
+def _overlap(one: pd.Series, other: pd.Series) -> bool:
+    """Tell whether two arms' differences from the control have intervals that meet."""
+    return bool(one["difference_low"] <= other["difference_high"] and other["difference_low"] <= one["difference_high"])
+
+
+def _forest(reading: Reading, rows: pd.DataFrame) -> Bars:
+    bars = [
+        Bar(
+            f"{row.arm}: {row.rule}",
+            row.ratio - 1,
+            row.ratio - 1,
+            _signed_change(row.ratio),
+            row.direction,
+            (row.ratio_low - 1, row.ratio_high - 1),
+        )
+        for row in rows.head(MOST_BARS).itertuples()
+    ]
+    caption = "Thin lines are intervals. One that crosses the dashed line could be no difference at all."
+    return Bars(f"Against {reading.control}", bars, True, caption, (0, "no difference"))
 
 
 def headline(reading: Reading) -> str:
@@ -83,9 +157,10 @@ def for_whom(reading: Reading) -> str:
     row = found.loc[found["p"].idxmin()]
     others = f" That is the clearest of {len(found)} subgroups." if len(found) > 1 else ""
     here = relative(row["ratio"])
+    link = "than" if here.endswith(("higher", "lower")) else "as"
     return (
-        f"Where {row['rule']}, {row['arm']} makes {outcome_name(reading.target)} {here}, against {reading.control}. "
-        f"Elsewhere it makes it {relative(row['ratio_elsewhere'])}.{others}"
+        f"Where {row['rule']}, {outcome_name(reading.target)} is {here} with {row['arm']} {link} with "
+        f"{reading.control}. Elsewhere it is {relative(row['ratio_elsewhere'])}.{others}"
     )
 
 
@@ -95,11 +170,12 @@ def recommendation(reading: Reading) -> str:
     if advice is None:
         return "A ratio may be better high or low. For a policy, give it a value: 1 if higher is better, −1 if lower."
     best = advice.best_arm
+    held_out = reading.target.nouns.trials if advice.held_out == "trials" else advice.held_out
     if len(advice.policy.lines) == 1:
         verdicts = reading.arms["verdict"]
         rivals = verdicts.drop(best) if best == reading.control else verdicts[[best]]
         doubt = "" if rivals.isin(list(_VERDICT_COLOURS)).all() or settings.cost else " But its lead could be chance."
-        tried = f" Giving subgroups other arms gained nothing on held-out {advice.held_out}." if advice.held_out else ""
+        tried = f" Giving subgroups other arms gained nothing on held-out {held_out}." if advice.held_out else ""
         return f"{best} for everyone did best{', after costs' if settings.cost else ''}.{doubt}{tried}"
     low, high = advice.gain.interval()
     is_money = settings.value is not None or bool(settings.cost)
@@ -115,7 +191,7 @@ def recommendation(reading: Reading) -> str:
     gain, least, most = (significant(size * each).replace("-", "−") for each in (advice.gain.value, low, high))
     return (
         f"Against {best} for everyone, this policy gains {gain}{what} per {per}{share} "
-        f"(95 % interval: {least} to {most}, on held-out {advice.held_out}).{doubt}"
+        f"(95 % interval: {least} to {most}, on held-out {held_out}).{doubt}"
     )
 
 

@@ -1,26 +1,101 @@
 """A funnel as tables and in plain words."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from ..analysis.funnel import FunnelResult, gained
 from ..base.text import amount, p_value, percent, plural
+from ..counts.nouns import step_name
+from ..options import OptionGroup
 from ..pipeline.funnel import StepCounts
 from ..rules import RuleModel
+from .charts import MOST_BARS, Bar, Bars
+from .origin import Origin
 from .rules import near_miss_sentence
-from .sections import Section
+from .sections import Answer, Section
 from .tables import ARROW, ARROWS, RULE, Column, Listing, signed
 
 _GO_ON = "The share of the visits at the step before that go on to this one"
 _STEP = Column("step", "Step", stretch=True)
+_READING = (
+    "A visit reaches a step only if it has passed the earlier ones, in order. Each step's subgroups are sought among "
+    "the visits that reached the step before, and must differ by more than chance allows for all that were tried.",
+    "Expected is the share that would go on without the rule. Subgroups may overlap, so their visits do not add up.",
+)
 
 
-def sections(funnel: FunnelResult) -> list[Section]:
-    """Lay the whole result out."""
-    return [
-        Section("Steps", overall_sentences(funnel), step_listing(funnel)),
-        Section("Who goes on", [finding_sentence(funnel)], rule_listing(funnel.to_frame())),
-        Section("Notes", funnel.notes),
+def funnel_answer(funnel: FunnelResult, origin: Origin) -> Answer:
+    """Lay the whole result out: the largest leak, each step, and who goes on unusually often or seldom."""
+    rules, names = funnel.to_frame(), [step_name(stage.name) for stage in funnel.stages]
+    weightiest = rules.loc[rules["gained"].abs().sort_values(ascending=False, kind="stable").index[:MOST_BARS]]
+    gains = [
+        Bar(
+            f"{row['rule']} → {row['step']}{_side_text(row)}", 0, row["gained"], signed(row["gained"]), row["direction"]
+        )
+        for _, row in weightiest.sort_values("gained", kind="stable").iterrows()
     ]
+    caption = "How many more, or fewer, visits go on to the step than would be expected."
+    charts = [Bars("Visits gained or lost", gains, False, caption, (0, ""))] if gains else []
+    return Answer(
+        f"Where visits drop out between {names[0]} and {names[-1]}",
+        [*overall_sentences(funnel), *_leak_sentences(funnel), finding_sentence(funnel)],
+        [
+            Section("Steps", (), step_listing(funnel), [_step_bars(funnel)]),
+            Section("Who goes on unusually often (▲) or seldom (▼)", (), rule_listing(rules), charts),
+        ],
+        origin,
+        funnel.notes,
+        reading=_READING,
+    )
+
+
+def steps_only(answer: Answer, funnel: FunnelResult) -> Answer:
+    """Leave the subgroups out of a funnel's answer."""
+    return replace(answer, lead=[*overall_sentences(funnel), *_leak_sentences(funnel)], sections=answer.sections[:1])
+
+
+def funnel_origin(funnel: FunnelResult, *settings: OptionGroup) -> Origin:
+    """Describe the visits that entered a funnel."""
+    counts = next((stage.counts for stage in funnel.stages if stage.counts is not None), None)
+    if counts is None:
+        return Origin()
+    origin, entered = Origin.of_counts(counts, *settings), [stage for stage in funnel.stages if stage.before is None]
+    counted = f"{plural(sum(stage.visits for stage in entered), 'visit')} at {step_name(entered[0].name)}"
+    return replace(
+        origin, facts={**origin.facts, "Measure": "The visits that reach each step, in order", "Counted": counted}
+    )
+
+
+def _step_bars(funnel: FunnelResult) -> Bars:
+    bars = []
+    for _, row in funnel.steps.iterrows():
+        text = amount(row["visits"]) + (f" ({percent(row['rate'])})" if pd.notna(row["rate"]) else "")
+        bars.append(Bar(f"{row['step']}{_side_text(row)}", 0, row["visits"], text, "low"))
+    return Bars("Visits at each step", bars, False, "In brackets is the share of the visits at the step before.")
+
+
+def _side_text(row: pd.Series) -> str:
+    return f" ({row['side']})" if "side" in row else ""
+
+
+def _leak_sentences(funnel: FunnelResult) -> list[str]:
+    """Name the step that loses the largest share of its visits, and that which loses the most if it is another."""
+    steps = funnel.steps
+    if funnel.sides or len(steps) < 3 or not steps["lost"].any():
+        return []
+
+    def between(at: int) -> str:
+        return f"between {step_name(steps['step'][at - 1])} and {step_name(steps['step'][at])}"
+
+    by_share, by_number = steps["rate"].idxmin(), steps["lost"].idxmax()
+    text = (
+        f"The funnel leaks most {between(by_share)}, where {percent(1 - steps['rate'][by_share])} drop out "
+        f"({plural(steps['lost'][by_share], 'visit')})."
+    )
+    if by_number != by_share:
+        text += f" In number, the most are lost {between(by_number)} ({plural(steps['lost'][by_number], 'visit')})."
+    return [text]
 
 
 def step_listing(funnel: FunnelResult) -> Listing:
@@ -77,7 +152,8 @@ def overall_sentences(funnel: FunnelResult) -> list[str]:
         lead = "Of" if side is None else f"{letter}, {side}: of"
         share = f" ({percent(last.visits / first.visits)})" if first.visits else ""
         sentences.append(
-            f"{lead} {plural(first.visits, 'visit')} at {first.name}, {last.visits:,}{share} reach {last.name}."
+            f"{lead} {plural(first.visits, 'visit')} at {step_name(first.name)}, "
+            f"{last.visits:,}{share} reach {step_name(last.name)}."
         )
     return [*sentences, *_widest_gap(funnel), *_worst_leak(funnel)]
 
@@ -98,11 +174,10 @@ def finding_sentence(funnel: FunnelResult) -> str:
         return "No subgroup passes any step more or less often than chance would explain."
     is_loss = rules["gained"].min() < 0
     rule = rules.loc[rules["gained"].idxmin() if is_loss else rules["gained"].idxmax()]
-    side = f" ({rule['side']})" if funnel.sides else ""
     return (
-        f"The greatest {'loss' if is_loss else 'gain'} is on the way to {rule['step']}{side}: of the visits with "
-        f"{rule['rule']}, {percent(rule['rate'])} go on where {percent(rule['expected'])} are expected, which is about "
-        f"{plural(round(abs(rule['gained'])), 'visit')} {'fewer' if is_loss else 'more'}."
+        f"Who goes on differs most on the way to {step_name(rule['step'])}{_side_text(rule)}: with {rule['rule']}, "
+        f"{percent(rule['rate'])} go on, against {percent(rule['expected'])} otherwise. That "
+        f"{'loses' if is_loss else 'gains'} about {plural(round(abs(rule['gained'])), 'visit')}."
     )
 
 

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 
+import numpy as np
 import pandas as pd
 
 from ..analysis.monitoring import FADED, HOLDS, REVERSED, SHIFT, UNSURE, WHOLE, Alarm, Monitoring
 from ..base.text import capitalised, p_value, percent, plural
 from ..counts import Target
 from .change import difference_text
-from .sections import Section
+from .charts import Lines
+from .origin import Origin
+from .sections import Answer, Section
 from .tables import (
     ARROW,
     RULE,
@@ -32,6 +35,11 @@ STATUS_SIGNS = {
 _COLOURS = {HOLDS: "green", UNSURE: "default"}
 _STATUS = Column("status", "Status", STATUS_SIGNS.get, colour=lambda status: _COLOURS.get(status, "purple"))
 _PERIOD = Column("period", "Period")
+_READING = (
+    "The saved rules say what to expect of newer data. An alarm is raised if a rule has faded or reversed, if the "
+    "whole site or a new subgroup has moved by more than the usual ups and downs, or if data are missing.",
+    "Figures in brackets are those from when the rules were learned. A change in the mix of traffic raises no alarm.",
+)
 
 
 def verdict(monitoring: Monitoring) -> str:
@@ -74,6 +82,23 @@ def mix_sentences(monitoring: Monitoring) -> list[str]:
 def findings(monitoring: Monitoring) -> Section:
     """Give the verdict, with the alarms and the mix under it."""
     return Section(verdict(monitoring), [*map(alarm_line, monitoring.alarms), *mix_sentences(monitoring)])
+
+
+def monitor_answer(monitoring: Monitoring, origin: Origin) -> Answer:
+    """Lay out the whole answer: the verdict, the alarms with the new ones first, and then the tables."""
+    target, periods = monitoring.target, monitoring.periods
+    series = {"Seen": periods["rate"].to_numpy(float), "Expected": periods["expected_rate"].to_numpy(float)}
+    title, places = capitalised(target.nouns.rate), np.arange(len(periods), dtype=float)
+    chart = Lines(title, places, periods["period"].tolist(), series, target.is_share)
+    sections = [
+        Section("Alarms", [alarm_line(alarm) for alarm in monitoring.alarms]),
+        Section("The mix of traffic", mix_sentences(monitoring)),
+        Section("Period by period", (), None, [chart]),
+        *tables(monitoring),
+    ]
+    return Answer(
+        subject(monitoring).rstrip("."), [verdict(monitoring)], sections, origin, monitoring.notes, reading=_READING
+    )
 
 
 def tables(monitoring: Monitoring) -> list[Section]:

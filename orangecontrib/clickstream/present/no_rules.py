@@ -17,7 +17,7 @@ _LIMITS = {
     "conditions": "the kinds of condition",
 }
 """The settings that can keep a real rule out, each as a sentence names it."""
-_LEADS = {"method": "top", "top": 10, "depth": 1, "measure": "wracc", "permutations": None}
+_LEADS = {"method": "top", "top": 10, "depth": 1}
 
 
 class NextStep(NamedTuple):
@@ -65,9 +65,10 @@ def _next_step(model: RuleModel) -> NextStep:
     data = "Add more data or other attributes."
     if needed:
         more = "a longer period" if model.period else "more rows"
-        data = f"Add {more}: {more_data_text(min(needed))} would settle the nearest miss."
+        data = f"Use {more}: {more_data_text(min(needed))} could settle one of the near misses."
     text = f"{data} Until then, you can list the ten largest differences as leads, though they may be chance."
-    return NextStep(text, "Show the largest differences", _LEADS)
+    unfit = [name for name in ("permutations", "measure") if name in model.changed]
+    return NextStep(text, "Show the largest differences", _LEADS | dict.fromkeys(unfit))
 
 
 def _is_loosest(model: RuleModel, name: str) -> bool:

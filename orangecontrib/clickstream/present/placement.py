@@ -2,12 +2,34 @@
 
 from ..analysis.placement import Placement
 from ..base.text import percent, significant
+from .charts import MOST_BARS, Bar, Bars
+from .origin import Origin
+from .sections import Answer, Section
 from .tables import Column, Listing, whole_text
 
 _BANNER = Column("banner", "Banner", stretch=True)
 _SEGMENT = Column("segment", "Segment", stretch=True)
 _RATE = Column("rate", "Rate", percent)
 _IMPRESSIONS = Column("impressions", "Impressions", whole_text)
+_READING = (
+    "A segment is the traffic that meets the same rules; default is what meets none. The plan shares each segment out "
+    "among the banners for the most revenue, within their contracts.",
+    "Its gain is over the best plan that ignores the segments, and is measured on data that it was not made from.",
+)
+
+
+def placement_answer(placement: Placement, origin: Origin) -> Answer:
+    """Lay out the whole answer: what placing by context gains, the plan, and what each banner earns."""
+    segments, banners = placement.segments.head(MOST_BARS), placement.banners.head(MOST_BARS)
+    rates = [Bar(row.segment, 0, row.rate, percent(row.rate), "low") for row in segments.itertuples()]
+    earnings = [Bar(row.banner, 0, row.revenue, significant(row.revenue, 4), "low") for row in banners.itertuples()]
+    sections = [
+        Section("The plan", (), allocation_listing(placement), [Bars("The click rate of each segment", rates, True)]),
+        Section("By banner", (), banner_listing(placement), [Bars("Expected revenue", earnings, False)]),
+    ]
+    return Answer(
+        "Which banner to show where", [placement.conclusion()], sections, origin, placement.notes, reading=_READING
+    )
 
 
 def headline(placement: Placement) -> str:

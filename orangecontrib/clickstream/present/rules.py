@@ -25,6 +25,7 @@ from .tables import (
     relative_text,
     signed,
     size_text,
+    totals_text,
     trials_column,
     whole_text,
 )
@@ -95,7 +96,7 @@ def gained_column(target: Target) -> Column:
     """Describe the column `gained` of `with_gains`. More of a ratio's numerator may be a cost, so that is no gain."""
     nouns = target.nouns
     title = f"Extra {nouns.gains}" if ratio_sides(target) else f"{capitalised(nouns.gains)} gained"
-    return Column("gained", title, signed, f"The rule's {nouns.positives}, less those that were expected of it")
+    return Column("gained", title, signed, f"How far the rule is above or below what is expected, in {nouns.positives}")
 
 
 def overall_rates(frame: pd.DataFrame, model: RuleModel) -> Floats:
@@ -202,16 +203,6 @@ def overall_sentence(model: RuleModel) -> str:
     )
 
 
-def totals_text(target: Target, trials: float, positives: float) -> str:
-    """Give the sums behind a rate: `600 clicks in 50,000 page views`, `20 of 957 visits`."""
-    nouns = target.nouns
-    if ratio_sides(target) or target.values or not target.name:
-        return size_text(target, trials, positives)
-    if nouns.gains == nouns.trials:
-        return f"{amount(positives)} of {nouns.of_trials(trials)}"
-    return f"{nouns.of_gains(positives)} in {nouns.of_trials(trials)}"
-
-
 def unit_sentence(model: RuleModel) -> str:
     """Say what was taken as independent. Rules that were stored without their units get no sentence."""
     if not model.units:
@@ -260,8 +251,9 @@ def _basis(model: RuleModel, rule: Rule, whole: Baseline) -> tuple[float, str]:
     expected = rule.expected
     if expected is None:  # A rule file of version 1 has only the effect.
         expected = float(rule_frame([rule], model.target, model.baselines, ())["expected"].iloc[0])
-    has_others = any(each.value == rule.value and set(each.conditions) != set(rule.conditions) for each in model)
-    return expected, "expected otherwise" if has_others else "elsewhere"
+    others = whole.trials - rule.trials
+    is_plain = others > 0 and math.isclose(expected, (whole.positives - rule.positives) / others, rel_tol=0.005)
+    return expected, "elsewhere" if is_plain else "expected otherwise"
 
 
 def _value(target: Target) -> Column:

@@ -1,55 +1,60 @@
-"""A result as sections of sentences and a table, for a terminal and for a notebook."""
+"""An answer is all that is said of one result. The command, a notebook and the report each lay the same answer out."""
 
-from collections.abc import Sequence
-from html import escape
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from .charts import Chart
+from .origin import Origin
 from .tables import Listing
 
 
 class Section(NamedTuple):
-    """A section has a title, some sentences, and perhaps a table under them."""
+    """A section has a title and some sentences, and perhaps a table and pictures."""
 
     title: str
     sentences: Sequence[str]
     listing: Listing | None = None
+    charts: Sequence[Chart] = ()
+
+    @property
+    def has_rows(self) -> bool:
+        return self.listing is not None and not self.listing.frame.empty
 
 
-def sections_as_text(sections: Sequence[Section]) -> str:
-    """Write plain text, with each table in columns."""
-    blocks = []
-    for title, sentences, listing in sections:
-        lines = [title, *sentences]
-        if listing is not None and len(listing.frame):
-            rows, numeric = listing.texts(), _are_numeric(listing)
-            widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-            for row in rows:
-                cells = zip(row, widths, numeric, strict=True)
-                lines.append(
-                    "  ".join(cell.rjust(width) if right else cell.ljust(width) for cell, width, right in cells)
-                )
-        blocks.append("\n".join(line.rstrip() for line in lines))
-    return "\n\n".join(blocks)
+@dataclass(frozen=True)
+class Answer:
+    """An answer leads with its conclusion, and goes on to the details."""
 
+    title: str
+    lead: Sequence[str]
+    """The conclusion, in a few sentences."""
+    sections: Sequence[Section]
+    origin: Origin
+    notes: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+    """What may make the conclusion wrong."""
+    reading: Sequence[str] = ()
+    """Paragraphs on how to read it, for the report."""
+    glossary: Mapping[str, str] = field(default_factory=dict)
+    """How each attribute that it names was derived."""
 
-def sections_as_html(sections: Sequence[Section]) -> str:
-    """Write HTML in which all text is escaped. The classes keep a notebook from reading `$` as mathematics."""
-    parts = []
-    for title, sentences, listing in sections:
-        parts += [f"<h4>{escape(title)}</h4>", *(f"<p>{escape(sentence)}</p>" for sentence in sentences)]
-        if listing is not None and len(listing.frame):
-            sides = ["right" if numeric else "left" for numeric in _are_numeric(listing)]
-            header, *rows = listing.texts()
-            parts += ["<table>", _row("th", header, sides), *(_row("td", row, sides) for row in rows), "</table>"]
-    return '<div class="tex2jax_ignore mathjax_ignore">\n' + "\n".join(parts) + "\n</div>"
+    @property
+    def charts(self) -> list[Chart]:
+        return [chart for section in self.sections for chart in section.charts]
 
+    @property
+    def told(self) -> list[Section]:
+        """List the sections that say something even without their pictures."""
+        return [section for section in self.sections if section.sentences or section.has_rows]
 
-def _are_numeric(listing: Listing) -> list[bool]:
-    return [listing.frame[column.key].dtype.kind in "iuf" for column in listing.shown]
+    def shortened(self, most_rows: int) -> "Answer":
+        """Cut each table to its first rows, and say so in its title."""
 
+        def cut(section: Section) -> Section:
+            if section.listing is None or (rows := len(section.listing.frame)) <= most_rows:
+                return section
+            listing = section.listing._replace(frame=section.listing.frame.head(most_rows))
+            return section._replace(title=f"{section.title} (the first {most_rows:,} of {rows:,})", listing=listing)
 
-def _row(tag: str, cells: Sequence[str], sides: Sequence[str]) -> str:
-    pairs = zip(cells, sides, strict=True)
-    return (
-        "<tr>" + "".join(f'<{tag} style="text-align:{side}">{escape(cell)}</{tag}>' for cell, side in pairs) + "</tr>"
-    )
+        return replace(self, sections=[cut(section) for section in self.sections])

@@ -39,6 +39,9 @@ class Listing(NamedTuple):
     def shown(self) -> list[Column]:
         return [column for column in self.columns if column.key in self.frame]
 
+    def is_numeric(self, column: Column) -> bool:
+        return self.frame[column.key].dtype.kind in "iuf"
+
     def without(self, *keys: str) -> "Listing":
         return self._replace(columns=[column for column in self.columns if column.key not in keys])
 
@@ -102,6 +105,16 @@ def size_text(target: Target, trials: float, positives: float) -> str:
     if ratio_sides(target):
         return f"{target.nouns.of_gains(positives)} and {target.nouns.of_trials(trials)}"
     return target.nouns.of_trials(trials)
+
+
+def totals_text(target: Target, trials: float, positives: float) -> str:
+    """Give the sums behind a rate: `600 clicks in 50,000 page views`, `20 of 957 visits`."""
+    nouns = target.nouns
+    if ratio_sides(target) or target.values or not target.name:
+        return size_text(target, trials, positives)
+    if nouns.gains == nouns.trials:
+        return f"{amount(positives)} of {nouns.of_trials(trials)}"
+    return f"{nouns.of_gains(positives)} in {nouns.of_trials(trials)}"
 
 
 def trials_column(target: Target, tip: str = "") -> Column:

@@ -159,10 +159,11 @@ class OWComparePeriods(ClickstreamWidget):
             label.clear()
 
     def save_report(self, path: str) -> None:
-        from ..export.change_report import comparison_report
+        from ..export.report import report_page
 
         if (comparison := self.comparison) is not None:
-            self.run(lambda progress: write_text(path, comparison_report(comparison)), lambda nothing: None, "saving")
+            page = report_page(present.change_answer(comparison))
+            self.run(lambda progress: write_text(path, page), lambda nothing: None, "saving")
 
     def send_report(self) -> None:
         if self.comparison is None:

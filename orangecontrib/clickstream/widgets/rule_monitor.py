@@ -175,7 +175,7 @@ class OWRuleMonitor(ApplyingWidget):
         sign = (
             "⚠ " if monitoring.drift else "" if monitoring.is_training_data or monitoring.has_too_little_data else "✓ "
         )
-        verdict, lines, _ = present.findings(monitoring)
+        verdict, lines, *_ = present.findings(monitoring)
         self.verdict.setText(f"<b>{sign}{verdict}</b>")
         self.show_notes([*lines, *monitoring.notes])
         self.alarms.set_frame(pd.DataFrame({"text": lines}), [Column("text", "Alarm", stretch=True)])

@@ -144,9 +144,8 @@ def _comparable_arms(
     if unlike := [name for name in unlike_columns(arms) if name not in settings.adjust]:
         arms = arms.without(unlike)
         notes.append(
-            f"Left out {listing(unlike)}: what differs between the arms may be a result of the test. But if it was "
-            "settled before the arm was, then the arms were not dealt at random, and their differences may be its "
-            "doing: adjust for it."
+            f"Left out {listing(unlike)}: what differs between the arms may be a result of the test. If such a column "
+            "was settled before the test, the arms were not dealt at random; then name it under `adjust`."
         )
     return arms.with_rows_paired(), warnings, notes
 

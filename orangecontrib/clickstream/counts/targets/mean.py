@@ -92,7 +92,7 @@ class MeanTarget(Target):
 
     def find_nouns(self, preparation: Mapping[str, Any]) -> Nouns:
         name = str(preparation.get("goal_value") or self.name)
-        return Nouns(trial_noun(preparation), name, name, f"the mean of {name}")
+        return Nouns(trial_noun(preparation), name, name, f"the {self.noun} of {name}")
 
     def read(self, columns: Columns, roles: Roles, column: ColumnProfile | None, trials: Floats) -> Outcome:
         assert column is not None

@@ -9,13 +9,11 @@ from AnyQt.QtWidgets import QStackedWidget, QTextBrowser, QWidget
 
 LONGEST_WEB_PAGE = 600_000
 """WebEngine takes a page as an address of at most 2 MB, in which a byte may take three."""
-_CHART = re.compile(r"<svg\b.*?</svg>", re.DOTALL)
 _STYLE = re.compile(r"<style>.*?</style>", re.DOTALL)
-_IN_PLACE_OF_A_CHART = "<p><i>(A chart stands here. Open the report in a browser to see it.)</i></p>"
 
 
 class PageView(QStackedWidget):
-    """This view renders a page with QtWebEngine or, where that cannot run, shows its text and tables."""
+    """This view renders a page with QtWebEngine or, where that cannot run, shows it without its style sheet."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -43,7 +41,7 @@ class PageView(QStackedWidget):
             self.web_view.setHtml(self.html)
             self.setCurrentWidget(self.web_view)
         else:
-            self.text_view.setHtml(_CHART.sub(_IN_PLACE_OF_A_CHART, _STYLE.sub("", self.html)))
+            self.text_view.setHtml(_STYLE.sub("", self.html))
             self.setCurrentWidget(self.text_view)
 
 
