@@ -229,7 +229,7 @@ def test_a_funnels_step():
     )
     events = pd.concat([frame.assign(event="payment"), paid])
     change = compare(events, goal="purchase", goal_after="payment")
-    assert causes(change) == [("rate", "device=phone")] and "visits that reach purchase" in str(change)
+    assert causes(change) == [("rate", "device=phone")] and " to purchase" in str(change)
 
 
 @pytest.mark.parametrize(

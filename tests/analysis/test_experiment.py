@@ -89,7 +89,7 @@ def test_it_says_how_many_more_visitors_it_needs():
     test = experiment(report(A=(500, 10_000), B=(540, 10_000)), **REPORT)
     by_the_book = (1.96 + 0.8416) ** 2 * (0.05 * 0.95 + 0.054 * 0.946) / 0.004**2
     assert test.arms["more_data"]["B"] * 10_000 == pytest.approx(by_the_book, rel=0.01)
-    assert "77,000 more trials" in repr(test)
+    assert "77,000 more views" in repr(test)
     assert "more visitors" in repr(experiment(simulated.heavy_visitors(0), **AB))
     assert experiment(report(A=(50_000, 10**6), B=(50_100, 10**6)), **REPORT).arms["verdict"]["B"] == "alike"
 

@@ -152,7 +152,7 @@ def test_new_alarms_stand_out_from_continuing_ones(rules, tmp_path):
     ]
     state = tmp_path / "alarms.json"
     runs = [monitor(rules, april(seed=seed, rates={"at >= 0": 0.5}), state=state) for seed in (1, 2)]
-    assert [run.alarms[0].continuing for run in runs] == [False, True] and "<h2>Continuing" in runs[1].report()
+    assert [run.alarms[0].continuing for run in runs] == [False, True] and "<li>Continuing" in runs[1].report()
     state.write_text("my notes")
     with pytest.raises(ClickstreamError, match="own file"):
         monitor(rules, nights, state=state)

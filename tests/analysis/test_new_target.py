@@ -54,7 +54,7 @@ def test_its_words_are_used():
     counts = loads(0, 4)
     model = find_rules(counts)
     assert "the load of y" in sentence(model, model.rules[0])
-    assert '"Load"' in export_rules(model, "csv") and "<th>Load</th>" in export_rules(model, "html")
+    assert '"Load"' in export_rules(model, "csv") and ">Load</th>" in export_rules(model, "html")
     assert "Load" in summary_listing(monitor_rules(model, counts), model.target).texts()[0]
     result = evaluate_learners(counts, {"rules": Settings()}, Scheme(folds=2, repeats=1)).results["rules"]
     assert confusion_listing(result).texts()[0] == ("Predicted segment", "Trials", "Requests", "Load")

@@ -30,7 +30,7 @@ def files(tmp_path, monkeypatch):
 
 def test_compare_takes_one_input_or_two():
     assert "browser=Safari fell from" in run(f"compare both.csv {ORDERS} --report why.html")
-    assert "<svg" in Path("why.html").read_text("utf-8")
+    assert "data:image/svg+xml" in Path("why.html").read_text("utf-8")
     parts = json.loads(run(f"compare --before old.csv --after new.csv {ORDERS} --json"))
     assert [part["kind"] for part in parts] == ["rate", "rest"]
     run(f"compare both.csv {ORDERS} --report both.csv", status=1)
@@ -42,4 +42,4 @@ def test_a_nightly_job():
     run("count old.counts new.csv --save all.counts")
     line = "monitor rules.json all.counts --state alarms.json --report mail.html"
     assert "NEW: device=mobile AND browser=Safari" in run(line, status=3)
-    assert "NEW" not in run(line, status=3) and "<h2>Continuing" in Path("mail.html").read_text("utf-8")
+    assert "NEW" not in run(line, status=3) and "<li>Continuing" in Path("mail.html").read_text("utf-8")

@@ -34,8 +34,9 @@ def site(tmp_path, monkeypatch):
 
 
 def test_discover_prints_a_table_or_records():
-    text = run("discover", "site.csv", *OUTCOME).stdout
-    assert text.splitlines()[2].split()[:4] == ["▲", "device=tablet", "2.00", "%"]
+    text = run("discover", "site.csv", *OUTCOME).output
+    assert text.startswith("Where the rate of clicks is unusually high or low\nOverall, ")
+    assert ["▲", "device=tablet", "2.00", "%"] in [line.split()[:4] for line in text.splitlines()]
     assert "is 2.00 %, which is 4.0 times the 0.50" in text and "tested across days" in text
     records = json.loads(run("discover", "site.csv", *OUTCOME, "--json").stdout)
     assert records == load_rules("rules.json").to_frame().to_dict("records")
@@ -65,7 +66,7 @@ def test_a_ratio_prints_as_amounts_beside_the_metrics():
     rows = pd.DataFrame({"age": rng.choice(list("abcd"), 400), "views": rng.integers(100, 90_000, 400)})
     rows["cost"] = (rows.views * rng.uniform(0.005, 0.01, 400)).round(2)
     rows.assign(sales=rng.poisson(rows.cost / np.where(rows.age == "a", 90, 30))).to_csv("ads.csv", index=False)
-    text = run("discover", "ads.csv", "--ratio", "cost/sales").stdout
+    text = run("discover", "ads.csv", "--ratio", "cost/sales").output
     assert "Where age is a, cost per sales is" in text and "tested across rows" in text
     assert f"{rows.views[rows.age == 'a'].sum():,}" in text and "trials" not in text.lower()
 

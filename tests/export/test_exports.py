@@ -5,7 +5,9 @@ import io
 import json
 import sqlite3
 import subprocess
+from base64 import b64decode
 from html.parser import HTMLParser
+from xml.etree import ElementTree
 
 import duckdb
 import numpy as np
@@ -14,6 +16,7 @@ import pytest
 import sqlglot
 
 from orangecontrib.clickstream import ClickstreamError, discover, export_rules
+from orangecontrib.clickstream.base.text import printable
 from orangecontrib.clickstream.export import DIALECTS
 from tests.support.exports import (
     CASES,
@@ -162,10 +165,13 @@ def test_the_report_is_self_contained_and_escaped(case):
     parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
     parser.handle_data = texts.append
     parser.feed(export_rules(model, "html"))
-    assert not [tag for tag, attributes in tags if tag == "script" or {"src", "href"} & attributes.keys()]
-    assert {rule.text for rule in model} <= set(texts)
-    assert not [value for _, attributes in tags for value in attributes.values() if value in ("nan", "inf")]
-    assert any(tag == "svg" for tag, _ in tags) == bool(model.rules)
+    sources = [attributes["src"] for _, attributes in tags if "src" in attributes]
+    assert not [tag for tag, attributes in tags if tag == "script" or "href" in attributes]
+    assert {printable(rule.text) for rule in model} <= set(texts)
+    assert bool(sources) == bool(model.rules)
+    for source in sources:
+        picture = ElementTree.fromstring(b64decode(source.removeprefix("data:image/svg+xml;base64,"), validate=True))
+        assert not [value for part in picture.iter() for value in part.attrib.values() if value in ("nan", "inf")]
 
 
 def test_unknown_formats_and_dialects(case):

@@ -121,7 +121,7 @@ def test_bad_input_is_named(options, said):
 
 
 def test_it_prints_well_and_users_text_stays_text(found):
-    assert "device=mobile AND browser=Safari" in repr(found) and "The greatest loss is on the way to cart" in str(found)
+    assert "device=mobile AND browser=Safari" in repr(found) and "differs most on the way to cart" in str(found)
     page = funnel(visit("/<b>", "/<i>"), steps="/<b>,/<i>")._repr_html_()
     assert "<table" in page and "/&lt;b&gt;" in page and "<b>" not in page and "<i>" not in page
 

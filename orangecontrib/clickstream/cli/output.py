@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 import shutil
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence

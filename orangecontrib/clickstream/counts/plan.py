@@ -101,6 +101,14 @@ def candidates(roles: Roles, free_columns: Collection[str]) -> list[str]:
     return [name for name in dict.fromkeys(wanted) if name not in (*roles.ignore, *roles.outcome_columns, roles.unit)]
 
 
+def possible_metrics(roles: Roles, numeric_columns: Collection[str]) -> list[str]:
+    """List a report's numbers that `by` leaves out. They are no attributes, but may still be shown beside the rules."""
+    if roles.by is None or roles.trials is None:
+        return []
+    chosen = candidates(roles, ())
+    return [name for name in candidates(replace(roles, by=None), numeric_columns) if name not in chosen]
+
+
 def make_plan(profiles: Mapping[str, ColumnProfile], roles: Roles, hints: Hints, report: RowCounts | None) -> Plan:
     """Decide on the target, and on which of the other profiled columns are attributes or metrics, and of what kind.
 
@@ -132,7 +140,23 @@ def make_plan(profiles: Mapping[str, ColumnProfile], roles: Roles, hints: Hints,
     if metrics:
         names = listing(metrics, 20)
         notes.append(f"Took {names} for metrics, which are shown beside the rules; `by` makes one an attribute.")
+    if report:
+        metrics |= _metrics_beside_chosen(profiles, roles, hints, report)
     return Plan(target, attributes, metrics, notes + target_notes)
+
+
+def _metrics_beside_chosen(
+    profiles: Mapping[str, ColumnProfile], roles: Roles, hints: Hints, report: RowCounts
+) -> dict[str, bool]:
+    """Find the metrics that there would be had the user not chosen the attributes, each with whether it adds up."""
+    unchosen = replace(roles, by=None)
+    return {
+        column.name: adds_up(column, report)
+        for column in map(profiles.__getitem__, possible_metrics(roles, profiles))
+        if _is_amount(column, roles)
+        and not reason_to_leave_out(column, unchosen, hints, report)
+        and is_metric(column, report)
+    }
 
 
 def reason_to_leave_out(

@@ -14,7 +14,7 @@ from ..base.progress import SILENT, Progress
 from ..counts import VISITOR_BUCKETS, Counts, merged
 from ..counts.frames import code_rows, merge_rows, with_units
 from ..counts.names import named_like_code
-from ..counts.plan import Hints, candidates, complete_outcome, settle_roles
+from ..counts.plan import Hints, candidates, complete_outcome, possible_metrics, settle_roles
 from ..counts.positives import are_yes_or_no
 from ..counts.profile import ColumnProfile
 from ..counts.units import bucket_groups, day_groups
@@ -42,10 +42,11 @@ def count_events(events: Events, roles: Roles, progress: Progress = SILENT, hint
     require_rows(rows, events.audit, events.notes)
     events = with_checked_amounts(events, roles, progress.part(0.05, 0.1))
     hints = replace(hints or Hints(), keys=_cleaning_keys(events))
-    names = candidates(roles, events.attributes)
-    columns = {name: as_attribute(events, name, roles) for name in names}
     # The rows of a report or of a weighted sample come back unsummed, because tests need to see how they vary.
     keeps_rows = bool(roles.trials or roles.sampling_weight) and rows <= MOST_FETCHED_ROWS
+    numbers = [name for name in events.attributes if keeps_rows and events.column(name).kind in ("integer", "number")]
+    names = [*candidates(roles, events.attributes), *possible_metrics(roles, numbers)]
+    columns = {name: as_attribute(events, name, roles) for name in names}
     profiles: dict[str, ColumnProfile] = {}
     if not keeps_rows:
         columns, profiles = narrow_columns(events, columns, roles, hints, rows, progress.part(0.1, 0.3))

@@ -10,7 +10,7 @@ from ..base.errors import ClickstreamError, require_choice
 from ..counts import VISITOR_BUCKETS, Counts
 from ..counts.coding import distinct_values, label, recoded
 from ..counts.frames import code_rows, merge_rows, with_units
-from ..counts.plan import Hints, candidates, settle_roles
+from ..counts.plan import Hints, candidates, possible_metrics, settle_roles
 from ..counts.units import Groups, day_groups
 from ..counts.utc_offsets import MIXED, zone_to_follow
 from ..events import DROPPED, sql
@@ -65,7 +65,9 @@ def count_frame(frame: pd.DataFrame, roles: Roles, units: FrameUnits, hints: Hin
     roles = settle_roles(roles, columns)
     audit = {"lines": len(frame), "kept": len(frame), **dict.fromkeys(DROPPED, 0)}
     require_rows(len(frame), audit)
-    attributes = candidates(roles, [name for name in columns if name not in units.columns])
+    free = [name for name in columns if name not in units.columns]
+    numbers = [name for name in free if _kind(columns[name].dtype) == "number"]
+    attributes = [*candidates(roles, free), *possible_metrics(roles, numbers)]
     rows = code_rows(columns, attributes, roles, replace(hints, has_time=units.days is not None), len(frame))
     rows = with_units(rows, roles, units.days, units.buckets)
     return with_summary(merge_rows(rows, as_chosen=roles.by is not None), roles, audit, units.options)

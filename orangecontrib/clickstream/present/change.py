@@ -75,7 +75,10 @@ def sentences(comparison: Comparison) -> list[str]:
     usual = "the usual swing" if comparison.periods else "what chance gives"
     if not comparison.causes:
         if comparison.is_unusual:
-            return [f"The change of {whole} is more than {usual}, but it is spread too thinly to name a cause."]
+            return [
+                f"The change of {whole} is more than {usual}, but it is spread too thinly to name a cause. "
+                "Look for something that affects everyone."
+            ]
         return [f"The change of {whole} is within {usual}, so no cause is named."]
     lines = [_cause_sentence(comparison, row) for row in frame.iloc[:-1].itertuples()]
     rest = frame["contribution"].iloc[-1]
@@ -170,8 +173,9 @@ def _cause_sentence(comparison: Comparison, row: Any) -> str:
             return f"{row.rule} is new, with {after} of {nouns.trials} at {show(row.rate_after)}: {part}."
         if not row.share_after:
             return f"{row.rule} is gone, after {before} of {nouns.trials} at {show(row.rate_before)}: {part}."
+        own = f"Its {comparison.target.noun} is {show(row.rate_after)}, so that alone makes {part}."
         verb = "grew" if row.share_after > row.share_before else "shrank"
-        return f"{row.rule} {verb} from {before} to {after} of {nouns.trials}, at {show(row.rate_after)}: {part}."
+        return f"{row.rule} {verb} from {before} to {after} of {nouns.trials}. {own}"
     verb, when = "rose" if row.contribution > 0 else "fell", _when(comparison, row.first_day, row.last_day)
     what = nouns.positives if comparison.target.is_share else f"in {nouns.positives}"
     size = f"{part}, or about {amount(float(f'{abs(row.gained):.2g}'))} {what}"
