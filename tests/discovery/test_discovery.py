@@ -191,8 +191,8 @@ def test_progress_and_cancelling(threads):
 @pytest.mark.parametrize(
     ("frame", "options", "message"),
     [
-        (PHONES.assign(p=0), {}, "no positives"),
-        (PHONES.assign(p=100), {}, "Every trial"),
+        (PHONES.assign(p=0), {}, "is 0 % throughout"),
+        (PHONES.assign(p=100), {}, "is 100 % throughout"),
         (PHONES.iloc[:0], {}, "no rows"),
         (PHONES[["n", "p"]], {}, "no attributes"),
         (PHONES, {"depth": 0}, "'depth' must be"),

@@ -19,6 +19,7 @@ from .charts import to_svg
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 MOST_ROWS = 1000
+UNCHANGED = "None, apart from those that chose the input, the measure, the period and the attributes, as listed above."
 
 
 def to_html(model: RuleModel, title: str | None = None) -> str:
@@ -43,7 +44,7 @@ def report_page(answer: Answer, title: str | None = None) -> str:
         parts += _section(section, "h2")
     settings = answer.origin.setting_listing()
     notes = [with_options(note, "the setting “{}”".format) for note in answer.notes]
-    unchanged = [] if answer.origin.settings else ["None: apart from what was measured, every setting has its default."]
+    unchanged = [] if answer.origin.settings else [UNCHANGED]
     parts += _section(Section("Settings that were changed", unchanged, settings), "h2")
     parts += _section(Section("Notes on the data", notes), "h2")
     if answer.reading:

@@ -47,7 +47,7 @@ def experiment_answer(reading: Reading, origin: Origin) -> Answer:
     ]
     by_subgroup = [_forest(reading, rows)] if len(reading.subgroups) else []
     return Answer(
-        f"The test of {reading.settings.treatment}: {outcome_name(target)}",
+        f"Which arm is best for {outcome_name(target)}",
         [decision(reading)],
         [winner._replace(charts=by_arm), whom._replace(charts=by_subgroup), policy],
         origin,

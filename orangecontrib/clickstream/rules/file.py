@@ -169,7 +169,7 @@ class _Reader:
             rest=tuple(self._rule(each, is_rest=True) for each in document.get("rest", ())),
             why_none=_text(document.get("why_none", "")),
             sources=tuple(map(_text, _list(document.get("sources", [])))),
-            changed=Settings.from_options(document.get("changed", {})).to_options(),
+            changed=Settings.from_options(document.get("changed", document["settings"])).to_options(),
             history=_optional(self._history, document.get("history")),
         )
 

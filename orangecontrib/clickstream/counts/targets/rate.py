@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from ...base.errors import listing
-from ...base.text import exact, natural_order, percent, significant
+from ...base.text import capitalised, exact, natural_order, percent, significant
 from ...options import Roles
 from ..amounts import Columns, read_counts
 from ..arrays import MISSING, Floats
@@ -114,8 +114,7 @@ class RateTarget(Target):
         return Binomial()
 
     def why_constant(self, rate: float) -> str:
-        nouns = self.nouns
-        return f"All of the {nouns.trials} are {nouns.positives}" if rate else f"There are no {nouns.positives}"
+        return f"{capitalised(self.nouns.rate)} is {'100 %' if rate else '0 %'} throughout"
 
     def format(self, rate: float, digits: int = 3) -> str:
         return percent(rate, digits)
