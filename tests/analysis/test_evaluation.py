@@ -109,7 +109,7 @@ def test_learners_side_by_side_and_other_targets():
         (TRAIN, {"scheme": "future"}, "time"),
         (TRAIN, {"scheme": "visitors"}, "visitor"),
         (TRAIN, {"folds": 1}, "at least 2"),
-        (TRAIN.assign(p=[1, 0, 0]), {}, "Learning from other folds: There are no positives"),
+        (TRAIN.assign(p=[1, 0, 0]), {}, "Learning from other folds: The rate of p is 0 %"),
     ],
 )
 def test_plain_messages(frame, options, message):
