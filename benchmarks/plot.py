@@ -1,4 +1,4 @@
-"""Draws doc/images/performance.png from the first table of doc/performance.md: python -m benchmarks.plot"""
+"""Draws doc/images/performance.png from the first table of doc/reference/performance.md: python -m benchmarks.plot"""
 
 from pathlib import Path
 
@@ -8,7 +8,9 @@ DOC = Path(__file__).parents[1] / "doc"
 
 
 def first_table() -> list[list[str]]:
-    block = next(part for part in (DOC / "performance.md").read_text("utf-8").split("\n\n") if part.startswith("|"))
+    block = next(
+        part for part in (DOC / "reference" / "performance.md").read_text("utf-8").split("\n\n") if part.startswith("|")
+    )
     return [
         [cell.strip(" *×").replace("`", "") for cell in line.strip("|").split("|")] for line in block.splitlines()[2:]
     ]

@@ -110,7 +110,7 @@ def reference() -> str:
     return "\n".join(lines)
 
 
-GENERATED = {"orangecontrib/clickstream/__init__.pyi": stub, "doc/options.md": reference}
+GENERATED = {"orangecontrib/clickstream/__init__.pyi": stub, "doc/reference/options.md": reference}
 
 if __name__ == "__main__":
     for name, write in GENERATED.items():

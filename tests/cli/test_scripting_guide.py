@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-GUIDE = Path(__file__).parents[2] / "doc" / "scripting.md"
+GUIDE = Path(__file__).parents[2] / "doc" / "reference" / "scripting.md"
 
 
 def test_the_examples_run_in_order(tmp_path, monkeypatch, capsys):

@@ -108,7 +108,7 @@ records = st.dictionaries(keys, values, max_size=4)
 
 
 def cells_of(record, style, path=""):
-    """Flatten a record as doc/formats.md says."""
+    """Flatten a record as doc/reference/formats.md says."""
     cells = {}
     for key, value in record.items():
         if isinstance(value, dict):
