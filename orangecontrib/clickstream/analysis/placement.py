@@ -70,9 +70,9 @@ class Placement:
     def conclusion(self) -> str:
         """Say what placing by context gains, and what it would take to confirm that."""
         low, high = (significant(bound) for bound in self.gain_interval)
-        share = f" or {percent(self.gain / self.blind_revenue, 2)}" if self.blind_revenue > 0 else ""
+        share = f", or {percent(self.gain / self.blind_revenue, 2)}," if self.blind_revenue > 0 else ""
         text = (
-            f"On {amount(self.views)} page views, placing by context gains {significant(self.gain)}{share} "
+            f"On {amount(self.views)} page views, placing by context gains {significant(self.gain)} in revenue{share} "
             f"over placing blindly (95 % interval: {low} to {high})."
         )
         if self.shown is None:

@@ -72,6 +72,11 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def full_stop(text: str) -> str:
+    """End a sentence with one full stop, even if its last word is a name such as `Impr.`."""
+    return text.removesuffix(".") + "."
+
+
 def joined(items: Sequence[str]) -> str:
     """Join items as a sentence does: `a, b and c`."""
     return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)

@@ -35,7 +35,7 @@ def input_flags(command: Command) -> Command:
 
 def report_flags(command: Command) -> Command:
     """Give a command `--report` and `--title`."""
-    command = click.option("--title", metavar="TEXT", help="Give the report a title of your own.")(command)
+    command = click.option("--title", metavar="TEXT", help="Give that page a title of your own.")(command)
     help = "Also write the answer here, as one HTML page with pictures."
     return click.option("--report", metavar="FILE", help=help)(command)
 

@@ -144,8 +144,8 @@ def _notes(model: RuleModel, method: Method, task: Task) -> list[str]:
             "independent of each other."
         )
     if model.rules and (withheld := model.withheld):
-        others = f" and {plural(len(withheld) - 1, 'other subgroup')}" if len(withheld) > 1 else ""
-        notes.append(f"Withheld {withheld[0].rule.text}{others}: {withheld[0].reason}.")
+        others = f" The near misses have {len(withheld) - 1} more of this kind." if len(withheld) > 1 else ""
+        notes.append(f"Withheld {withheld[0].rule.text}: {withheld[0].reason}.{others}")
     return notes
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..base.text import amount, capitalised, plural
+from ..base.text import amount, capitalised, full_stop, plural
 from ..counts import Counts, sums_by
 from ..counts.coding import label
 from .charts import MOST_BARS, Bar, Bars, Chart, Lines
@@ -18,7 +18,8 @@ MOST_EXAMPLES = 4
 def counts_sentence(counts: Counts) -> str:
     """Say how many rows became how many, and what they hold."""
     target = counts.target
-    text = f"{plural(counts.rows, 'row')} merged into {amount(len(counts))}: {totals_text(target, *counts.totals)}."
+    text = f"{plural(counts.rows, 'row')} merged into {amount(len(counts))}: {totals_text(target, *counts.totals)}"
+    text = full_stop(text)
     if not target.name or target.values:
         return text
     return f"{text} {capitalised(target.nouns.rate)} is {target.format(counts.rate)}."

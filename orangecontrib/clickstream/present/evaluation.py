@@ -102,7 +102,7 @@ def evaluation_answer(evaluation: Evaluation, origin: Origin) -> Answer:
     return Answer(
         f"How well rules on {target.nouns.rate} hold on new data",
         [_held_up_sentence(name, result) for name, result in evaluation.results.items()],
-        [*sections, Section("All figures", (), figure_listing(evaluation))],
+        [*sections, Section("All figures, as means over the folds", (), figure_listing(evaluation))],
         origin,
         list(filter(None, [*evaluation.notes, evaluation.held_out])),
         reading=_READING,
@@ -110,25 +110,31 @@ def evaluation_answer(evaluation: Evaluation, origin: Origin) -> Answer:
 
 
 def _held_up_sentence(name: str, result: Result) -> str:
-    target, means = result.target, result.summary["mean"]
+    rows, overall = _segments(result)
+    target, whole = result.target, rows["trials"].sum()
     segments = [
-        f"{target.format(means[f'rate_{way}'])} in the {way} segment ({percent(means[f'coverage_{way}'], 2)} of all)"
-        for way in ("high", "low")
-        if math.isfinite(means.get(f"rate_{way}", math.nan))
+        f"{target.format(row.rate)} in the {row.segment} segment ({percent(row.trials / whole, 2)} of all)"
+        for row in rows.itertuples()
+        if row.trials and row.segment != "default"
     ]
     if not segments:
-        return f"{name}: nothing was marked as high or low."
-    overall = f"against {target.format(means['rate'])} overall"
-    text = f"{name}: on data that it had not seen, the {target.noun} is {joined(segments)}, {overall}."
+        return f"{name!r} marks nothing as high or low."
+    text = f"On data that {name!r} had not seen, the {target.noun} is {joined(segments)}"
+    text += f", against {target.format(overall)} overall."
     if result.rules.empty:
         return text
     confirmed = int((result.rules["verdict"] == CONFIRMED).sum())
-    return f"{text} One split's held-out part confirms {confirmed} of its {plural(len(result.rules), 'rule')}."
+    return f"{text} In one split, the held-out part confirms {confirmed} of {plural(len(result.rules), 'rule')}."
+
+
+def _segments(result: Result) -> tuple[pd.DataFrame, float]:
+    """Give the held-out segments, pooled over the folds, and their overall rate."""
+    rows = confusion_listing(result).frame
+    return rows, rows[result.target.sum_noun].sum() / rows["trials"].sum()
 
 
 def _segment_bars(name: str, result: Result) -> Bars:
-    target, rows = result.target, confusion_listing(result).frame
-    overall = rows[target.sum_noun].sum() / rows["trials"].sum()
+    target, (rows, overall) = result.target, _segments(result)
     bars = [Bar(row.segment, overall, row.rate, target.format(row.rate), row.segment) for row in rows.itertuples()]
     title = f"{name}: {target.nouns.rate} in held-out data"
     return Bars(title, bars, target.is_share, reference=(overall, f"overall {target.format(overall)}"))

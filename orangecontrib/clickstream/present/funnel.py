@@ -39,7 +39,7 @@ def funnel_answer(funnel: FunnelResult, origin: Origin) -> Answer:
     charts = [Bars("Visits gained or lost", gains, False, caption, (0, ""))] if gains else []
     return Answer(
         f"Where visits drop out between {names[0]} and {names[-1]}",
-        [*overall_sentences(funnel), *_leak_sentences(funnel), finding_sentence(funnel)],
+        [*overall_sentences(funnel), finding_sentence(funnel)],
         [
             Section("Steps", (), step_listing(funnel), [_step_bars(funnel)]),
             Section("Who goes on unusually often (▲) or seldom (▼)", (), rule_listing(rules), charts),
@@ -52,7 +52,7 @@ def funnel_answer(funnel: FunnelResult, origin: Origin) -> Answer:
 
 def steps_only(answer: Answer, funnel: FunnelResult) -> Answer:
     """Leave the subgroups out of a funnel's answer."""
-    return replace(answer, lead=[*overall_sentences(funnel), *_leak_sentences(funnel)], sections=answer.sections[:1])
+    return replace(answer, lead=overall_sentences(funnel), sections=answer.sections[:1])
 
 
 def funnel_origin(funnel: FunnelResult, *settings: OptionGroup) -> Origin:
@@ -77,25 +77,6 @@ def _step_bars(funnel: FunnelResult) -> Bars:
 
 def _side_text(row: pd.Series) -> str:
     return f" ({row['side']})" if "side" in row else ""
-
-
-def _leak_sentences(funnel: FunnelResult) -> list[str]:
-    """Name the step that loses the largest share of its visits, and that which loses the most if it is another."""
-    steps = funnel.steps
-    if funnel.sides or len(steps) < 3 or not steps["lost"].any():
-        return []
-
-    def between(at: int) -> str:
-        return f"between {step_name(steps['step'][at - 1])} and {step_name(steps['step'][at])}"
-
-    by_share, by_number = steps["rate"].idxmin(), steps["lost"].idxmax()
-    text = (
-        f"The funnel leaks most {between(by_share)}, where {percent(1 - steps['rate'][by_share])} drop out "
-        f"({plural(steps['lost'][by_share], 'visit')})."
-    )
-    if by_number != by_share:
-        text += f" In number, the most are lost {between(by_number)} ({plural(steps['lost'][by_number], 'visit')})."
-    return [text]
 
 
 def step_listing(funnel: FunnelResult) -> Listing:
@@ -164,7 +145,15 @@ def _worst_leak(funnel: FunnelResult) -> list[str]:
     if funnel.sides or len(funnel.stages) < 3 or not step["lost"] > 0:
         return []
     lost = f"{percent(1 - step['rate'])} drop out there, which is {plural(step['lost'], 'visit')}"
-    return [f"The funnel leaks most between {stage.before} and {stage.name}: {lost}."]
+    text = f"The funnel leaks most {_between(stage)}: {lost}."
+    most_lost = funnel.steps["lost"].idxmax()
+    if most_lost != funnel.leakiest:
+        text += f" In number, the most are lost {_between(funnel.stages[most_lost])}: {funnel.steps['lost'].max():,}."
+    return [text]
+
+
+def _between(stage: StepCounts) -> str:
+    return f"between {step_name(stage.before or '')} and {step_name(stage.name)}"
 
 
 def finding_sentence(funnel: FunnelResult) -> str:

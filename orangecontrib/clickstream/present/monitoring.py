@@ -125,7 +125,7 @@ def rule_period_listing(monitoring: Monitoring, target: Target, rule: str) -> Li
 
 def site_period_listing(monitoring: Monitoring, target: Target) -> Listing:
     """List the periods of the whole site."""
-    gains = f"{capitalised(target.nouns.gains)} gained"
+    gains = f"{capitalised(target.nouns.gains)} gained by the rules"
     bias = Column("weighted_bias", gains, signed, "What the high rules have above the overall rate, and the low below")
     expected = rate_column(target, "expected_rate", "Expected", "By the rules, for this traffic and these weekdays")
     return Listing(monitoring.periods, [_PERIOD, _STATUS, trials_column(target), rate_column(target), expected, bias])

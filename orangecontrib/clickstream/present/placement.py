@@ -23,12 +23,18 @@ def placement_answer(placement: Placement, origin: Origin) -> Answer:
     segments, banners = placement.segments.head(MOST_BARS), placement.banners.head(MOST_BARS)
     rates = [Bar(row.segment, 0, row.rate, percent(row.rate), "low") for row in segments.itertuples()]
     earnings = [Bar(row.banner, 0, row.revenue, significant(row.revenue, 4), "low") for row in banners.itertuples()]
+    doubt = [] if placement.gain_interval[0] > 0 else ["The data show no clear gain from placing by context."]
     sections = [
         Section("The plan", (), allocation_listing(placement), [Bars("The click rate of each segment", rates, True)]),
         Section("By banner", (), banner_listing(placement), [Bars("Expected revenue", earnings, False)]),
     ]
     return Answer(
-        "Which banner to show where", [placement.conclusion()], sections, origin, placement.notes, reading=_READING
+        "Which banner to show where",
+        [*doubt, placement.conclusion()],
+        sections,
+        origin,
+        placement.notes,
+        reading=_READING,
     )
 
 

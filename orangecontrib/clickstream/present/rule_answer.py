@@ -59,7 +59,7 @@ def rule_answer(model: RuleModel, near_misses: bool = False, spelling: Spelling 
         lead,
         sections,
         Origin.of_model(model),
-        notes=list(filter(None, [*other_notes(model), unit_sentence(model)])),
+        notes=_notes(model),
         reading=_reading(model),
         glossary=derivations(model.preparation, model.used_attributes),
     )
@@ -76,6 +76,12 @@ def rate_bars(frame: pd.DataFrame, target: Target, overall: float, title: str) -
     return Bars(
         title, bars, target.is_share, "Thin lines are 95 % intervals.", (overall, f"overall {target.format(overall)}")
     )
+
+
+def _notes(model: RuleModel) -> list[str]:
+    notes, units = other_notes(model), unit_sentence(model)
+    is_told = not model.units and any("as independent" in note for note in notes)
+    return notes if is_told or not units else [*notes, units]
 
 
 def _count_sentence(model: RuleModel) -> str:

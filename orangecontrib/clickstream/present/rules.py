@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..base.text import amount, capitalised, exact, joined, p_value, percent, plural, significant
+from ..base.text import amount, capitalised, exact, full_stop, joined, p_value, percent, plural, significant
 from ..counts import Floats, Target
 from ..counts.nouns import Nouns
 from ..counts.targets import RateTarget
@@ -160,18 +160,18 @@ def gain_sentence(model: RuleModel, rule: Rule, whole: Baseline | None = None) -
     """Say how large a rule is, and what it gains or costs."""
     target, nouns, whole = model.target, _nouns(model, rule), whole or model.baseline(rule.value)
     if not rule.conditions:
-        return f"That is {size_text(target, rule.trials, rule.positives)}."
+        return full_stop(f"That is {size_text(target, rule.trials, rule.positives)}")
     share = percent(rule.trials / whole.trials, 2)
     if ratio_sides(target):
         of_numerator = percent(rule.positives / whole.positives if whole.positives else math.nan, 2)
-        return f"It has {of_numerator} of all {nouns.positives} and {share} of all {nouns.trials}."
+        return full_stop(f"It has {of_numerator} of all {nouns.positives} and {share} of all {nouns.trials}")
     gained = rule.positives - rule.trials * _basis(model, rule, whole)[0]
     size = whole_text(abs(gained)) if abs(gained) >= 10 or target.is_share else significant(abs(gained), 2)
     what = nouns.positives if target.is_share else f"in {nouns.positives}"
     if target.is_share and size in ("0", "1"):
-        size, what = "1 or none" if size == "0" else "1", f"of the {nouns.positives}"
+        what = f"of the {nouns.positives}"  # The noun is in the plural.
     verb = "gains" if gained > 0 else "loses"
-    return f"With {nouns.of_trials(rule.trials)} ({share} of all), it {verb} about {size} {what}."
+    return full_stop(f"With {nouns.of_trials(rule.trials)} ({share} of all), it {verb} about {size} {what}")
 
 
 def metrics_sentence(model: RuleModel, rule: Rule) -> str:
@@ -198,9 +198,8 @@ def overall_sentence(model: RuleModel) -> str:
     if target.values:
         shares = joined([f"{each.value} in {target.format(each.rate)}" for each in model.baselines])
         return f"Overall, {target.name} is {shares} of {nouns.of_trials(whole.trials)}."
-    return (
-        f"Overall, {nouns.rate} is {target.format(whole.rate)}: {totals_text(target, whole.trials, whole.positives)}."
-    )
+    totals = totals_text(target, whole.trials, whole.positives)
+    return full_stop(f"Overall, {nouns.rate} is {target.format(whole.rate)}: {totals}")
 
 
 def unit_sentence(model: RuleModel) -> str:

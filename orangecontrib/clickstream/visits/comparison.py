@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from html import escape
 from typing import Any
 
 import pandas as pd
 
 from ..base.errors import ClickstreamError, require_choice
 from ..base.progress import SILENT, Progress
+from ..base.text import printable
 from ..options import PredictionSettings
 from ..options.signatures import takes_options
 from .paths import PLACES, RANGES, Paths
@@ -28,6 +30,18 @@ class Comparison:
     _predictions: Mapping[str, Prediction]
     _answers: Paths
     _names: Sequence[str]
+
+    def __repr__(self) -> str:
+        return "\n".join([self._scores().to_string(index=False, na_rep=""), *map(printable, self.notes)])
+
+    def _repr_html_(self) -> str:
+        notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore">{self._scores().to_html(index=False, na_rep="")}{notes}</div>'
+        )
+
+    def _scores(self) -> pd.DataFrame:
+        return pd.concat([self.to_frame(), self.yardsticks()]).round(3)
 
     @property
     def maxima(self) -> tuple[float, float]:

@@ -69,6 +69,8 @@ class Correction:
     def advice(self) -> str:
         """Say why no rule passes."""
         tried = amount(round(self.candidates.sum()))
+        if not self.candidates.any():
+            return "The data are too few: no subgroup is large enough to be tested."
         return (
             f"No subgroup differs from the rest by more than chance would explain, among the {tried} that were tried."
         )

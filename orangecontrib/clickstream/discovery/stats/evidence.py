@@ -19,7 +19,7 @@ from ...counts.merging import summed_strata
 from ...counts.targets import Z_95
 from ...rules import Conjunction
 from ..kernels._fits import level_sums
-from .dispersion import FEWEST_SPARE_ROWS, find_clusters, row_scale, row_spread, row_weights
+from .dispersion import find_clusters, row_scale, row_spread, row_weights
 from .outliers import winsorized
 from .regression import JointFit
 from .significance import log_p_values, z_of_log_p
@@ -73,9 +73,8 @@ class Evidence:
                 tested = _reweighed(tested, tested.input_rows, row_weights(tested.input_rows.trials, correlation))
             elif not is_testable and tested.days is None:
                 notes.append(
-                    f"With under {FEWEST_SPARE_ROWS} rows to spare, the report is too short to show how much its rows "
-                    f"differ for no reason. The {counts.target.nouns.trials} are taken as independent, which may "
-                    "overstate how sure a finding is."
+                    "The report has too few rows to show how much they differ for no reason. So its "
+                    f"{counts.target.nouns.trials} are taken as independent, which may overstate how sure a finding is."
                 )
         units = []
         if tested.days is not None:
