@@ -14,7 +14,7 @@ from .rates import OTHER
 from .weather.bands import CONDITION_PRESETS, TEMPERATURE_PRESETS
 from .weather.join import STALE_AFTER
 
-_AS_IT_IS = "a column of the input, as it is"
+AS_IT_IS = "a column of the input, as it is"
 
 
 def derivations(preparation: Mapping[str, Any], names: Iterable[str]) -> dict[str, str]:
@@ -79,4 +79,4 @@ def _of_visits(saw: Iterable[str]) -> dict[str, str]:
 
 def _looked_up(settings: ContextSettings) -> str:
     places = [f"{PureWindowsPath(lookup.source).name} by {lookup.key_text}" for lookup in settings.lookups]
-    return f"a column of the input, or else looked up in {' or '.join(places)}" if places else _AS_IT_IS
+    return f"a column of the input, or else looked up in {' or '.join(places)}" if places else AS_IT_IS

@@ -4,6 +4,7 @@ import math
 import textwrap
 from collections.abc import Sequence
 from html import escape
+from unicodedata import east_asian_width
 
 import numpy as np
 
@@ -15,9 +16,9 @@ COLOURS = {"high": "#d55e00", "low": "#0072b2", "default": "#8a949c"}
 INK, FAINT, GRID = "#1d2329", "#56616b", "#e3e8ec"
 SHADES = ("#eef1f4", "#fdf0e3")
 WIDTH = 760
-LETTER, LINE = 7, 16
-"""The room that a letter takes on average, and the height of a line of text."""
-LABEL_LETTERS, MOST_LABEL_LINES, TITLE_LETTERS, CAPTION_LETTERS = 42, 6, 85, 115
+LETTER, CAPITAL, WIDE_LETTER, LINE = 7.8, 9.5, 13, 16
+"""The room that letters take in the widest of the usual fonts, and the height of a line of text."""
+LABEL_LETTERS, MOST_LABEL_LINES, TITLE_LETTERS, CAPTION_LETTERS = 38, 8, 76, 108
 MOST_DATES = 6
 
 
@@ -47,8 +48,8 @@ def _bars(chart: Bars, top: float) -> tuple[list[str], float]:
     ends += chart.reference[:1] if chart.reference else ()
     ticks = _round_ticks(min(ends, default=0), max(ends, default=1))
     labels = [textwrap.wrap(printable(bar.label), LABEL_LETTERS, max_lines=MOST_LABEL_LINES) for bar in bars]
-    left = max(LETTER * max((len(line) for lines in labels for line in lines), default=0) + 24, 90)
-    right = WIDTH - LETTER * max((len(bar.text) for bar in bars), default=0) - 30
+    left = max(_room(*(line for lines in labels for line in lines)) + 24, 90)
+    right = WIDTH - _room(*(bar.text for bar in bars)) - 30
     top += LINE if chart.reference and chart.reference[1] else 0
     edges = np.cumsum([top, *(LINE * max(len(lines), 1) + 10 for lines in labels)])
 
@@ -72,7 +73,7 @@ def _bars(chart: Bars, top: float) -> tuple[list[str], float]:
         if all(map(math.isfinite, bar.interval)):
             parts.append(_line(x(bar.interval[0]), y, x(bar.interval[1]), y, INK))
             start, end = min(start, x(bar.interval[0])), max(end, x(bar.interval[1]))
-        fits_left = bar.end < bar.start and start - LETTER * len(bar.text) - 9 > left
+        fits_left = bar.end < bar.start and start - _room(bar.text) - 9 > left
         parts.append(_text(start - 9, y + 4, bar.text, "end") if fits_left else _text(end + 9, y + 4, bar.text))
     if chart.reference:
         place, label = x(chart.reference[0]), chart.reference[1]
@@ -85,7 +86,7 @@ def _lines(chart: Lines, top: float) -> tuple[list[str], float]:
     values = np.concatenate(list(chart.series.values()))
     ticks = _round_ticks(values[np.isfinite(values)].min(initial=0), values[np.isfinite(values)].max(initial=0))
     labels = _tick_labels(ticks, chart.is_share)
-    left, right = LETTER * max(map(len, labels)) + 20, WIDTH - LETTER * max(map(len, chart.series)) - 24
+    left, right = _room(*labels) + 20, WIDTH - _room(*chart.series) - 24
     top += LINE
     bottom, first, last = top + 160, chart.places[0] - 0.5, chart.places[-1] + 0.5
 
@@ -103,7 +104,7 @@ def _lines(chart: Lines, top: float) -> tuple[list[str], float]:
         parts += [_line(left, y(tick), right, y(tick), GRID), _text(left - 8, y(tick) + 4, label, "end", FAINT)]
     free = -math.inf
     for place, label in zip(chart.places, chart.labels, strict=True):
-        if free <= x(place) <= WIDTH - LETTER * len(label) / 2:
+        if free <= x(place) <= WIDTH - _room(label) / 2:
             parts.append(_text(x(place), bottom + LINE + 2, label, "middle", FAINT))
             free = x(place) + (right - left) / MOST_DATES
     name_y = -math.inf
@@ -116,6 +117,15 @@ def _lines(chart: Lines, top: float) -> tuple[list[str], float]:
             name_y = points[-1][1] if abs(points[-1][1] - name_y) > LINE else name_y - LINE
             parts.append(_text(right + 6, name_y + 4, name, colour=colour))
     return parts, bottom + 2 * LINE + 2
+
+
+def _room(*texts: str) -> float:
+    """Estimate the width of the widest text. The reader's font is not known, so it cannot be measured."""
+
+    def width(letter: str) -> float:
+        return WIDE_LETTER if east_asian_width(letter) in ("W", "F") else CAPITAL if letter.isupper() else LETTER
+
+    return max((sum(map(width, text)) for text in texts), default=0)
 
 
 def _round_ticks(low: float, high: float) -> np.ndarray:

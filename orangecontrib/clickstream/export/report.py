@@ -92,14 +92,13 @@ def _image(chart: Chart) -> str:
 
 
 def _table(listing: Listing) -> str:
-    sides = ["right" if listing.is_numeric(column) else "left" for column in listing.shown]
+    styles = []
+    for column in listing.shown:
+        side = "right" if listing.is_numeric(column) else "left"
+        styles.append(f'class="{"wide" if column.stretch else side}" style="text-align:{side}" align="{side}"')
 
     def row(tag: str, cells: Iterable[str]) -> str:
-        pairs = zip(cells, sides, strict=True)
-        texts = (
-            f'<{tag} class="{side}" style="text-align:{side}" align="{side}">{_safe(cell)}</{tag}>'
-            for cell, side in pairs
-        )
+        texts = (f"<{tag} {style}>{_safe(cell)}</{tag}>" for cell, style in zip(cells, styles, strict=True))
         return f"<tr>{''.join(texts)}</tr>\n"
 
     header, *rows = listing.texts()

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..base.text import capitalised, plural
-from ..context.derivations import derivations
+from ..context.derivations import AS_IT_IS, derivations
 from ..counts import Target
 from ..counts.names import named_like_cost
 from ..rules import Rule, RuleModel
@@ -54,6 +54,7 @@ def rule_answer(model: RuleModel, near_misses: bool = False, spelling: Spelling 
         step = no_rules(model).next_step
         how = f" {spelling(step.options)}" if spelling and step.options else ""
         sections.append(Section("What to try", [step.text + how]))
+    derived = derivations(model.preparation, model.used_attributes)
     return Answer(
         f"Where {target.nouns.rate} is unusually high or low",
         lead,
@@ -61,7 +62,7 @@ def rule_answer(model: RuleModel, near_misses: bool = False, spelling: Spelling 
         Origin.of_model(model),
         notes=_notes(model),
         reading=_reading(model),
-        glossary=derivations(model.preparation, model.used_attributes),
+        glossary={name: text for name, text in derived.items() if text != AS_IT_IS},
     )
 
 
