@@ -15,8 +15,9 @@ from ...base.progress import Progress
 from ...counts import Floats
 from ...rules import Condition, Conjunction
 from ...rules.cell_sets import RuleRows, cell_weights
+from ..search.exhaustive import ExhaustiveSearch
 from ..space.measures import RESIDUAL
-from ..stats.correction import Correction
+from ..stats.correction import Correction, Search
 from ..stats.regression import JointFit
 from ..stats.significance import log_p_of_gain, z_of_log_p
 from ..task import Task
@@ -148,35 +149,42 @@ class Stepwise:
         return standing
 
     def _search(self, stage: Task) -> Pool:
-        """Find the untried subgroups whose positives differ most from those that the model expects."""
-        counts, length_costs = self.fit.counts, self.admission.correction.length_costs
-        weights, keep = cell_weights(counts, counts.trials * self._rates_to_beat()), POOL + len(self.tried)
-        found = stage.search.run(self.scoring, keep, weights, length_costs, self.report_progress())
+        """Find the next rules to try, and remember them."""
+        pool = self._most_missed(stage.search, self._rates_to_beat())
+        self.latest = pool.rules
+        self.seen.update(zip(pool.rules, pool.sums[:, 0].tolist(), strict=True))
+        return pool
+
+    def _most_missed(self, search: Search, rates: Floats) -> Pool:
+        """Find the untried subgroups whose positives differ most from those that these rates lead one to expect."""
+        counts, space, correction = self.fit.counts, search.space, self.admission.correction
+        weights, keep = cell_weights(counts, counts.trials * rates), POOL + len(self.tried)
+        length_costs = correction.length_costs
+        found = search.run(self.scoring, keep, weights, length_costs, self.report_progress())
         nodes = found.wanted
         merits = found.merits(nodes) - length_costs[found.lengths[nodes]]
         best = np.argsort(-merits.round(6), kind="stable")[:keep]
         paths = found.paths(nodes[best])
-        rules = stage.space.conjunctions(paths)
+        rules = space.conjunctions(paths)
         # Of rules that select the same rows, that on the data's earlier columns comes first.
-        columns = np.append(stage.space.columns, 0)[paths].sum(axis=1)
+        columns = np.append(space.columns, 0)[paths].sum(axis=1)
         ranked = np.lexsort((columns, -merits[best].round(6))).tolist()
         untried = [at for at in ranked if rules[at] not in self.tried][:POOL]
-        self.latest, chosen = [rules[at] for at in untried], nodes[best[untried]]
-        rows, sums = self.covers.item_rows(stage.space.items, paths[untried]), found.sums[chosen]
-        self.seen.update(zip(self.latest, sums[:, 0].tolist(), strict=True))
-        return Pool(self.latest, rows, self.admission.correction.node_costs(found, chosen), sums)
+        rows, chosen = self.covers.item_rows(space.items, paths[untried]), nodes[best[untried]]
+        return Pool([rules[at] for at in untried], rows, correction.node_costs(found, chosen), found.sums[chosen])
 
     def _rates_to_beat(self) -> Floats:
         """Give the model's rates, moved to meet the totals of each absorbed subgroup."""
         counts, family = self.fit.counts, self.fit.counts.family
-        rates = self.fit.rates
+        rates = self.fit.rates.copy()
         for rule in self.absorbed:
-            cells = self.covers.cells(rule)
-            trials = counts.trials[cells].sum()
-            positives = family.possible(trials, counts.positives[cells].sum())
-            expected = counts.trials[cells] @ rates[cells] / trials
+            cells = np.flatnonzero(self.covers.cells(rule))
+            own_trials, own_rates = counts.trials.take(cells), rates.take(cells)
+            trials = own_trials.sum()
+            positives = family.possible(trials, counts.positives.take(cells).sum())
+            expected = own_trials @ own_rates / trials
             seen = (positives + expected) / (trials + 1)  # One more trial keeps it off 0 and 1.
-            rates = family.inverse_link(family.link(rates) + cells * (family.link(seen) - family.link(expected)))
+            rates[cells] = family.inverse_link(family.link(own_rates) + family.link(seen) - family.link(expected))
         return rates
 
     def _add_from(self, pool: Pool) -> bool:
@@ -200,14 +208,13 @@ class Stepwise:
 
     def _add_hidden(self, stage: Task) -> bool:
         """Add a single condition that the searches looked past, as it overlaps absorbed subgroups. Tell if one was."""
-        singles: list[Conjunction] = [(item,) for item in stage.space.items] if self.absorbed else []
-        pool = [rule for rule in singles if rule not in self.tried]
-        if not pool or stage.space.required:
+        if not self.absorbed or stage.space.required:
             return False
-        promises = self.promise(self.fit, self.pool(pool))
+        pool = self._most_missed(ExhaustiveSearch(stage.space, 1), self.fit.rates)
+        promises = self.promise(self.fit, pool)
         for at in np.argsort(-promises.round(6), kind="stable")[: min(np.count_nonzero(promises > 0), MOST_ABSORBED)]:
             self.report_progress()
-            if self._try(pool[at]) is None:
+            if self._try(pool.rules[at]) is None:
                 return True
         return False
 
