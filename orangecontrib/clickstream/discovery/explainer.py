@@ -14,17 +14,17 @@ from .select.verdict import Verdict
 class Explainer:
     """An explainer asks the model's own method, on the given counts, which of its steps drops a rule."""
 
-    def __init__(self, model: RuleModel, counts: Counts, families: int = 1) -> None:
+    def __init__(self, model: RuleModel, counts: Counts, runs: int = 1) -> None:
         """For a nominal target, take the model and the counts of one value, and say how many values there are."""
         self.model = model
         self.counts = counts
-        self.families = families
+        self.runs = runs
 
     @cached_property
     def judge(self) -> Judge:
         """Give the method's judge, which also works out any rule's figures. Constant counts have none."""
         require_variation(self.counts)
-        return METHODS[self.model.settings.method].judge(self.counts, self.model, self.families)
+        return METHODS[self.model.settings.method].judge(self.counts, self.model, self.runs)
 
     def verdict(self, conditions: Conjunction) -> Verdict:
         asked = frozenset(conditions)

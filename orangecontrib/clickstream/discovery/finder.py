@@ -37,11 +37,11 @@ def find_rules(
     settings = settings or Settings()
     require_variation(counts)
     method = METHODS[settings.method]
-    families = len(counts.target.values) or 1  # Only a nominal target has values. Any other needs a single run.
+    runs = len(counts.target.values) or 1  # Only a nominal target has values. Any other needs a single run.
     baselines, rules, near_misses, rest, steps = [], [], [], [], []
     units: list[str] = []
     for done, (value, own) in enumerate(each_value(counts)):
-        selection = _select(method, own, settings, families, progress.part(done / families, (done + 1) / families))
+        selection = _select(method, own, settings, runs, progress.part(done / runs, (done + 1) / runs))
         task = selection.task
         least_bias = task.settings.min_bias or 0.0
         baselines.append(replace(Baseline.of(own), value=value, min_bias=least_bias, intercept=selection.intercept))
@@ -102,9 +102,9 @@ def require_variation(counts: Counts) -> None:
     raise ClickstreamError(" ".join([problem, *counts.notes]))
 
 
-def _select(method: Method, counts: Counts, settings: Settings, families: int, progress: Progress) -> Selection:
-    """Run a method once. `families` is the number of such runs that share alpha; it has nothing to do with `Family`."""
-    task = method.prepare(counts, settings, families)
+def _select(method: Method, counts: Counts, settings: Settings, runs: int, progress: Progress) -> Selection:
+    """Run a method once. `runs` is the number of such runs that share alpha."""
+    task = method.prepare(counts, settings, runs)
     while True:
         try:
             return method.select(task, progress)
@@ -113,7 +113,7 @@ def _select(method: Method, counts: Counts, settings: Settings, families: int, p
             depth = task.settings.depth or 1
             if settings.depth is not None or depth == 1:
                 raise
-            task = method.prepare_with(task.evidence, replace(settings, depth=depth - 1), families)
+            task = method.prepare_with(task.evidence, replace(settings, depth=depth - 1), runs)
 
 
 def _summed_steps(by_value: list[list[Step]]) -> tuple[Step, ...]:

@@ -51,7 +51,7 @@ class Task:
     evidence: Evidence
     scoring: Scoring
     search: Search
-    families: int = 1
+    runs: int = 1
     """How many tasks share alpha: one for each value of a nominal target."""
 
     @property
@@ -74,7 +74,7 @@ class Task:
         else:
             candidates = most_rules(self.space, self.scoring, self.search.depth)
         candidates[: max(self.space.required - 1, 0)] = 0  # Shorter rules cannot hold all the required attributes.
-        return Correction(candidates, self.settings.alpha, self.families)
+        return Correction(candidates, self.settings.alpha, self.runs)
 
     def rules(self, found: Found, nodes: Nodes, correction: Correction) -> list[Rule]:
         """Make rules of a search's nodes, each tested against the rest of the data."""

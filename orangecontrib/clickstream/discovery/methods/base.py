@@ -62,7 +62,7 @@ class Method(ABC):
         """Search, and select the rules."""
 
     @abstractmethod
-    def judge(self, counts: Counts, model: RuleModel, families: int) -> Judge:
+    def judge(self, counts: Counts, model: RuleModel, runs: int) -> Judge:
         """Make the judge of a model of this method, on some counts."""
 
     def skipped_attributes(self, evidence: Evidence) -> list[str]:
@@ -73,11 +73,11 @@ class Method(ABC):
         """Give the largest search that the user may ask for, or nothing if its size cannot be foreseen."""
         return Size(MOST_WORK, MOST_RULES)
 
-    def prepare(self, counts: Counts, asked: Settings, families: int = 1) -> Task:
+    def prepare(self, counts: Counts, asked: Settings, runs: int = 1) -> Task:
         """Weigh the evidence, and set up the task."""
-        return self.prepare_with(self.evidence(counts, asked), asked, families)
+        return self.prepare_with(self.evidence(counts, asked), asked, runs)
 
-    def prepare_with(self, evidence: Evidence, asked: Settings, families: int = 1) -> Task:
+    def prepare_with(self, evidence: Evidence, asked: Settings, runs: int = 1) -> Task:
         """Fill in the settings, list the conditions, and choose how deep to search."""
         real, counts = evidence.real, evidence.counts
         if (
@@ -101,7 +101,7 @@ class Method(ABC):
         is_beam = settings.search == "beam"
         search: Search = BeamSearch(space, length, settings.beam_width) if is_beam else ExhaustiveSearch(space, length)
         settings = replace(settings, depth=settings.depth or max(length - space.required, 1))
-        return Task(asked, settings, evidence, scoring, search, families)
+        return Task(asked, settings, evidence, scoring, search, runs)
 
     def _longest_rule(self, space: Space, scoring: Scoring, settings: Settings) -> int:
         is_beam = settings.search == "beam"

@@ -46,10 +46,10 @@ class ExactMethod(Method):
         steps = [Step(step.name, len(kept)) for step, kept in zip(pipeline.steps, pipeline.kept, strict=True)]
         return Selection(task, [rule for rule in rules if rule.trials], steps, correction, pipeline.advice())
 
-    def judge(self, counts: Counts, model: RuleModel, families: int) -> Judge:
+    def judge(self, counts: Counts, model: RuleModel, runs: int) -> Judge:
         settings = replace(model.settings, min_bias=model.baselines[0].min_bias)
-        correction = Correction(np.array(model.candidates), settings.alpha, families)
-        return ExactJudge(self, self.prepare(counts, settings, families), correction)
+        correction = Correction(np.array(model.candidates), settings.alpha, runs)
+        return ExactJudge(self, self.prepare(counts, settings, runs), correction)
 
 
 class ExactJudge(Judge):

@@ -102,7 +102,7 @@ class Significant(Method):
             evidence = Evidence.of(task.evidence.real, subgroups=subgroups)
             if before / SAME_CORRELATION < evidence.correlation < before * SAME_CORRELATION:
                 break
-            task = self.prepare_with(evidence, task.asked, task.families)
+            task = self.prepare_with(evidence, task.asked, task.runs)
         assert selection is not None
         rules, intercept, too_weak = findings(selection)
         rules = self.ranked(task, rules)
@@ -137,8 +137,8 @@ class Significant(Method):
         selection.grow(task, correction)
         return selection, task.settings.depth
 
-    def judge(self, counts: Counts, model: RuleModel, families: int) -> Judge:
-        return JointJudge(self, counts, model, families)
+    def judge(self, counts: Counts, model: RuleModel, runs: int) -> Judge:
+        return JointJudge(self, counts, model, runs)
 
 
 class Scorecard(Significant):
@@ -162,8 +162,8 @@ class Scorecard(Significant):
         kinds = settings.conditions or ()
         plain = tuple(kind for kind in kinds if kind in PLAIN)
         if "equal" in plain and plain != kinds:
-            first = self.prepare_with(task.evidence, replace(task.asked, conditions=plain), task.families)
-            stages = [replace(stage, families=2 * task.families) for stage in (first, task)]
+            first = self.prepare_with(task.evidence, replace(task.asked, conditions=plain), task.runs)
+            stages = [replace(stage, runs=2 * task.runs) for stage in (first, task)]
         selection = Stepwise(task, task.correction(), progress, earlier)
         for stage in stages:
             selection.grow(stage, stage.correction())
@@ -182,14 +182,14 @@ def _constant(counts: Counts) -> list[str]:
 class JointJudge(Judge):
     """This judge puts a rule through the same admission as the model's own, against the finished model."""
 
-    def __init__(self, method: Significant, counts: Counts, model: RuleModel, families: int) -> None:
+    def __init__(self, method: Significant, counts: Counts, model: RuleModel, runs: int) -> None:
         terms = [rule.conditions for rule in model.rules if not rule.user_made]
         covers = Covers(counts)
         evidence = Evidence.of(counts, model.settings.clustered, [covers.cells(term) for term in terms])
-        task = method.prepare_with(evidence, model.settings, families)
+        task = method.prepare_with(evidence, model.settings, runs)
         self.method = method
         self.evidence = evidence
-        self.admission = Admission(task, Correction(np.array(model.candidates), model.settings.alpha, families))
+        self.admission = Admission(task, Correction(np.array(model.candidates), model.settings.alpha, runs))
         self.fit = JointFit.of_intercept(task.counts)
         for term in terms:
             self.fit = self.fit.with_term(term, covers.cells(term))

@@ -70,7 +70,7 @@ def _log_p_of_misfit(selection: Stepwise, dimension: Dimension, steps: list[Conj
     """Give the corrected log p-value of an attribute's lack of fit. Its best step shows the design effect."""
     fit, admission = selection.fit, selection.admission
     misfit = LackOfFit.of(fit.counts, fit.rates, dimension.levels_of(fit.counts.codes[dimension.attribute]))
-    cost = math.log(len(selection.task.space.dimensions) * admission.correction.families)
+    cost = math.log(len(selection.task.space.dimensions) * admission.correction.runs)
     if misfit.log_p() + cost > admission.correction.critical:
         return 0.0
     best = admission.assess(fit, _take_best(selection, list(steps)))
@@ -108,7 +108,7 @@ def _real_tails(selection: Stepwise) -> list[tuple[Tail, float]]:
     """List the long tails whose values differ beyond chance, each with its corrected log p-value."""
     correction = selection.admission.correction
     tails = [tail for tail in long_tails(selection.fit.counts, selection.fit.rates) if tail.tiers]
-    tested = [(tail, float(log_p_of_gain(tail.gain)) + math.log(len(tails) * correction.families)) for tail in tails]
+    tested = [(tail, float(log_p_of_gain(tail.gain)) + math.log(len(tails) * correction.runs)) for tail in tails]
     return [(tail, log_p) for tail, log_p in tested if log_p <= correction.critical]
 
 

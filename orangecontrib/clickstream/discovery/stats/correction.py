@@ -32,8 +32,8 @@ class Correction:
     candidates: Floats
     """By length, from 1."""
     alpha: float
-    families: int = 1
-    """How many searches share alpha: one for each value of a nominal target."""
+    runs: int = 1
+    """So many runs of a method share alpha: one for each value of a nominal target."""
     null_minima: Floats | None = None
     """In each permutation of the target, the least layered p-value; ascending."""
 
@@ -41,7 +41,7 @@ class Correction:
     def length_costs(self) -> Floats:
         """Give what a rule's length adds to its log p-value, from length 0."""
         layers = max(np.count_nonzero(self.candidates), 1)
-        return np.log(np.maximum(np.concatenate([[1], self.candidates]), 1) * layers * self.families)
+        return np.log(np.maximum(np.concatenate([[1], self.candidates]), 1) * layers * self.runs)
 
     def costs(self, lengths: NDArray[np.uint8], condition_costs: Floats) -> Floats:
         """Add the costs of rules' lengths to those of their conditions."""
@@ -55,7 +55,7 @@ class Correction:
         """Give the greatest layered p-value that passes."""
         if self.null_minima is None:
             return math.log(self.alpha)
-        allowed = math.floor(self.alpha / self.families * (len(self.null_minima) + 1) + 1e-9)
+        allowed = math.floor(self.alpha / self.runs * (len(self.null_minima) + 1) + 1e-9)
         calibrated = self.null_minima[allowed - 1] - 1e-9 if allowed else -math.inf
         return max(math.log(self.alpha), calibrated)
 
@@ -63,7 +63,7 @@ class Correction:
         """Turn layered p-values into corrected ones: no more than 1, nor than the permutations make them."""
         if self.null_minima is not None:
             as_extreme = np.searchsorted(self.null_minima, layered + 1e-9, "right")
-            layered = np.minimum(layered, np.log(self.families * (as_extreme + 1) / (len(self.null_minima) + 1)))
+            layered = np.minimum(layered, np.log(self.runs * (as_extreme + 1) / (len(self.null_minima) + 1)))
         return np.minimum(layered, 0)
 
     def advice(self) -> str:
