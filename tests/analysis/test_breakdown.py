@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from orangecontrib.clickstream import count
+from orangecontrib.clickstream import count, inspect_attributes
 from orangecontrib.clickstream.analysis.inspection import inspect_counts
 
 REPORT = {"trials": "views", "positives": "clicks"}
@@ -74,3 +74,9 @@ def test_a_text_is_broken_down_by_its_telling_words():
     first = whole.values("query").iloc[0]
     assert (first["value"], first["direction"], first["rate"]) == ('has "free"', "high", 0.06)
     assert whole.drill(first["condition"]).whole["trials"] == 40_000
+
+
+def test_python_reaches_the_breakdown_from_the_result():
+    rows = pd.DataFrame({"os": list("aabb"), "slot": list("xyxy"), "views": 1000, "clicks": [10, 80, 20, 20]})
+    frame = inspect_attributes(rows, **REPORT).breakdown(within={"os": "a"})
+    assert frame[["attribute", "value", "rate"]].to_numpy().tolist() == [["slot", "y", 0.08], ["slot", "x", 0.01]]

@@ -1,7 +1,7 @@
-import sys
-
 import pytest
+from AnyQt.QtCore import Qt
 from AnyQt.QtGui import QDesktopServices
+from AnyQt.QtTest import QTest
 from AnyQt.QtWidgets import QApplication, QFileDialog
 
 from orangecontrib.clickstream import count
@@ -32,6 +32,7 @@ def test_saves_and_copies_the_export(bench, exporter, shop_model, answer, tmp_pa
     bench.choose(exporter.form.controls["kind"], kind)
     answer(exporter.save_button, tmp_path / "out")
     exporter.copy_button.click()
+    bench.settle(exporter)
     saved = (tmp_path / "out").read_bytes().decode("utf-8-sig")
     assert saved == QApplication.clipboard().text() == export_rules(shop_model.rules, kind)
     assert (exporter.page.html or exporter.preview.toPlainText()).startswith(saved.splitlines()[0])
@@ -50,11 +51,16 @@ def test_dialects_and_the_browser(bench, exporter, monkeypatch):
         assert "tablet" in page.read()
 
 
-def test_the_report_is_rendered_without_webengine_too(bench, exporter, monkeypatch):
-    monkeypatch.setitem(sys.modules, "AnyQt.QtWebEngineWidgets", None)
+def test_the_report_is_rendered_under_the_users_title(bench, exporter, answer, tmp_path):
     bench.picture(exporter)
-    text = exporter.page.text_view.toPlainText()
-    assert exporter.page.text_view.isVisible() and "tablet" in text and "<table" not in text
+    title = exporter.form.controls["report_title"]
+    QTest.keyClicks(title, "<b>March</b> & April")
+    QTest.keyClick(title, Qt.Key_Return)
+    answer(exporter.save_button, tmp_path / "report.html")
+    assert "<h1>&lt;b&gt;March" in (tmp_path / "report.html").read_text("utf-8")
+    text = exporter.page.toPlainText()
+    assert text.startswith("<b>March</b> & April") and "tablet" in text and "<table" not in text
+    assert bench.reopen(exporter).form.controls["report_title"].value() == "<b>March</b> & April"
 
 
 def test_a_rule_file_loads_as_a_working_model(bench, exporter, shop_model, shop, answer, tmp_path):

@@ -191,7 +191,7 @@ def _require_something(counts: Counts, context: Conjunction = ()) -> None:
     require_outcome(counts)
     if not len(counts) or not counts.attributes:
         where = f" within {wording(context)}" if context else ""
-        raise ClickstreamError(f"There are no {'attributes' if len(counts) else 'trials'} to inspect{where}.")
+        raise ClickstreamError(f"There are no {'attributes' if len(counts) else 'rows'} to inspect{where}.")
 
 
 def _searches(

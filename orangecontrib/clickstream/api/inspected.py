@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -15,6 +16,7 @@ from ..present.attribute_answer import attribute_answer, inspection_notes
 from ..present.plain import bullets
 from ..present.sections import Answer
 from ..rules import Conjunction
+from ..rules.parser import parse_context
 from .shown import Shown
 
 
@@ -51,6 +53,16 @@ class Inspected(pd.DataFrame):
     def plot(self) -> Any:
         """Draw the strongest attributes' values with their rates, as `plot()`. With arguments it is pandas' `plot`."""
         return _Plots(self)
+
+    def breakdown(self, within: str | Mapping[str, Any] | None = None, value: str | None = None) -> pd.DataFrame:
+        """Give a row for each value of each attribute, with its rate and interval, the strongest attribute first.
+
+        `within` drills into a part of the data. For a nominal target, `value` says whose rate is given.
+
+        >>> inspect_attributes(frame, target="clicked").breakdown(within={"device": "tablet"})
+        """
+        inspection = self._findings.inspection
+        return inspection.breakdown(parse_context(inspection.tables.counts, within), value).to_frame()
 
     def answer(self) -> Answer:
         """Give the words, tables and charts from which the pictures and the report are made."""

@@ -40,6 +40,8 @@ METHOD_SENTENCES = {
     "may be chance.",
     "scorecard": "The rules form a scorecard: each that applies changes the prediction, other things being equal.",
 }
+MOST_IN_A_SENTENCE = 4
+"""A larger set of values is clearer in braces."""
 A_LITTLE_MORE = 1.15
 _NARROW_RULE = replace(RULE, width=190)
 """A report's metrics may be many, and must not squeeze the rule."""
@@ -274,6 +276,9 @@ def _in_words(condition: Condition) -> str:
     name, text = condition.attribute, condition.text
     if condition.kind == "interval" and condition.values:
         return f"{name} is from {condition.values[0]} to {condition.values[-1]}"
+    if condition.kind == "set" and 1 < len(condition.values) <= MOST_IN_A_SENTENCE:
+        *others, last = (value if isinstance(value, str) else exact(value) for value in condition.values)
+        return f"{name} is {', '.join(others)} or {last}"
     if condition.low is not None and condition.high is not None:
         return f"{name} is from {exact(condition.low)} to under {exact(condition.high)}"
     for sign, words in _SIGNS_IN_WORDS.items():

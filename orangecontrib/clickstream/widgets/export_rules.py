@@ -18,6 +18,7 @@ from ..base.text import plural
 from ..export import DIALECTS, FORMATS, export_rules
 from ..rules import RuleModel
 from ..rules.file import read_rule_file, to_json
+from .common.controls import Text
 from .common.forms import Choice, Form, wrapped_label
 from .common.signals import SubgroupModel
 from .common.widget import ClickstreamWidget
@@ -36,10 +37,12 @@ ENDINGS = FORMATS | {RULE_FILE: ".json"}
 MOST_PREVIEWED_LINES, LONGEST_PREVIEWED_LINE = 400, 1000
 
 
-def export(rules: RuleModel, kind: str, dialect: str, out: Path | None = None) -> str:
+def export(rules: RuleModel, kind: str, dialect: str, title: str, out: Path | None = None) -> str:
     """Export the rules as one of `KINDS`, and write the text to `out` if that is given."""
     if kind != RULE_FILE:
-        return export_rules(rules, kind, dialect if kind == "sql" else None, out)
+        return export_rules(
+            rules, kind, dialect if kind == "sql" else None, out, title if title and kind == "html" else None
+        )
     text = to_json(rules)
     if out is not None:
         write_text(out, text)
@@ -75,6 +78,8 @@ class OWExportRules(ClickstreamWidget):
 
     kind: str = Setting("html")
     dialect: str = Setting("duckdb")
+    report_title: str = Setting("", schema_only=True)
+    """If it is empty, the report is titled by what was counted."""
     rule_file: str = Setting("", schema_only=True)
     """Relative to the workflow's folder, if it is inside it."""
 
@@ -83,13 +88,14 @@ class OWExportRules(ClickstreamWidget):
         self.connected: SubgroupModel | None = None
         self.model: SubgroupModel | None = None
         self.text = ""
-        self.controlArea.layout().addStrut(230)
+        self.controlArea.layout().addStrut(260)
         self.origin = wrapped_label()
         self.load_button = QPushButton("Load a rule file…", autoDefault=False, clicked=self._on_load)
         self.form = Form(self._on_option)
         self.form.add("kind", "", Choice({kind: title for kind, (title, _) in KINDS.items()}))
         self.form.add("dialect", "Dialect", Choice({name: name for name in DIALECTS}))
-        self.form.set_values({"kind": self.kind, "dialect": self.dialect})
+        self.form.add("report_title", "Title", Text("Type your own"), "What was counted then becomes the subtitle")
+        self.form.set_values({"kind": self.kind, "dialect": self.dialect, "report_title": self.report_title})
         # A stored value that is not on offer has become the first that is.
         self.kind, self.dialect = (self.form.controls[key].value() for key in ("kind", "dialect"))
         self.explanation = wrapped_label(muted=True)
@@ -157,20 +163,21 @@ class OWExportRules(ClickstreamWidget):
         self.model = model
         self.origin.setText(f"{plural(len(model.rules), 'rule')} on {model.rules.target.name}, {origin}.")
         self.Outputs.model.send(model)
+        self._show_text("")
         self._export(self._show_text)
 
-    def _on_option(self, key: str, value: str) -> None:
-        setattr(self, key, value)
+    def _on_option(self, key: str, value: str | None) -> None:
+        setattr(self, key, value or "")
+        if key != "report_title":  # A click on Save may be what ended the typing, so that button must stay enabled.
+            self._show_text("")
         self._export(self._show_text)
 
-    def _export(self, done: Callable[[str], Any], out: Path | None = None) -> None:
+    def _export(self, done: Callable[[str], Any], out: Path | None = None, lane: str = "preview") -> None:
         self.Error.failed.clear()
         self.Information.saved.clear()
-        if out is None:
-            self._show_text("")
         if self.model is not None:
-            rules, kind, dialect = self.model.rules, self.kind, self.dialect
-            self.run(lambda progress: export(rules, kind, dialect, out), done, "preview" if out is None else str(out))
+            chosen = self.model.rules, self.kind, self.dialect, self.report_title
+            self.run(lambda progress: export(*chosen, out), done, lane if out is None else str(out))
 
     def _show_text(self, text: str) -> None:
         self.text = text
@@ -180,6 +187,7 @@ class OWExportRules(ClickstreamWidget):
         self.previews.setCurrentWidget(self.page if is_page else self.preview)
         self.explanation.setText(KINDS[self.kind][1])
         self.form.show_row("dialect", self.kind == "sql")
+        self.form.show_row("report_title", is_page)
         self.browse_button.setVisible(is_page)
         for button in (self.save_button, self.copy_button, self.browse_button):
             button.setEnabled(bool(text))
@@ -194,13 +202,13 @@ class OWExportRules(ClickstreamWidget):
 
     def _on_save(self) -> None:
         ending = ENDINGS[self.kind]
-        start = self._folder() / f"rules{ending}"
+        start = self._folder() / f"{'report' if self.kind == 'html' else 'rules'}{ending}"
         name, _ = QFileDialog.getSaveFileName(self, "Export rules", str(start), f"{KINDS[self.kind][0]} (*{ending})")
         if name:
             self._export(lambda text: self.Information.saved(name), Path(name))
 
     def _on_copy(self) -> None:
-        QApplication.clipboard().setText(self.text)
+        self._export(QApplication.clipboard().setText, lane="copying")
 
     def _on_browse(self) -> None:
         page = Path(cache_dir()) / "clickstream-report.html"

@@ -1,31 +1,34 @@
 """The report as its reader will see it."""
 
-import os
 import re
 
-from AnyQt.QtCore import Qt
 from AnyQt.QtGui import QShowEvent
-from AnyQt.QtWidgets import QStackedWidget, QTextBrowser, QWidget
+from AnyQt.QtWidgets import QTextBrowser
 
-LONGEST_WEB_PAGE = 600_000
-"""WebEngine takes a page as an address of at most 2 MB, in which a byte may take three."""
-_STYLE = re.compile(r"<style>.*?</style>", re.DOTALL)
+_BROWSERS_STYLE = re.compile(r"<style>.*?</style>", re.DOTALL)
+_STYLE = """
+h2 { margin-top: 20px }
+li { margin-bottom: 4px }
+th { background: #eef1f4 }
+.lead { font-size: large }
+.subtitle { color: #555 }
+.warning { background: #fff3cd }
+"""
+"""Qt reads only a little of CSS, so this stands in for the page's own style."""
 
 
-class PageView(QStackedWidget):
-    """This view renders a page with QtWebEngine or, where that cannot run, shows it without its style sheet."""
+class PageView(QTextBrowser):
+    """This view renders a report without QtWebEngine. It is white in any theme, as the report's charts are."""
 
     def __init__(self) -> None:
-        super().__init__()
-        self.html = ""
-        self.text_view = QTextBrowser(openLinks=False)
-        self.text_view.document().setDefaultStyleSheet("td, th { padding: 2px 8px }")
-        self.web_view: QWidget | None = None
-        self.addWidget(self.text_view)
+        super().__init__(openLinks=False, styleSheet="QTextBrowser { background: white; color: black }")
+        self.html = self._rendered = ""
+        self.document().setDefaultStyleSheet(_STYLE)
+        self.document().setDocumentMargin(20)
 
     def set_html(self, html: str) -> None:
         self.html = html
-        if self.isVisible():  # WebEngine starts processes, so a workflow that merely opens is spared it.
+        if self.isVisible():  # Laying out a long table takes a while, which a closed widget is spared.
             self._render()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -33,28 +36,6 @@ class PageView(QStackedWidget):
         self._render()
 
     def _render(self) -> None:
-        fits = 0 < len(self.html.encode()) <= LONGEST_WEB_PAGE
-        if fits and self.web_view is None and (view := _web_view()) is not None:
-            self.web_view = view
-            self.addWidget(view)
-        if fits and self.web_view is not None:
-            self.web_view.setHtml(self.html)
-            self.setCurrentWidget(self.web_view)
-        else:
-            self.text_view.setHtml(_STYLE.sub("", self.html))
-            self.setCurrentWidget(self.text_view)
-
-
-def _web_view() -> QWidget | None:
-    """Make WebEngine's view, if it is installed and can start."""
-    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    if is_root and not os.environ.get("QTWEBENGINE_DISABLE_SANDBOX"):
-        return None  # Its sandbox refuses root by ending the whole program.
-    try:
-        from AnyQt.QtWebEngineWidgets import QWebEngineView
-    except ImportError:
-        return None
-    view = QWebEngineView()
-    view.setContextMenuPolicy(Qt.NoContextMenu)
-    view.setAcceptDrops(False)
-    return view
+        if self._rendered != self.html:
+            self._rendered = self.html
+            self.setHtml(_BROWSERS_STYLE.sub("", self.html))
