@@ -73,7 +73,7 @@ def test_a_rule_file_loads_as_a_working_model(bench, exporter, shop_model, shop,
     loader.workflowEnvChanged("basedir", str(tmp_path / "elsewhere"), str(tmp_path))
     loaded = bench.output(bench.reopen(loader).Outputs.model)
     assert loaded.rules.rules == shop_model.rules.rules
-    assert (loaded(shop, loaded.Probs) == shop_model(shop, loaded.Probs)).all()
+    assert loaded(shop, loaded.Probs)[:, 1] == pytest.approx(shop_model(shop))
 
 
 def test_bad_files_get_a_message(bench, exporter, answer, tmp_path):

@@ -188,8 +188,9 @@ def rest_sentence(model: RuleModel, value: str | None = None) -> str:
     if rest is None:
         return ""
     target, share = model.target, percent(rest.trials / model.baseline(value).trials, 2)
+    place = f"{where(rest.wordings[0])}, so that no rule applies" if rest.wordings else "where no rule applies"
     return (
-        f"Where no rule applies, {_nouns(model, rest).rate} is {target.format(rest.rate)}. "
+        f"{capitalised(place)}, {_nouns(model, rest).rate} is {target.format(rest.rate)}. "
         f"That is {target.nouns.of_trials(rest.trials)} ({share} of all)."
     )
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ..counts import Counts
 from .cell_sets import Covers
 from .metrics import with_metrics
+from .rest_wording import rest_conditions
 from .rule import Rule
 
 MOST_RULES = 500
@@ -12,7 +13,10 @@ MOST_RULES = 500
 
 
 def rest_of(rules: Sequence[Rule], counts: Counts, value: str | None = None) -> list[Rule]:
-    """Count what meets none of the rules, as a rule without conditions. The list is empty if there is no rest."""
+    """Count what meets none of the rules, as a rule without conditions. The list is empty if there is no rest.
+
+    Where a few conditions select exactly the same cells, they are its one wording.
+    """
     if not 0 < len(rules) <= MOST_RULES:
         return []
     covers = Covers(counts)
@@ -23,4 +27,6 @@ def rest_of(rules: Sequence[Rule], counts: Counts, value: str | None = None) -> 
     if not trials:
         return []
     rest = Rule((), "high" if positives > trials * counts.rate else "low", trials, positives, squares, value=value)
+    if conditions := rest_conditions(rules, covers, unmet):
+        rest = rest._replace(wordings=(conditions,))
     return with_metrics([rest], counts, unmet)

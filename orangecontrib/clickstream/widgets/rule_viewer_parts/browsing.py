@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from Orange.data import Table
 from Orange.widgets.utils.annotated_data import create_annotated_table
 
-from ...analysis.rest import rest_conditions
 from ...base.errors import ClickstreamError
 from ...base.progress import Progress
 from ...bridge.model import SubgroupModel, rules_table
@@ -18,7 +17,6 @@ from ...counts import Counts
 from ...discovery import find_rules
 from ...options import Settings
 from ...present.catalogue import Catalogue, Explanation, Filter, Focus, Positions
-from ...rules import Conjunction, Covers, RuleModel
 from .findings import REST_VERDICT, Findings
 
 
@@ -39,7 +37,7 @@ class Browsing(Catalogue):
         super().__init__(model.rules, counts, own_rules)
         self.data = model.source.table if data is None and model.source else data
         self.model = model.with_rules(self.rules, self.data) if len(self.rules) > len(model.rules) else model
-        self.findings = Findings(self.rules, self.frame, _rest_wordings(model.rules, counts if model.source else None))
+        self.findings = Findings(self.rules, self.frame)
         self.unseen_notes = _unseen_notes(model, data)
 
     def rules_among(self, rows: Positions) -> Positions:
@@ -84,13 +82,6 @@ def searched_again(model: SubgroupModel, changes: Mapping[str, Any], progress: P
     assert model.source is not None
     options = {name: value for name, value in {**model.rules.changed, **changes}.items() if value is not None}
     return SubgroupModel(find_rules(model.source.counts, Settings.from_options(options), progress), model.source)
-
-
-def _rest_wordings(model: RuleModel, counts: Counts | None) -> list[Conjunction]:
-    if counts is None:
-        return [() for _ in model.rest]
-    covers = Covers(counts)
-    return [rest_conditions([rule for rule in model if rule.value == rest.value], covers) for rest in model.rest]
 
 
 def _unseen_notes(model: SubgroupModel, data: Table | None) -> list[str]:

@@ -1,6 +1,5 @@
 """The viewer's rules as sentences, with what meets no rule as one more row."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +10,7 @@ from ...discovery.select.verdict import Verdict
 from ...present.catalogue import USER_MADE
 from ...present.rules import METHOD_SENTENCES, REST, overall_sentence, rate_sentence, rest_frame, rule_listing, where
 from ...present.tables import Column, Listing, against
-from ...rules import Conjunction, Rule, RuleModel
+from ...rules import Rule, RuleModel
 from ..common.rule_table import with_marks
 
 REST_VERDICT = Verdict(
@@ -24,9 +23,9 @@ _BESIDE_A_SENTENCE = ("expected", "relative", "factor", "effect", "coverage", "l
 class Findings:
     """The rows of `frame` are a model's rules, and after them its rests: one, or one for each value of the target."""
 
-    def __init__(self, model: RuleModel, frame: pd.DataFrame, rest_wordings: Sequence[Conjunction]) -> None:
+    def __init__(self, model: RuleModel, frame: pd.DataFrame) -> None:
         self.model = model
-        self.rests = [rest._replace(conditions=own) for rest, own in zip(model.rest, rest_wordings, strict=True)]
+        self.rests = [rest._replace(conditions=next(iter(rest.wordings), ())) for rest in model.rest]
         if self.rests:
             frame = pd.concat([frame, rest_frame(model).astype({"rule": frame["rule"].dtype})], ignore_index=True)
         self.frame = with_marks(frame, model).assign(position=np.arange(len(frame)))

@@ -6,29 +6,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..counts import Attribute
-from ..rules import Condition, Conjunction, Covers, Rule
+from .cell_sets import Bits, Covers
+from .conditions import Condition, Conjunction
+from .rule import Rule
 
 MOST_CONDITIONS, MOST_LISTED = 3, 4
 """A longer wording would say no more than "everything else" does."""
 
 
-def rest_conditions(rules: Sequence[Rule], covers: Covers) -> Conjunction:
-    """Find a few conditions that select exactly the cells which meet no rule. There may be none.
+def rest_conditions(rules: Sequence[Rule], covers: Covers, unmet: Bits) -> Conjunction:
+    """Find a few conditions that select exactly the `unmet` cells, which meet no rule. There may be none.
 
     If the rules are about men and about people under 40, the rest is women of 40 and over.
     """
-    counts, rest = covers.counts, np.ones(len(covers.counts), bool)
-    for rule in rules:
-        rest &= ~covers.cells(rule.conditions)
-    used = [condition for rule in rules for condition in rule.conditions]
+    counts, singles = covers.counts, [rule.conditions[0] for rule in rules if len(rule.conditions) == 1]
+    names = {condition.attribute for condition in singles}
+    if not 0 < len(names) <= MOST_CONDITIONS:
+        return ()
     conditions = []
-    for attribute, codes in zip(counts.attributes, counts.codes, strict=True):
-        own = [condition for condition in used if condition.attribute == attribute.name]
-        left = np.unique(codes[rest]) if own else np.empty(0, int)
-        if len(left) and len(left) < len(np.unique(codes)):
-            conditions += _selecting(attribute, left, own)
-    is_exact = 0 < len(conditions) <= MOST_CONDITIONS and np.array_equal(covers.cells(conditions), rest)
-    return tuple(conditions) if is_exact else ()
+    for at in sorted(map(counts.index, names)):
+        attribute, is_left = counts.attributes[at], counts.margins[at].any(axis=1)
+        own = [condition for condition in singles if condition.attribute == attribute.name]
+        for condition in own:
+            is_left &= ~condition.members(attribute)
+        if is_left.any():
+            conditions += _selecting(attribute, np.flatnonzero(is_left) - 1, own)
+    return tuple(conditions) if conditions and np.array_equal(covers.bits(conditions), unmet) else ()
 
 
 def _selecting(attribute: Attribute, left: NDArray[np.integer], used: Sequence[Condition]) -> list[Condition]:
