@@ -43,7 +43,7 @@ def rule_answer(model: RuleModel, near_misses: bool = False, spelling: Spelling 
     """Say what a model holds. Its `near_misses` are listed if they are asked for, or if it has no rules."""
     target, sections = model.target, []
     if model.rules:
-        lead = [f"{overall_sentence(model)} {_count_sentence(model)}", *_budget_sentences(model)]
+        lead = [f"{overall_sentence(model)} {_count_sentence(model)}", *budget_sentences(model)]
         sections = [section for own in model.per_value() for section in _findings(own, bool(target.values))]
     else:
         lead = [f"No rules. {no_rules(model).reason}", overall_sentence(model)]
@@ -127,7 +127,7 @@ def _gain_bars(frame: pd.DataFrame, target: Target) -> Bars:
     return Bars(column.title, bars, False, f"{column.tip}. Rules may overlap, so these do not add up.", (0, ""))
 
 
-def _budget_sentences(model: RuleModel) -> list[str]:
+def budget_sentences(model: RuleModel) -> list[str]:
     """Say where money goes furthest, if just one side of a ratio is a cost."""
     sides = ratio_sides(model.target)
     if not sides or named_like_cost(sides[0]) == named_like_cost(sides[1]) or not model.is_joint:
@@ -138,7 +138,8 @@ def _budget_sentences(model: RuleModel) -> list[str]:
         return []
 
     def named(rule: Rule) -> str:
-        return where(rule.conditions) if rule.conditions else "where no rule applies"
+        conditions = rule.conditions or next(iter(rule.wordings), ())
+        return where(conditions) if conditions else "where no rule applies"
 
     best, worst, show = ranked[0], ranked[-1], model.target.format
     return [

@@ -8,6 +8,7 @@ import pandas as pd
 from ...base.text import capitalised
 from ...discovery.select.verdict import Verdict
 from ...present.catalogue import USER_MADE
+from ...present.rule_answer import budget_sentences
 from ...present.rules import METHOD_SENTENCES, REST, overall_sentence, rate_sentence, rest_frame, rule_listing, where
 from ...present.tables import Column, Listing, against
 from ...rules import Rule, RuleModel
@@ -69,6 +70,8 @@ class Findings:
         text = overall_sentence(model)
         if not model.is_joint:
             return f"{text} {METHOD_SENTENCES[model.settings.method]}"
+        if budget := budget_sentences(model):
+            return " ".join([text, *budget])
         if model.target.values or len(rates) < 2:
             return text
         highest, lowest = (self._place(at) for at in (rates.idxmax(), rates.idxmin()))
