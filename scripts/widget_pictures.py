@@ -37,15 +37,15 @@ def select_first_rule(viewer: Any) -> None:
     viewer.table.selectRow(0)
 
 
-def give_flowers(widget: Any) -> None:
+def give_data(widget: Any) -> None:
     """Give data to a widget that its tutorial uses only as a learner or a preprocessor."""
-    widget.set_data(Table("iris"))
+    widget.set_data(Table("heart_disease"))
     widget.handleNewSignals()
 
 
 VIEWS = {
-    "DTNB": View(prepare=give_flowers),
-    "Proportional Intervals": View(prepare=give_flowers),
+    "DTNB": View(prepare=give_data),
+    "Proportional Intervals": View(prepare=give_data),
     "Attribute Inspector": View(tab="Breakdown"),
     "Evaluate Rules": View("05", "Rules, held out"),
     "Experiment": View(tab="For whom?"),
