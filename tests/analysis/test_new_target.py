@@ -57,4 +57,4 @@ def test_its_words_are_used():
     assert '"Load"' in export_rules(model, "csv") and ">Load</th>" in export_rules(model, "html")
     assert "Load" in summary_listing(monitor_rules(model, counts), model.target).texts()[0]
     result = evaluate_learners(counts, {"rules": Settings()}, Scheme(folds=2, repeats=1)).results["rules"]
-    assert confusion_listing(result).texts()[0] == ("Predicted segment", "Trials", "Requests", "Load")
+    assert confusion_listing(result).texts()[0] == ("Predicted segment", "Rows", "Y", "Load")

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from orangecontrib.clickstream import load_rules
 from orangecontrib.clickstream.cli import cli
 from tests.support.shops import SAFARI, shop
 
@@ -31,7 +32,8 @@ def files(tmp_path, monkeypatch):
 def test_compare_takes_one_input_or_two():
     assert "browser=Safari fell from" in run(f"compare both.csv {ORDERS} --report why.html")
     assert "data:image/svg+xml" in Path("why.html").read_text("utf-8")
-    parts = json.loads(run(f"compare --before old.csv --after new.csv {ORDERS} --json"))
+    parts = json.loads(run(f"compare --before old.csv --after new.csv {ORDERS} --json --report why.html"))
+    assert "old.csv and new.csv" in Path("why.html").read_text("utf-8")
     assert [part["kind"] for part in parts] == ["rate", "rest"]
     run(f"compare both.csv {ORDERS} --report both.csv", status=1)
 
@@ -40,6 +42,7 @@ def test_a_nightly_job():
     run(f"count old.csv {ORDERS} --save old.counts")
     run("discover old.counts --out rules.json")
     run("count old.counts new.csv --save all.counts")
+    assert load_rules("rules.json").sources == ("old.counts",)
     line = "monitor rules.json all.counts --state alarms.json --report mail.html"
     assert "NEW: device=mobile AND browser=Safari" in run(line, status=3)
     assert "NEW" not in run(line, status=3) and "<li>Continuing" in Path("mail.html").read_text("utf-8")

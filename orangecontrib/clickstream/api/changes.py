@@ -32,9 +32,11 @@ class Change(Shown, Comparison):
 
     settings: CompareSettings | None = None
     """The settings that it was made with."""
+    sources: tuple[str, ...] = ()
+    """The names of the files, if two inputs were compared."""
 
     def answer(self) -> Answer:
-        return change_answer(self, self.settings)
+        return change_answer(self, self.settings, self.sources)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -84,4 +86,5 @@ def compare(
         later = counts_of(after, None, reading if is_counted(before) else {}, second)
     else:  # The later input is counted as the earlier one was, whatever it would seem to be by itself.
         later = counts_like(Replay(earlier.preparation, earlier.names, reading, recipe), after, second)
-    return Change.of(compare_counts(earlier, later, settings, progress.part(read, 1)), settings=settings)
+    comparison = compare_counts(earlier, later, settings, progress.part(read, 1))
+    return Change.of(comparison, settings=settings, sources=(*earlier.sources, *later.sources))

@@ -41,6 +41,8 @@ _DROPPED_AS = {
     "duplicates": "as duplicates",
     "folded": "by folding",
 }
+NAMED_FILES = 3
+"""The audit, and so a report, names this many of the files."""
 MOST_LISTED_AGENTS = 50
 _NAMED_AGENTS = 3
 _LONGEST_AGENT = 300

@@ -20,7 +20,7 @@ from ..base.progress import Progress
 from ..options import Roles
 from ..options.reading import ReadSettings
 from . import sql
-from .audit import totals_note
+from .audit import NAMED_FILES, totals_note
 from .belonging import belonging_together
 from .bundles import Bundle, bundled, parse_bundle
 from .columns import HIDDEN, Column
@@ -38,9 +38,6 @@ from .paths import find_files, unmoved
 from .query import LINES_PER_FILE, ROW, Events
 from .scratch import cache_folder
 from .store import Parsed, parse_file, tidy_cache
-
-NAMED_FILES = 3
-"""The audit, and so a report, names this many of the files."""
 
 
 def read_files(

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..base.addresses import without_addresses
 from ..base.errors import ClickstreamError, listing
 from ..base.progress import Progress
 from ..base.text import plural
@@ -16,6 +17,7 @@ from ..counts.file import SUFFIX, load_counts
 from ..counts.folds import within_groups
 from ..counts.plan import candidates, settle_roles
 from ..events import DROPPED
+from ..events.audit import NAMED_FILES
 from ..events.paths import find_files
 from ..options import Roles
 from .replay import Replay
@@ -56,9 +58,11 @@ def count_saved(inputs: Sequence[str], options: Mapping[str, Any], progress: Pro
     counts = _within_days(add_counts(parts), own.pop("since", None), own.pop("until", None))
     if own:
         counts = merged(counts.select(candidates(settle_roles(Roles(**own), counts.names), counts.names)))
-    return replace(counts, audit={"lines": counts.rows, "kept": counts.rows, **dict.fromkeys(DROPPED, 0)}).with_notes(
-        *notes
-    )
+    added = parts[-1].audit.get("input", {}) if raw else {}
+    names = [*added.get("names", ()), *(without_addresses(file.name) for file in files)]
+    read = {"files": len(files) + added.get("files", 0), "formats": [], "names": names[:NAMED_FILES]}
+    audit = {"lines": counts.rows, "kept": counts.rows, **dict.fromkeys(DROPPED, 0), "input": read}
+    return replace(counts, audit=audit).with_notes(*notes)
 
 
 def _overlaps(parts: Sequence[Counts], names: Sequence[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """Why the rate changed, as sentences, a table and the steps of a waterfall."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -128,8 +129,10 @@ def waterfall(comparison: Comparison) -> list[Step]:
     return [*steps, Step("After", comparison.after, comparison.after, show(comparison.after), "default", None)]
 
 
-def change_answer(comparison: Comparison, settings: CompareSettings | None = None) -> Answer:
-    """Lay out the whole answer."""
+def change_answer(
+    comparison: Comparison, settings: CompareSettings | None = None, sources: Sequence[str] = ()
+) -> Answer:
+    """Lay out the whole answer. `sources` name the files of two inputs, which their joint counts do not know."""
     target, show = comparison.target, rate_text(comparison.target)
     verb = "rose" if comparison.after > comparison.before else "fell"
     moved = f"{verb} from {show(comparison.before)} to" if comparison.after != comparison.before else "stayed at"
@@ -143,7 +146,7 @@ def change_answer(comparison: Comparison, settings: CompareSettings | None = Non
         causes = [cause for cause in comparison.causes if cause.conditions][:MOST_PLOTTED]
         sections.append(Section("Day by day", (), None, [_by_day(comparison, cause) for cause in (None, *causes)]))
     own = [] if settings is None else [replace(settings, before=None, after=None)]  # The title has the periods.
-    origin = Origin.of_counts(comparison.timeline.counts, *own)
+    origin = Origin.of_counts(comparison.timeline.counts, *own, sources=sources)
     return Answer(subject(comparison), lead, sections, origin, comparison.notes, reading=_READING)
 
 

@@ -29,9 +29,10 @@ def counts_answer(counts: Counts) -> Answer:
     """Describe counts by their totals and their attributes."""
     rows = []
     for attribute, margin in zip(counts.attributes, counts.margins, strict=True):
-        commonest = np.argsort(-margin[1:, 0], kind="stable")[:MOST_EXAMPLES]
+        occurring = np.count_nonzero(margin[1:].any(axis=1))
+        commonest = np.argsort(-margin[1:, 0], kind="stable")[: min(occurring, MOST_EXAMPLES)]
         examples = ", ".join(label(attribute.values[code]) for code in commonest)
-        rows.append((attribute.name, len(attribute.values), examples))
+        rows.append((attribute.name, occurring, examples))
     frame = pd.DataFrame(rows, columns=["attribute", "values", "examples"])
     columns = [
         Column("attribute", "Attribute"),

@@ -1,6 +1,6 @@
 """Where a result comes from: what was counted, from which files, and with which settings."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 from typing import Any, Self
@@ -31,9 +31,9 @@ class Origin:
     """The name, the value and the meaning of each setting that is not at its default."""
 
     @classmethod
-    def of_counts(cls, counts: Counts, *settings: OptionGroup) -> Self:
+    def of_counts(cls, counts: Counts, *settings: OptionGroup, sources: Sequence[str] = ()) -> Self:
         """Describe the counts that a question was asked of, with that question's own settings."""
-        facts = _facts(counts.target, counts.totals, counts.sources, counts.period, counts.names)
+        facts = _facts(counts.target, counts.totals, sources or counts.sources, counts.period, counts.names)
         return cls(facts, _changed(counts.preparation, settings))
 
     @classmethod
@@ -51,7 +51,7 @@ class Origin:
 def _facts(
     target: Target,
     totals: tuple[float, float],
-    sources: tuple[str, ...],
+    sources: Sequence[str],
     period: tuple[str, str] | None,
     attributes: list[str],
 ) -> dict[str, str]:
@@ -67,7 +67,7 @@ def _facts(
     return {label: text for label, text in facts.items() if text}
 
 
-def _changed(preparation: Mapping[str, Any], settings: Any) -> tuple[tuple[str, str, str], ...]:
+def _changed(preparation: Mapping[str, Any], settings: Sequence[OptionGroup]) -> tuple[tuple[str, str, str], ...]:
     values = {name: value for name, value in preparation.items() if name not in (*_OUTCOME, *_WORKED_OUT)}
     paths = ContextSettings.from_stored(values).with_paths(_file_name).to_options()
     values |= paths | {"bot_addresses": [_file_name(path) for path in values.get("bot_addresses", ())] or None}

@@ -168,7 +168,7 @@ class Admission:
         if across is None or across.unit is None or across.log_p <= critical:
             return None
         if across.unit.is_time:
-            reason = "it is no larger than the usual ups and downs from day to day"
+            reason = "it is no larger than the usual ups and downs between days"
         else:
             reason = f"it may come from just a few {across.unit.name}"
         z = float(z_of_log_p(assessment.log_p_alone))
