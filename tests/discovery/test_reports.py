@@ -1,10 +1,17 @@
 """What a report holds beside its outcome: metrics, codes and words. And ratios as the outcome."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from orangecontrib.clickstream import ClickstreamError, count, discover
+from orangecontrib.clickstream.base.progress import SILENT
+from orangecontrib.clickstream.counts.metrics import Metric
+from orangecontrib.clickstream.events import read_events
+from orangecontrib.clickstream.options import ReadSettings
+from orangecontrib.clickstream.pipeline.merged import merge_chosen
 from tests.support import simulated
 from tests.support.simulated import REPORT
 from tests.support.tables import COUNTS, texts
@@ -193,3 +200,21 @@ def test_a_label_that_only_rows_with_a_sale_have_gives_the_ratio_away():
     frame["kind of sale"] = np.where(frame["sales"] > 0, "order", None)
     counts = count(frame, ratio="cost/sales")
     assert "kind of sale" not in counts.names and "suit" in counts.names
+
+
+def test_a_report_by_date_alone_is_broken_down_by_weekday():
+    days = pd.date_range("2024-01-01", periods=84)
+    clicks = np.random.default_rng(0).binomial(5000, np.where(days.weekday == 6, 0.04, 0.02))
+    frame = pd.DataFrame({"Date": days, "Impressions": 5000, "Clicks": clicks})
+    on_the_canvas = merge_chosen(read_events(frame, ReadSettings()), {}, SILENT).counts
+    assert texts(discover(on_the_canvas)) == ["weekday=Sunday"]
+    with pytest.raises(ClickstreamError, match=r"context.* weekday"):
+        discover(frame, positives="Clicks", trials="Impressions")
+
+
+def test_a_quotient_is_blank_where_a_rule_has_none_of_its_denominator():
+    counts = count(ad_report(), **REPORT)
+    is_spade = counts.attribute_frame()["suit"].eq("spade").to_numpy()
+    per_sale = Metric("cost per sale", counts.trials, np.where(is_spade, 0.0, 1.0))
+    (rule,) = discover(replace(counts, metrics=(per_sale,))).rules
+    assert np.isnan(rule.metrics[0])

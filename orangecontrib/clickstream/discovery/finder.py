@@ -95,6 +95,8 @@ def require_variation(counts: Counts) -> None:
         problem = "There are no rows to learn from."
     elif not counts.attributes:
         problem = "There are no attributes to make rules of."
+        if counts.days is not None:
+            problem += " The rows differ only in their dates; --context weekday compares the days of the week."
     elif len(target.values) > 1 or counts.family.can_vary(counts.rate):
         return
     else:

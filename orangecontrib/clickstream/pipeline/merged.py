@@ -13,11 +13,13 @@ from ..counts import Counts
 from ..counts.coding import label
 from ..events import Events
 from ..events.event_tables import event_column
+from ..options import ContextSettings
 from .choices import Choices, complete_choices, count_chosen, with_usual_context
 from .outcomes import Outcome, usual_outcomes
 from .recipe import Recipe
 
 MOST_SHOWN_CELLS = 1000
+WEEKDAY = "weekday"
 ROWS_LOOKED_AT, MOST_EXAMPLES, LONGEST_EXAMPLE = 200, 5, 40
 _METRIC_NOTE = "A result, not a circumstance: it is shown beside the rules. Tick it to let rules use it."
 _ATTRIBUTE_KINDS = {"text": "nominal", "integer": "numeric", "number": "numeric", "time": "time"}
@@ -118,6 +120,8 @@ class Merged:
 
 def merge_chosen(events: Events, chosen: Mapping[str, Any], progress: Progress) -> Merged:
     """Complete the user's choices, and count the events if they name an outcome."""
+    from ..context import add_context, available_context  # On use, because Orange imports this module at start-up.
+
     events = with_usual_context(events, progress.part(0, 0.05))
     outcomes = usual_outcomes(events, progress.part(0.05, 0.05))
     choices, values = complete_choices(events, chosen, outcomes, progress.part(0.05, 0.1))
@@ -128,6 +132,9 @@ def merge_chosen(events: Events, chosen: Mapping[str, Any], progress: Progress) 
         counts, recipe = count_chosen(events, choices, roles, progress.part(0.1, 0.95, "Counting"))
     except ClickstreamError as problem:
         return replace(merged, problem=str(problem))
+    if not counts.attributes and not chosen.get("ignore") and WEEKDAY in available_context(events, ContextSettings()):
+        # A report by date has nothing else that rules could be about.
+        return merge_chosen(add_context(events, ContextSettings(context=(WEEKDAY,))), chosen, progress.part(0.95, 1))
     return replace(merged, counts=counts, recipe=recipe, largest=counts.to_frame().nlargest(MOST_SHOWN_CELLS, "trials"))
 
 

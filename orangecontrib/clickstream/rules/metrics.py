@@ -21,7 +21,7 @@ def with_metrics(rules: list[Rule], counts: Counts, within: Bits | None = None) 
     for metric in counts.metrics:
         weights = metric.sums if metric.weights is None else metric.weights
         sums = covers.tally(rows, within, weights=np.column_stack([metric.sums, weights, weights]))
-        with np.errstate(invalid="ignore"):
-            columns.append(sums[:, 0] if metric.weights is None else sums[:, 0] / sums[:, 1])
+        means = np.divide(sums[:, 0], sums[:, 1], out=np.full(len(rules), np.nan), where=sums[:, 1] != 0)
+        columns.append(sums[:, 0] if metric.weights is None else means)
     figures = np.column_stack(columns).tolist()
     return [rule._replace(metrics=tuple(own)) for rule, own in zip(rules, figures, strict=True)]

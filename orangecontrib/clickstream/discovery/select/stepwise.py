@@ -322,7 +322,11 @@ class Stepwise:
             ends = {condition.low, condition.high}
             return [other for other in same_attribute if other != condition and ends & {other.low, other.high}]
         plain = [other for other in same_attribute if other != condition and other.kind not in ("set", "not")]
-        return plain if len(plain) <= MOST_SIBLINGS else []
+        if len(plain) <= MOST_SIBLINGS:
+            return plain
+        # Of many, only the opposite is tried: "Sunday" says more than "Monday to Saturday".
+        rest = {value for other in plain for value in other.values} - set(condition.values)
+        return [other for other in plain if len(other.values) == len(rest) and set(other.values) == rest]
 
     def _worth(self, fit: JointFit) -> float:
         """Give a fit's log likelihood, less what its terms had to pay to be admitted.

@@ -43,6 +43,7 @@ CONTROLS = {name: f"“{title}” in Log Reader" for name, title in _READER_CONT
 """This says where each option is set on the canvas."""
 _PHRASES = {
     r"Say what to explain: .*": "Choose a goal in Log Reader, or an outcome in Roles and Weights.",
+    r"--context weekday compares": "tick “weekday” in Context Joiner to compare",
     r"name it under `adjust`": "adjust for it",
     r"`depth` allows more": "set the most conditions to allow more",
     r"\(--day-first or --month-first\)": "(--day-first)",
