@@ -70,7 +70,7 @@ class Correction:
         """Say why no rule passes."""
         tried = amount(round(self.candidates.sum()))
         if not self.candidates.any():
-            return "The data are too few: no subgroup is large enough to be tested."
+            return "No subgroup could be tested: the data are too few, or their attributes do not vary."
         return (
             f"No subgroup differs from the rest by more than chance would explain, among the {tried} that were tried."
         )
