@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +12,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ..counts import MISSING, Codes
-from ..counts.coding import code_type, recoded, without_unused
+from ..counts.coding import close_integers, code_type, recoded, without_unused
+
+_GLANCE_ROWS = 10_000
+_MOSTLY_RISING = 0.7
+"""Shuffled numbers rise at half of their steps. A log's times rise at most of them, though not at all."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +45,44 @@ class Coded:
         parts = [(each.fill_null(MISSING) if each.null_count else each).to_numpy() for each in indices]
         return Coded(np.concatenate(parts, dtype=code_type(len(values))), values)
 
+    @staticmethod
+    def of_results(column: pa.ChunkedArray) -> Coded:
+        """Code an Arrow column in the quickest way, which may list a value twice. Most need no hashing."""
+        if not column.null_count:
+            if pa.types.is_boolean(column.type):
+                return Coded(column.to_numpy().view(np.int8), pa.array([False, True]))
+            if column.type == pa.int64() and (close := close_integers(column.to_numpy())):
+                return Coded(close[0], pa.array(close[1]))
+        return Coded.of_runs(column) if seldom_recur(column) else Coded.of(column)
+
+    @staticmethod
+    def of_runs(column: pa.ChunkedArray) -> Coded:
+        """List a value for each run of like numbers. For times and serial numbers, hashing would save no more."""
+        numbers = (column.drop_null() if column.null_count else column).to_numpy()
+        starts_run = np.ones(len(numbers), bool)
+        np.not_equal(numbers[1:], numbers[:-1], out=starts_run[1:])
+        codes = starts_run.cumsum(dtype=np.int32)
+        codes -= 1
+        if column.null_count:
+            codes, filled = np.full(len(column), MISSING, np.int32), codes
+            codes[column.is_valid().to_numpy()] = filled
+        return Coded(codes, pa.array(numbers.take(np.flatnonzero(starts_run))))
+
+    @staticmethod
+    def end_to_end(parts: Sequence[Coded]) -> Coded:
+        """Join columns end to end, each keeping its own values."""
+        lists = [part.values for part in parts if len(part.values)] or [parts[0].values]
+        schemas = [pa.schema({"": each.type}) for each in lists]
+        kind = pa.unify_schemas(schemas, promote_options="permissive").field(0).type
+        codes, start, values_before = np.empty(sum(len(part.codes) for part in parts), np.int32), 0, 0
+        for part in parts:
+            own = codes[start : start + len(part.codes)]
+            np.add(part.codes, values_before, out=own, dtype=np.int32)
+            if part.has_missing:
+                own[part.codes == MISSING] = MISSING
+            start, values_before = start + len(own), values_before + len(part.values)
+        return Coded(codes, pa.concat_arrays([each.cast(kind) for each in lists]))
+
     @property
     def has_missing(self) -> bool:
         return bool(self.codes.min(initial=0) == MISSING)
@@ -62,6 +104,10 @@ class Coded:
             return recoded(self.codes, per_value, missing, np.int8).view(bool)
         return np.append(per_value, missing)[self.codes]  # MISSING is -1, which picks the last.
 
+    def numbers(self, kind: pa.DataType, missing: float) -> NDArray[Any]:
+        """Give each row's value as a number or a flag of this kind."""
+        return self.per_row(self.values.cast(kind, safe=False).to_numpy(zero_copy_only=False), missing)
+
     def at(self, rows: Codes) -> Coded:
         """Take the rows with these numbers."""
         return replace(self, codes=self.codes.take(rows))
@@ -74,6 +120,8 @@ class Coded:
     def with_values(self, values: pa.Array) -> Coded:
         """Replace each value by its counterpart in `values`. Those that become alike merge, and nulls go missing."""
         merged = Coded.of(values)
+        if len(merged.values) == len(values) and not pa.types.is_dictionary(values.type):  # None has merged.
+            return replace(self, values=merged.values)
         return replace(self, codes=recoded(self.codes, merged.codes, dtype=merged.codes.dtype), values=merged.values)
 
     def distinct(self) -> Coded:
@@ -81,6 +129,13 @@ class Coded:
         if pa.types.is_floating(self.values.type):
             return self.with_values(pc.add(self.values, 0.0))  # Adding zero turns -0.0 into 0.0.
         return self.with_values(self.values)
+
+    def ranked(self) -> Coded:
+        """List the values in ascending order."""
+        order = pc.sort_indices(self.values).to_numpy()
+        ranks = np.empty(len(order), np.int32)
+        ranks[order] = np.arange(len(order))
+        return replace(self, codes=recoded(self.codes, ranks, dtype=np.int32), values=self.values.take(order))
 
     def without(self, unwanted: NDArray[np.bool_]) -> Coded:
         """Make the values that are marked as `unwanted` missing."""
@@ -121,3 +176,14 @@ class Coded:
             return self
         texts = pa.array([rewrite(text) for text in self.values.filter(chosen).to_pylist()], pa.string())
         return self.with_values(pc.replace_with_mask(self.values, chosen, texts))
+
+
+def seldom_recur(column: pa.ChunkedArray) -> bool:
+    """Tell from its first rows whether a column holds numbers like times or ids, which hardly ever come back."""
+    if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+        return False
+    glance = column.slice(0, _GLANCE_ROWS).drop_null().to_numpy()
+    values = len(np.unique(glance))
+    if values <= _GLANCE_ROWS / 20:
+        return False
+    return bool(values > len(glance) / 2 or np.mean(glance[1:] >= glance[:-1]) > _MOSTLY_RISING)

@@ -123,6 +123,11 @@ class Events:
             return sql.case((whole, digits), otherwise=sql.cast(column.sql, "text"))
         return sql.cast(column.sql, "text")
 
+    @property
+    def sorts_narrow(self) -> bool:
+        """Tell whether windows had better run on just the columns that they need, with the rest joined back by ROW."""
+        return ROW in self and self.engine.keeps_results and not self.engine.reads_columns_late(self.relation)
+
     def time(self, needed_for: str = "This") -> Sql:
         """Give the time in seconds since 1970. Without one, raise an error that says what it is `needed_for`."""
         if self.fields.time is None:

@@ -52,7 +52,7 @@ def common_steps(events: Events, progress: Progress = SILENT) -> list[str]:
 
 def require_matches(events: Events, steps: Sequence[str], progress: Progress = SILENT) -> None:
     """Refuse a step that no event is, and name the nearest that occur."""
-    figures = {step: Column(sql.greatest(sql.flag(is_step(events, step))), "integer") for step in steps}
+    figures = {step: Column(sql.total(sql.flag(is_step(events, step))), "integer") for step in steps}
     for step, is_matched in events.aggregate((), figures, progress).iloc[0].items():
         if pd.notna(is_matched) and not is_matched:  # Without any rows, it is not the step that is at fault.
             raise ClickstreamError(_no_match(events, str(step), progress.part(1, 1)))

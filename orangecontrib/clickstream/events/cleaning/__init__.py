@@ -70,8 +70,7 @@ def _in_sequence(
     plan = plan_folding(events, events.audit["kept"], roles, progress.part(0, 0.05)) if settings.fold else None
     events = with_fold_inputs(events, plan) if plan else events
 
-    # Where rows have numbers, the steps sort the hidden columns alone, and the rest is joined back afterwards.
-    narrow = ROW in events and events.engine.keeps_results
+    narrow = events.sorts_narrow
     # Nested, or the windows would carry the long texts that the hidden columns are made from.
     work = (_hidden_only(events, own) if narrow else events).nested()
     if settings.unique:

@@ -42,8 +42,7 @@ def as_visits(events: Events, settings: ReadSettings, progress: Progress) -> Eve
     steps = settings.steps
     marked = _with_marks(events, settings)
     added = [name for name in marked.columns if name not in events]
-    # Where rows have numbers and results can be kept, the rest of each row need not be sorted.
-    narrow = ROW in events and events.engine.keeps_results
+    narrow = events.sorts_narrow
     work = _only(marked, [ROW, *added, *filter(None, [events.fields.time])]) if narrow else marked
     work = work.kept(progress.part(0, 0.3, "Cutting visits"))
     work = work.where(is_in_a_visit(work))

@@ -34,6 +34,8 @@ class Rows:
     table: pa.Table | None = None
     files: Sequence[str] = ()
     """Each may lack some of the schema's columns."""
+    view: Any = None
+    """Rows that are in neither form are worked out by the embedded engine as they are needed: see `duckdb.views`."""
     known: dict[str, Any] = field(default_factory=dict)
     """The engine keeps here what it has found out about the rows, to save asking again."""
 
@@ -114,6 +116,10 @@ class Engine(ABC):
         """Give a relation with the query's rows, computed now if the engine can hold on to them."""
         return exp.Subquery(this=query)
 
+    def reads_columns_late(self, relation: Sql) -> bool:
+        """Tell whether what is `kept` of this relation costs nothing for the columns that are carried along."""
+        return False
+
     def spell(self, query: Sql, relation: Callable[[Rows], str]) -> str:
         """Give the query's text. `relation` says how this engine names or inlines rows that are not in a database."""
         query = query.copy()
@@ -164,6 +170,11 @@ def bracketed(query: str) -> str:
 
 def is_text(kind: pa.DataType) -> bool:
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
+
+
+def in_batches(table: pa.Table) -> pa.Table:
+    """Cut a table into batches, which an engine can share out among its threads."""
+    return pa.Table.from_batches(table.to_batches(BATCH_ROWS), table.schema)
 
 
 def schema_of(kinds: Sequence[Kind]) -> pa.Schema:

@@ -47,6 +47,13 @@ class Cases(NamedTuple):
         grid = np.indices(shape, np.int32).reshape(len(shape), count) - 1
         return Cases(of_row, count, [Coded(codes, column.values) for codes, column in zip(grid, columns, strict=True)])
 
+    @staticmethod
+    def quickest(columns: Sequence[Coded], rows: int) -> Cases:
+        """Give cases to work an expression out on. Where hardly any rows would share one, each row is its own."""
+        if len(columns) > 1 and max(len(column.values) for column in columns) > max(rows / 4, _MOST_LISTED_CASES):
+            return Cases(np.arange(rows, dtype=np.int32), rows, list(columns))
+        return Cases.of(columns, rows)
+
     def spread(self, results: Coded, answered: Codes) -> Coded:
         """Turn results for each case, in the order that they were `answered`, into results for each row."""
         by_case = np.empty(self.size, results.codes.dtype)

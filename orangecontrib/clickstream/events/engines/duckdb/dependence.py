@@ -12,7 +12,7 @@ ROW_BY_ROW = frozenset({""})
 
 
 class Dependence:
-    """A left join to a table in memory is a look-up: the columns that decide its key also decide what it adds."""
+    """A left join to stored rows is a look-up: the columns that decide its key also decide what it adds."""
 
     def __init__(self, relation: Sql, joins: Sequence[Sql]) -> None:
         self.alias: str = relation.alias
@@ -20,9 +20,9 @@ class Dependence:
         self.joins = list(joins)
         self.sources: dict[str, frozenset[str]] = {}
         """It holds, for each joined table, the stored columns that decide its row."""
-        for join in self.joins if self.reads_files else ():
-            small = join.side and getattr(join.this.meta.get("rows"), "table", None) is not None
-            self.sources[join.this.alias] = self.needs(join.args["on"], join.this.alias) if small else ROW_BY_ROW
+        for join in self.joins:
+            is_look_up = join.side and "rows" in join.this.meta
+            self.sources[join.this.alias] = self.needs(join.args["on"], join.this.alias) if is_look_up else ROW_BY_ROW
 
     @property
     def reads_files(self) -> bool:
@@ -37,6 +37,10 @@ class Dependence:
             if part.table != own:
                 needed |= {part.name} if part.table == self.alias else self.sources[part.table]
         return frozenset(needed)
+
+    def columns(self, nodes: Sequence[Sql]) -> list[str]:
+        """List the stored columns that these expressions need."""
+        return sorted({name for node in nodes for name in self.needs(node)})
 
     def is_stored(self, node: Sql) -> bool:
         return isinstance(node, exp.Column) and node.table == self.alias

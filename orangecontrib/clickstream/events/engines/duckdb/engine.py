@@ -21,8 +21,8 @@ from ....base.errors import ClickstreamError
 from ....base.progress import Progress
 from ....base.threads import available_threads
 from ...scratch import scratch_folder, writing_to_cache
-from ...sql import Kind, Sql, fresh_alias, value
-from ..base import BATCH_ROWS, Engine, Rows, typed
+from ...sql import Kind, Sql, exp, fresh_alias, value
+from ..base import BATCH_ROWS, Engine, Rows, in_batches, is_text, typed
 from ..selection import Selection
 from ..workers import watched
 
@@ -93,6 +93,10 @@ class DuckDB(Engine):
         return rows
 
     def kept(self, query: Sql, schema: pa.Schema, progress: Progress) -> Sql:
+        from .views import most_rows, view_of
+
+        if (size := most_rows(query)) >= FEWEST_ROWS_FOR_SHORT_CUTS and (view := view_of(query)):
+            return Rows(schema, view=view, known={"input rows": size, "query": query}).relation()
         rows = _in_scratch(schema)
         with self._cursor() as cursor:
             text = (
@@ -101,8 +105,16 @@ class DuckDB(Engine):
             _watched(cursor, lambda: cursor.execute(text), progress)
         return rows.relation()
 
-    def _named(self, cursor: Any, rows: Rows) -> str:
-        """Spell the way to these rows: their files, or a name under which the cursor gets their table."""
+    def reads_columns_late(self, relation: Sql) -> bool:
+        from .views import most_rows, view_of
+
+        query = exp.Select().from_(relation)
+        return most_rows(query) >= FEWEST_ROWS_FOR_SHORT_CUTS and view_of(query) is not None
+
+    def _named(self, cursor: Any, progress: Progress, query: Sql, rows: Rows) -> str:
+        """Spell the way to these rows of a query: their files, or a name under which the cursor gets their table."""
+        if rows.view is not None:
+            return self._worked_out(cursor, progress, query, rows)
         if rows.table is None:
             files = ", ".join(self.text(value(glob.escape(file))) for file in rows.files)
             return f"read_parquet([{files}], union_by_name = true, hive_partitioning = false)"
@@ -113,8 +125,22 @@ class DuckDB(Engine):
         ]
         return f"(SELECT * REPLACE ({', '.join(enums)}) FROM {name})" if enums else name
 
+    def _worked_out(self, cursor: Any, progress: Progress, query: Sql, rows: Rows) -> str:
+        """Hand DuckDB those columns of a view that a query reads."""
+        from duckdb import DataError
+
+        used = {column.name for column in query.find_all(exp.Column)}
+        names = [name for name in rows.schema.names if name in used] or rows.schema.names[:1]
+        try:
+            columns = rows.view.columns(names, partial(self._run, cursor, progress))
+        except DataError:  # The value may be in none of the rows that count. Then the plain query succeeds.
+            return f"({self._spelt(cursor, rows.known['query'], progress)})"
+        arrays = {name: each.to_arrow() if is_text(each.values.type) else each.decoded() for name, each in columns.items()}
+        cursor.register(name := fresh_alias(), in_batches(pa.table(arrays)))
+        return name
+
     def _run(self, cursor: Any, progress: Progress, helper: Sql) -> pa.Table:
-        return _whole(cursor, self.spell(helper, partial(self._named, cursor)), progress)
+        return _whole(cursor, self.spell(helper, partial(self._named, cursor, progress, helper)), progress)
 
     def _spelt(self, cursor: Any, query: Sql, progress: Progress) -> str:
         """Give the query's text. Unless it stops after a few rows, its costly parts become look-ups first."""
@@ -122,7 +148,7 @@ class DuckDB(Engine):
 
         if not query.args.get("limit"):
             query = with_lookups(query, partial(self._distinct, cursor, progress), partial(self._run, cursor, progress))
-        return self.spell(query, partial(self._named, cursor))
+        return self.spell(query, partial(self._named, cursor, progress, query))
 
     def _distinct(self, cursor: Any, progress: Progress, rows: Rows, column: str) -> pa.Table | None:
         """Fetch a column's distinct values, once. Give None if a look-up by them would not pay."""
@@ -131,7 +157,7 @@ class DuckDB(Engine):
         known = rows.known.setdefault("distinct", {})
         if column not in known and row_count(rows) >= FEWEST_ROWS_FOR_SHORT_CUTS:
             known[column] = None
-            whole = f"SELECT {column} FROM {self._named(cursor, rows)}"
+            whole = f"SELECT {column} FROM {self._named(cursor, progress, None, rows)}"
             first = _whole(cursor, f"SELECT DISTINCT * FROM ({whole} LIMIT {FEWEST_ROWS_FOR_SHORT_CUTS})", progress)
             if len(first) < FEWEST_ROWS_FOR_SHORT_CUTS / 2:
                 every = _whole(cursor, f"SELECT DISTINCT * FROM ({whole}) LIMIT {MOST_LOOKED_UP_VALUES}", progress)

@@ -8,10 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from ....base.threads import thread_map, worth_threads
-from ....counts.coding import close_integers
 from ...coded import Coded
 from ...sql import PORTABLE, Sql, exp, fresh_alias
-from ..base import BATCH_ROWS, Rows, is_text
+from ..base import Rows, in_batches
 from ..selection import needed_joins
 from .cases import Cases
 from .dependence import Dependence, has_value
@@ -23,7 +22,7 @@ Run = Callable[[Sql], pa.Table]
 def evaluated(
     nodes: Sequence[Sql], dependence: Dependence, stored: Mapping[str, Coded], rows: int, run: Run
 ) -> list[Coded]:
-    """Work out each expression for the `rows` rows of the `stored` columns, with each of its values listed once.
+    """Work out each expression for the `rows` rows of the `stored` columns.
 
     Every expression is traced back through its inputs to stored columns. Then, from those upwards, the expressions that
     have the same inputs are worked out in one query, on the cases of those inputs.
@@ -40,11 +39,8 @@ def evaluated(
         for node in [node for node, own in inputs.items() if all(each in done for each in own)]:
             ready.setdefault(inputs.pop(node), []).append(node)
         for own, batch in ready.items():
-            cases = Cases.of([done[each] for each in own], rows)
+            cases = Cases.quickest([done[each] for each in own], rows)
             done |= zip(batch, _on_cases(batch, own, cases, dependence.joins, run), strict=True)
-    for node in nodes:
-        if dependence.is_stored(node) and not is_text(done[node].values.type):  # It may have been coded by runs.
-            done[node] = done[node].distinct()
     return [done[node] for node in nodes]
 
 
@@ -85,9 +81,7 @@ def _parts_of_one_column(node: Sql, dependence: Dependence, with_look_ups: bool,
 def _on_cases(nodes: Sequence[Sql], inputs: Sequence[Sql], cases: Cases, joins: Sequence[Sql], run: Run) -> list[Coded]:
     """Have DuckDB work out the expressions once for each case of their inputs, and spread the results over the rows."""
     columns = [np.arange(cases.size, dtype=np.int32), *(each.decoded() for each in cases.columns)]
-    table = pa.table(columns, [f"c{place}" for place in range(len(columns))])
-    # The engine shares the batches out among its threads, and returns the rows in any order.
-    table = pa.Table.from_batches(table.to_batches(BATCH_ROWS), table.schema)
+    table = in_batches(pa.table(columns, [f"c{place}" for place in range(len(columns))]))
     alias, places = fresh_alias(), {node: place for place, node in enumerate(inputs, 1)}
 
     def given(node: Sql) -> Sql:
@@ -99,18 +93,8 @@ def _on_cases(nodes: Sequence[Sql], inputs: Sequence[Sql], cases: Cases, joins: 
         joins=needed_joins(list(map(given, joins)), outputs),
     )
     listed = Rows(table.schema, table)
+    # The engine returns the rows in any order.
     order, *results = run(select.from_(listed.relation().as_(alias, table=True), copy=False)).columns
     listed.table = None  # Or it would live until the query's tree, which is full of cycles, is collected.
     answered, threads = order.to_numpy(), worth_threads(len(cases.of_row))
-    return thread_map(lambda column: cases.spread(_coded(column), answered), results, threads)
-
-
-def _coded(results: pa.ChunkedArray) -> Coded:
-    """Code an expression's results. Flags and small integers, which most are, need no hashing."""
-    if not results.null_count:
-        if pa.types.is_boolean(results.type):
-            return Coded(results.to_numpy().view(np.int8), pa.array([False, True]))
-        if results.type == pa.int64() and (close := close_integers(results.to_numpy())):
-            codes, values = close
-            return Coded(codes, pa.array(values))
-    return Coded.of(results)
+    return thread_map(lambda column: cases.spread(Coded.of_results(column), answered), results, threads)

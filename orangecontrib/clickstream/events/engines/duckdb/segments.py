@@ -3,25 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ....base.errors import ClickstreamError
 from ....base.threads import available_threads, thread_map
-from ....counts import MISSING
-from ...coded import Coded
+from ...coded import Coded, seldom_recur
 from ..base import Rows
+from .expressions import Run
+from .parts import Part
 
-SEGMENT_ROWS = 8_000_000
+SEGMENT_ROWS = 12_000_000
 SEGMENT_BYTES = 400_000_000
 """With SEGMENT_ROWS, this keeps a tally's memory well below DuckDB's own gigabyte."""
-_GLANCE_ROWS = 10_000
-_MOSTLY_RISING = 0.7
-"""Shuffled numbers rise at half of their steps. A log's times rise at most of them, though not at all."""
+MOST_HELD_BYTES = 1_000_000_000
+"""A view needs its rows in one segment, whichever columns it will read. Together they may take so many bytes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,14 +46,18 @@ class RowGroup:
         return column
 
 
-@dataclass(eq=False)
-class Segment:
+class Segment(Part):
     """A segment is a run of row groups that are counted together."""
 
-    schema: pa.Schema
-    groups: list[RowGroup] = field(default_factory=list)
-    rows: int = 0
-    bytes: int = 0
+    def __init__(self, schema: pa.Schema, groups: Sequence[RowGroup]) -> None:
+        super().__init__()
+        self.schema, self.groups = schema, groups
+
+    def size(self, run: Run) -> int:
+        return sum(group.rows for group in self.groups)
+
+    def make(self, names: Sequence[str], run: Run) -> list[Coded]:
+        return self.read(names)
 
     def read(self, names: Sequence[str]) -> list[Coded]:
         threads = available_threads()
@@ -69,29 +72,44 @@ class Segment:
                 return pa.chunked_array([pa.nulls(group.rows, first.type)])
             return first if group is present[0] else group.read(name)
 
-        if _keeps_rising(first):
-            return _one_after_another(thread_map(lambda group: _coded_by_runs(read(group)), self.groups, threads))
+        if seldom_recur(first):
+            return Coded.end_to_end(thread_map(lambda group: Coded.of_runs(read(group)), self.groups, threads))
         parts = thread_map(lambda group: read(group).dictionary_encode(), self.groups, threads)
         coded_type = (parts[0] if parts else first.dictionary_encode()).type
         return Coded.of(pa.chunked_array([chunk for part in parts for chunk in part.chunks], coded_type))
 
 
 def row_count(rows: Rows) -> int:
-    return sum(group.rows for group in _row_groups(rows))
+    """Count stored rows. Those of a view are counted as its input's are."""
+    if rows.view is not None:
+        return int(rows.known["input rows"])
+    return len(rows.table) if rows.table is not None else sum(group.rows for group in _row_groups(rows))
+
+
+def held_segment(rows: Rows) -> Segment | None:
+    """Give all of the rows as one segment, which is the same each time, unless they are too many."""
+    size = sum(sum(group.sizes.values()) for group in _row_groups(rows))
+    return _whole(rows) if row_count(rows) <= SEGMENT_ROWS and size <= MOST_HELD_BYTES else None
 
 
 def segments(rows: Rows, names: Collection[str]) -> list[Segment]:
     """Cut the rows into segments, so that these columns of each fit in memory."""
-    found = [Segment(rows.schema)]
+    runs: list[list[RowGroup]] = [[]]
+    held_rows = held_bytes = 0
     for group in _row_groups(rows):
         size = sum(group.sizes.get(name, 0) + 2 * group.rows for name in names)  # A code takes some two bytes.
-        last = found[-1]
-        if last.rows and (last.rows + group.rows > SEGMENT_ROWS or last.bytes + size > SEGMENT_BYTES):
-            found.append(last := Segment(rows.schema))
-        last.groups.append(group)
-        last.rows += group.rows
-        last.bytes += size
-    return found
+        if held_rows and (held_rows + group.rows > SEGMENT_ROWS or held_bytes + size > SEGMENT_BYTES):
+            runs.append([])
+            held_rows = held_bytes = 0
+        runs[-1].append(group)
+        held_rows, held_bytes = held_rows + group.rows, held_bytes + size
+    return [Segment(rows.schema, groups) for groups in runs] if len(runs) > 1 else [_whole(rows)]
+
+
+def _whole(rows: Rows) -> Segment:
+    """Each step of a pipeline mostly asks about the columns of those before it, so their one segment is kept."""
+    segment: Segment = rows.known.setdefault("segment", Segment(rows.schema, _row_groups(rows)))
+    return segment
 
 
 def _row_groups(rows: Rows) -> Sequence[RowGroup]:
@@ -109,34 +127,3 @@ def _row_groups_of(file: str) -> Iterator[RowGroup]:
         columns = map(group.column, range(group.num_columns))
         sizes = {column.path_in_schema: column.total_uncompressed_size for column in columns}
         yield RowGroup(file, metadata, number, group.num_rows, sizes)
-
-
-def _keeps_rising(column: pa.ChunkedArray) -> bool:
-    """Tell from its first rows whether a column is like times or serial numbers."""
-    if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
-        return False
-    glance = column.slice(0, _GLANCE_ROWS).drop_null().to_numpy()
-    has_many_values = len(np.unique(glance)) > _GLANCE_ROWS / 20
-    return has_many_values and np.mean(glance[1:] >= glance[:-1]) > _MOSTLY_RISING
-
-
-def _coded_by_runs(column: pa.ChunkedArray) -> Coded:
-    """List a value for each run of like rows. For times and serial numbers, hashing would save no more."""
-    numbers = (column.fill_null(0) if column.null_count else column).to_numpy()
-    starts_run = np.ones(len(numbers), bool)
-    starts_run[1:] = numbers[1:] != numbers[:-1]
-    codes = starts_run.cumsum(dtype=np.int32) - 1
-    if column.null_count:
-        codes[column.is_null().to_numpy()] = MISSING
-    return Coded(codes, pa.array(numbers.take(np.flatnonzero(starts_run))))
-
-
-def _one_after_another(parts: Sequence[Coded]) -> Coded:
-    """Join columns end to end, each keeping its own values."""
-    codes, values_before = [], 0
-    for part in parts:
-        shifted = part.codes + values_before
-        shifted[part.codes == MISSING] = MISSING
-        codes.append(shifted)
-        values_before += len(part.values)
-    return Coded(np.concatenate(codes), pa.concat_arrays([part.values for part in parts]))
