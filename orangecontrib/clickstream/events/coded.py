@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from ..counts import MISSING, Codes
 from ..counts.coding import close_integers, code_type, recoded, without_unused
+from ._moves import gather
+from .formats._sheet import coded_texts
 
 _GLANCE_ROWS = 10_000
-_MOSTLY_RISING = 0.7
-"""Shuffled numbers rise at half of their steps. A log's times rise at most of them, though not at all."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +36,8 @@ class Coded:
     def of(column: pa.Array | pa.ChunkedArray) -> Coded:
         """Code an Arrow column, with each value listed once."""
         if isinstance(column, pa.Array):
+            if column.type == pa.string() and len(column) > _GLANCE_ROWS and not column.null_count:
+                return _coded_texts(column)
             column = pa.chunked_array([column])
         coded = column.unify_dictionaries() if pa.types.is_dictionary(column.type) else column.dictionary_encode()
         if not coded.num_chunks:
@@ -48,40 +50,47 @@ class Coded:
     @staticmethod
     def of_results(column: pa.ChunkedArray) -> Coded:
         """Code an Arrow column in the quickest way, which may list a value twice. Most need no hashing."""
-        if not column.null_count:
-            if pa.types.is_boolean(column.type):
-                return Coded(column.to_numpy().view(np.int8), pa.array([False, True]))
-            if column.type == pa.int64() and (close := close_integers(column.to_numpy())):
-                return Coded(close[0], pa.array(close[1]))
-        return Coded.of_runs(column) if seldom_recur(column) else Coded.of(column)
-
-    @staticmethod
-    def of_runs(column: pa.ChunkedArray) -> Coded:
-        """List a value for each run of like numbers. For times and serial numbers, hashing would save no more."""
-        numbers = (column.drop_null() if column.null_count else column).to_numpy()
-        starts_run = np.ones(len(numbers), bool)
-        np.not_equal(numbers[1:], numbers[:-1], out=starts_run[1:])
-        codes = starts_run.cumsum(dtype=np.int32)
-        codes -= 1
+        if pa.types.is_dictionary(column.type) or column.null_count == len(column):
+            return Coded.of(column)
         if column.null_count:
-            codes, filled = np.full(len(column), MISSING, np.int32), codes
-            codes[column.is_valid().to_numpy()] = filled
-        return Coded(codes, pa.array(numbers.take(np.flatnonzero(starts_run))))
+            filled = Coded.of_results(column.drop_null())
+            codes = np.full(len(column), MISSING, filled.codes.dtype)
+            codes[column.is_valid().to_numpy()] = filled.codes
+            return Coded(codes, filled.values)
+        if pa.types.is_boolean(column.type):
+            return Coded(column.cast(pa.int8()).to_numpy(), pa.array([False, True]))
+        if pa.types.is_integer(column.type) and (close := close_integers(column.to_numpy())):
+            return Coded(close[0], pa.array(close[1], column.type))
+        return (Coded.of_runs if seldom_recur(column) else Coded.of)(column.combine_chunks())
 
     @staticmethod
-    def end_to_end(parts: Sequence[Coded]) -> Coded:
-        """Join columns end to end, each keeping its own values."""
+    def of_runs(column: pa.Array) -> Coded:
+        """List a value for each run of like rows, of which none is missing."""
+        starts_run = np.ones(len(column), bool)
+        starts_run[1:] = pc.not_equal(column[1:], column[:-1]).to_numpy(zero_copy_only=False)
+        codes = starts_run.astype(np.int32)
+        codes[0] = 0
+        codes.cumsum(out=codes, dtype=np.int32)
+        if codes[-1] == len(column) - 1:
+            return Coded(codes, column)
+        return Coded(codes, column.take(np.flatnonzero(starts_run)))  # Arrow's `filter` would mispredict its branches.
+
+    @staticmethod
+    def end_to_end(parts: Sequence[Coded], distinct: bool = False) -> Coded:
+        """Join columns end to end. Each keeps its own values, unless they are to be `distinct`."""
         lists = [part.values for part in parts if len(part.values)] or [parts[0].values]
-        schemas = [pa.schema({"": each.type}) for each in lists]
-        kind = pa.unify_schemas(schemas, promote_options="permissive").field(0).type
-        codes, start, values_before = np.empty(sum(len(part.codes) for part in parts), np.int32), 0, 0
+        schema = pa.unify_schemas([pa.schema({"": each.type}) for each in lists], promote_options="permissive")
+        values = pa.concat_arrays([each.cast(schema.field(0).type) for each in lists])
+        listed = Coded(np.arange(len(values), dtype=np.int32), values)
+        if distinct:
+            listed = listed.distinct()
+        codes = np.empty(sum(len(part.codes) for part in parts), code_type(len(listed.values)))
+        start = first_value = 0
         for part in parts:
-            own = codes[start : start + len(part.codes)]
-            np.add(part.codes, values_before, out=own, dtype=np.int32)
-            if part.has_missing:
-                own[part.codes == MISSING] = MISSING
-            start, values_before = start + len(own), values_before + len(part.values)
-        return Coded(codes, pa.concat_arrays([each.cast(kind) for each in lists]))
+            new_codes = np.append(listed.codes[first_value:][: len(part.values)], MISSING).astype(codes.dtype)
+            gather(new_codes, part.codes, codes[start : start + len(part.codes)])
+            start, first_value = start + len(part.codes), first_value + len(part.values)
+        return Coded(codes, listed.values)
 
     @property
     def has_missing(self) -> bool:
@@ -89,20 +98,27 @@ class Coded:
 
     def indices(self) -> pa.Array:
         """Give the codes as Arrow has them, with null for a missing value."""
-        return pa.array(self.codes, mask=self.codes == MISSING if self.has_missing else None)
+        return self._as_arrow(np.ascontiguousarray(self.codes))
 
     def to_arrow(self) -> pa.DictionaryArray:
         return pa.DictionaryArray.from_arrays(self.indices(), self.values, safe=False)
 
     def decoded(self) -> pa.Array:
         """Give each row's value."""
+        if pa.types.is_integer(self.values.type) or pa.types.is_floating(self.values.type):
+            return self._as_arrow(self.per_row(self.values.to_numpy(), 0))
         return self.values.take(self.indices())
+
+    def _as_arrow(self, per_row: NDArray[Any]) -> pa.Array:
+        """Wrap a number for each row, with null where the row has no value."""
+        valid = _bits(self.codes != MISSING).buffers()[1] if self.has_missing else None
+        return pa.Array.from_buffers(pa.from_numpy_dtype(per_row.dtype), len(per_row), [valid, pa.py_buffer(per_row)])
 
     def per_row(self, per_value: NDArray[Any], missing: Any) -> NDArray[Any]:
         """Turn a result for each value into one for each row. Rows without a value get `missing`."""
-        if per_value.dtype == bool:  # The kernel is several times quicker than NumPy's indexing.
-            return recoded(self.codes, per_value, missing, np.int8).view(bool)
-        return np.append(per_value, missing)[self.codes]  # MISSING is -1, which picks the last.
+        if self.has_missing:
+            per_value = np.append(per_value, np.array(missing, per_value.dtype))  # MISSING is -1, which picks the last.
+        return gathered(per_value, self.codes)
 
     def numbers(self, kind: pa.DataType, missing: float) -> NDArray[Any]:
         """Give each row's value as a number or a flag of this kind."""
@@ -110,12 +126,12 @@ class Coded:
 
     def at(self, rows: Codes) -> Coded:
         """Take the rows with these numbers."""
-        return replace(self, codes=self.codes.take(rows))
+        return replace(self, codes=gathered(self.codes, rows))
 
     def trimmed(self) -> Coded:
         """Drop the values that no row has."""
         codes, occurs = without_unused(self.codes, len(self.values))
-        return replace(self, codes=codes, values=self.values.filter(occurs))
+        return replace(self, codes=codes, values=self.values.filter(_bits(occurs)))
 
     def with_values(self, values: pa.Array) -> Coded:
         """Replace each value by its counterpart in `values`. Those that become alike merge, and nulls go missing."""
@@ -178,12 +194,29 @@ class Coded:
         return self.with_values(pc.replace_with_mask(self.values, chosen, texts))
 
 
+def gathered(entries: NDArray[Any], rows: Codes) -> NDArray[Any]:
+    """Give `entries[rows]`, for numbers or flags. The rows are not checked."""
+    result, integers = np.empty(len(rows), entries.dtype), f"i{entries.itemsize}"
+    gather(np.ascontiguousarray(entries).view(integers), np.ascontiguousarray(rows), result.view(integers))
+    return result
+
+
 def seldom_recur(column: pa.ChunkedArray) -> bool:
-    """Tell from its first rows whether a column holds numbers like times or ids, which hardly ever come back."""
-    if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+    """Tell from its first rows whether a column is like times or ids, whose values come back at once or never."""
+    glance = column.slice(0, _GLANCE_ROWS).combine_chunks()
+    if len(glance) < _GLANCE_ROWS or pa.types.is_dictionary(column.type):
         return False
-    glance = column.slice(0, _GLANCE_ROWS).drop_null().to_numpy()
-    values = len(np.unique(glance))
-    if values <= _GLANCE_ROWS / 20:
-        return False
-    return bool(values > len(glance) / 2 or np.mean(glance[1:] >= glance[:-1]) > _MOSTLY_RISING)
+    values, runs = len(glance.unique()), pc.sum(pc.not_equal(glance[1:], glance[:-1])).as_py()
+    return bool(values > _GLANCE_ROWS / 20 and values > runs / 2)
+
+
+def _coded_texts(texts: pa.Array) -> Coded:
+    """Code texts by the parsers' hash table, which is several times as quick as Arrow's where they are many."""
+    codes, offsets, text = coded_texts(*Coded(np.zeros(0, np.int8), texts).buffers())
+    values = pa.StringArray.from_buffers(len(offsets) // 4 - 1, pa.py_buffer(offsets), pa.py_buffer(text))
+    return Coded(codes.astype(code_type(len(values)), copy=False), values)
+
+
+def _bits(flags: NDArray[np.bool_]) -> pa.Array:
+    """Give flags as Arrow has them, several times sooner than it would."""
+    return pa.Array.from_buffers(pa.bool_(), len(flags), [None, pa.py_buffer(np.packbits(flags, bitorder="little"))])

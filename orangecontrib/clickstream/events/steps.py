@@ -52,8 +52,8 @@ def common_steps(events: Events, progress: Progress = SILENT) -> list[str]:
 
 def require_matches(events: Events, steps: Sequence[str], progress: Progress = SILENT) -> None:
     """Refuse a step that no event is, and name the nearest that occur."""
-    figures = {step: Column(sql.total(sql.flag(is_step(events, step))), "integer") for step in steps}
-    for step, is_matched in events.aggregate((), figures, progress).iloc[0].items():
+    flags = events.aggregate({step: Column(sql.flag(is_step(events, step)), "integer") for step in steps}, {}, progress)
+    for step, is_matched in flags.max().items():
         if pd.notna(is_matched) and not is_matched:  # Without any rows, it is not the step that is at fault.
             raise ClickstreamError(_no_match(events, str(step), progress.part(1, 1)))
 

@@ -220,13 +220,15 @@ def _write(arrays: dict[str, pa.Array], path: Path) -> int:
     table = pa.table(
         arrays, pa.schema([pa.field(name, array.type, array.null_count > 0) for name, array in arrays.items()])
     )
-    rising = [name for name in arrays if name.startswith(("line", "day", "month"))]
+    rising = [name for name in arrays if name.startswith(("file", "line", "day", "month", "zoned"))]
+    coded = [name for name, array in arrays.items() if pa.types.is_dictionary(array.type)]
     with writing_to_cache():
         write_table(
             table,
             path,
             row_group_size=len(table),
-            use_dictionary=[name for name, array in arrays.items() if pa.types.is_dictionary(array.type)],
+            use_dictionary=coded,
+            compression={name: "none" if name in (*coded, *rising) else "snappy" for name in arrays},
             dictionary_pagesize_limit=2**26,  # More than a chunk, or Parquet would give up on the codes halfway.
             column_encoding=dict.fromkeys(rising, "DELTA_BINARY_PACKED"),
             write_batch_size=2**14,

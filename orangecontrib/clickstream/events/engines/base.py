@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +14,8 @@ import pyarrow as pa
 
 from ...base.errors import ClickstreamError
 from ...base.progress import Progress
-from ..sql import PORTABLE, Kind, Sql, exp, value
+from ..scratch import scratch_folder
+from ..sql import PORTABLE, Kind, Sql, exp, fresh_alias, value
 from .selection import Selection
 from .workers import Result, on_this_machine
 
@@ -41,6 +43,15 @@ class Rows:
 
     def __deepcopy__(self, memo: Any) -> Rows:
         return self
+
+    @staticmethod
+    def in_scratch(schema: pa.Schema, count: int = 1) -> Rows:
+        """Make rows in so many new files, which go when no query reads them any more."""
+        files = [scratch_folder() / f"{fresh_alias()}.parquet" for _ in range(count)]
+        rows = Rows(schema, files=list(map(str, files)))
+        for file in files:
+            weakref.finalize(rows, file.unlink, missing_ok=True)
+        return rows
 
     def relation(self) -> Sql:
         """Give a table for use in queries, which `Engine.spell` replaces by the engine's own way to these rows."""

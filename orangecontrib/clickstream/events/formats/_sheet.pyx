@@ -18,6 +18,7 @@ cdef uint64_t LENGTH_BITS = (1 << 26) - 1  # More than the longest line.
 # Sparse JSON has many more cells than bytes, so a block may have to be split in several goes.
 cdef Py_ssize_t MOST_CELLS = 1 << 24
 cdef int32_t GLANCE_ROWS = 8192  # Enough to tell ids and times from values that recur.
+cdef Py_ssize_t LOOK_AHEAD = 16  # A slot is asked for so many texts before it is needed.
 SHOWN_REJECTS = 10
 
 REASONS = {
@@ -97,6 +98,17 @@ cdef inline uint64_t key_of(const char* start, Py_ssize_t length) noexcept nogil
     elif length:  # The first byte, the middle one and the last.
         key = <unsigned char> start[0] | <unsigned char> start[length >> 1] << 8 | <unsigned char> start[length - 1] << 16
     return key | <uint64_t> (length + 1) << 56
+
+
+def text_keys(const int32_t[::1] offsets, const unsigned char[::1] text):
+    """Give the key of each of these texts, which are laid out as Arrow does it."""
+    cdef Py_ssize_t i
+    result = np.empty(offsets.shape[0] - 1, np.uint64)
+    cdef uint64_t[::1] keys = result
+    with nogil:
+        for i in range(keys.shape[0]):
+            keys[i] = key_of(<const char*> &text[0] + offsets[i], offsets[i + 1] - offsets[i])
+    return result
 
 
 cdef inline bint same(const char* first, const char* second, Py_ssize_t length) noexcept nogil:
@@ -189,6 +201,30 @@ cdef int32_t code_of(Dictionary* dictionary, const char* start, Py_ssize_t lengt
     if not dictionary.bits and not grow(dictionary):
         return -1
     return find_or_add(dictionary, start, length, key_of(start, length))
+
+
+def coded_texts(const int32_t[::1] offsets, const unsigned char[::1] text):
+    """Give each text's code, and the offsets and bytes of the distinct texts. All are laid out as Arrow does it."""
+    cdef const uint64_t[::1] keys = text_keys(offsets, text)
+    cdef Py_ssize_t i, size = keys.shape[0]
+    result = np.zeros(size, np.int32)
+    cdef int32_t[::1] codes = result
+    cdef Dictionary dictionary
+    memset(&dictionary, 0, sizeof(Dictionary))
+    cdef bint has_room = grow(&dictionary)
+    with nogil:
+        for i in range(size if has_room else 0):
+            prefetch(&dictionary.slots[home(&dictionary, keys[min(i + LOOK_AHEAD, size - 1)])])
+            codes[i] = find_or_add(&dictionary, <const char*> &text[0] + offsets[i], offsets[i + 1] - offsets[i], keys[i])
+            if codes[i] < 0:
+                has_room = False
+                break
+    try:
+        if not has_room:
+            raise MemoryError
+        return result, *contents(&dictionary)
+    finally:
+        release(&dictionary)
 
 
 cdef void release(Dictionary* dictionary) noexcept nogil:

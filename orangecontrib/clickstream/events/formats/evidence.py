@@ -38,8 +38,8 @@ where it differs from `day`.
 """
 MOST_CODES = 300
 """A column with more numbers than this holds amounts, however they are spelt."""
-_WORTH_CODING = 0.8
-"""With more values to a row than this, codes would only add to the text's size."""
+_WORTH_CODING = 0.5
+"""With more values to a row than this, codes save little room, and cost much time."""
 
 
 @dataclass

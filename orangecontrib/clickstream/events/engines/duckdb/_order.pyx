@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcpy
 
 cdef enum:
@@ -14,15 +14,14 @@ cdef struct Keys:
 
 
 def sorted_rows(const int32_t[::1] groups, Py_ssize_t count, const int64_t[:, ::1] keys):
-    """Give the rows' numbers in order, and where each of the `count` groups ends among them.
+    """Give the rows' numbers in order, where each of the `count` groups ends among them, and which tie with the next.
 
     A counting sort brings each group together. It keeps the rows' own order, which in a log is nearly that of time.
     """
     cdef Py_ssize_t rows = groups.shape[0], row, group, start = 0
-    results = np.empty(rows, np.int32), np.zeros(count + 1, np.int32)
+    results = np.empty(rows, np.int32), np.zeros(count + 1, np.int32), np.zeros(rows, bool)
     cdef int32_t[::1] order = results[0], ends = results[1], spare = np.empty(rows // 2 + 1, np.int32)
-    if not rows:
-        return results[0], results[1][:count]
+    cdef uint8_t[::1] is_tied = results[2].view(np.uint8)
     cdef Keys by = Keys(&keys[0, 0], keys.shape[0], rows)
     with nogil:
         for row in range(rows):
@@ -32,10 +31,31 @@ def sorted_rows(const int32_t[::1] groups, Py_ssize_t count, const int64_t[:, ::
         for row in range(rows):
             order[ends[groups[row]]] = <int32_t> row
             ends[groups[row]] += 1
-        for group in range(count):
+        for group in range(count if by.count else 0):
             merge_sort(&by, &order[0] + start, ends[group] - start, &spare[0])
+            for row in range(start, ends[group] - 1):
+                is_tied[row] = not precedes(&by, order[row], order[row + 1])
             start = ends[group]
-    return results[0], results[1][:count]
+    return results[0], results[1][:count], results[2]
+
+
+def running_totals(const int32_t[::1] order, const int32_t[::1] ends, ties, const int64_t[::1] amounts):
+    """Sum each group's amounts up to each row, and over those that tie with it. The first three are `sorted_rows`'s."""
+    cdef Py_ssize_t group, place, tied, unwritten = 0
+    cdef const uint8_t[::1] is_tied = ties.view(np.uint8)
+    result = np.empty(order.shape[0], np.int64)
+    cdef int64_t[::1] totals = result
+    cdef int64_t total
+    with nogil:
+        for group in range(ends.shape[0]):
+            total = 0
+            for place in range(unwritten, ends[group]):
+                total += amounts[order[place]]
+                if not is_tied[place]:
+                    for tied in range(unwritten, place + 1):
+                        totals[order[tied]] = total
+                    unwritten = place + 1
+    return result
 
 
 cdef inline bint precedes(const Keys* keys, int32_t first, int32_t second) noexcept nogil:

@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
+from ....base.threads import thread_map, worth_threads
 from ....counts import Codes
-from ....counts.coding import code_type, recoded
+from ....counts.coding import code_type
 from ....counts.merging import group_rows, representatives
 from ...coded import Coded
 
@@ -47,15 +49,17 @@ class Cases(NamedTuple):
         grid = np.indices(shape, np.int32).reshape(len(shape), count) - 1
         return Cases(of_row, count, [Coded(codes, column.values) for codes, column in zip(grid, columns, strict=True)])
 
-    @staticmethod
-    def quickest(columns: Sequence[Coded], rows: int) -> Cases:
-        """Give cases to work an expression out on. Where hardly any rows would share one, each row is its own."""
-        if len(columns) > 1 and max(len(column.values) for column in columns) > max(rows / 4, _MOST_LISTED_CASES):
-            return Cases(np.arange(rows, dtype=np.int32), rows, list(columns))
-        return Cases.of(columns, rows)
 
-    def spread(self, results: Coded, answered: Codes) -> Coded:
-        """Turn results for each case, in the order that they were `answered`, into results for each row."""
-        by_case = np.empty(self.size, results.codes.dtype)
-        by_case[answered] = results.codes
-        return Coded(recoded(self.of_row, by_case, dtype=by_case.dtype), results.values)
+def listed(columns: Sequence[Coded], rows: int) -> tuple[list[pa.Array], Codes | None]:
+    """List the cases to work an expression out on, as arrays, and give each row's case, where -1 is the last.
+
+    Where hardly any rows would share a case, each row is its own, and None says so.
+    """
+    if len(columns) == 1:
+        values = columns[0].values
+        has_null = columns[0].has_missing or not len(values)
+        return [pa.concat_arrays([values, pa.nulls(1, values.type)]) if has_null else values], columns[0].codes
+    if max((len(column.values) for column in columns), default=0) > max(rows / 4, _MOST_LISTED_CASES):
+        return thread_map(Coded.decoded, columns, worth_threads(rows)), None
+    cases = Cases.of(columns, rows)
+    return [column.decoded() for column in cases.columns], cases.of_row

@@ -8,9 +8,8 @@ from __future__ import annotations
 import glob
 import logging
 import os
-import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -72,12 +71,12 @@ class DuckDB(Engine):
         from .tally import Tally
 
         tally = Tally(selection)
-        with self._cursor() as cursor:
+        with self._explained(), self._runner(progress) as run:
             obstacle = tally.obstacle(FEWEST_ROWS_FOR_SHORT_CUTS)
             if obstacle is None:
                 _log.debug("Tallying on codes.")
                 try:
-                    return typed(tally.result(partial(self._run, cursor, progress), progress, unmerged), kinds)
+                    return typed(tally.result(run, progress, unmerged), kinds)
                 except DataError:  # The value may be in none of the rows that count. Then the plain query succeeds.
                     obstacle = "a value could not be converted"
         _log.debug("Grouping in SQL, because %s.", obstacle)
@@ -86,18 +85,26 @@ class DuckDB(Engine):
     def taken_in(self, batches: Iterable[pa.Table], schema: pa.Schema) -> Rows:
         from pyarrow.parquet import ParquetWriter
 
-        rows = _in_scratch(schema)
+        rows = Rows.in_scratch(schema)
         with writing_to_cache(), ParquetWriter(rows.files[0], schema) as writer:
             for batch in batches:
                 writer.write_table(batch)
         return rows
 
     def kept(self, query: Sql, schema: pa.Schema, progress: Progress) -> Sql:
+        """Make a view of the query if its rows fit in memory. Otherwise write them to files: in pieces, or by SQL."""
+        from duckdb import DataError
+
+        from .pieces import Lopsided, can_be_cut, written_in_pieces
         from .views import most_rows, view_of
 
-        if (size := most_rows(query)) >= FEWEST_ROWS_FOR_SHORT_CUTS and (view := view_of(query)):
-            return Rows(schema, view=view, known={"input rows": size, "query": query}).relation()
-        rows = _in_scratch(schema)
+        if (size := most_rows(query)) >= FEWEST_ROWS_FOR_SHORT_CUTS:
+            if view := view_of(query):
+                return Rows(schema, view=view, known={"input rows": size, "query": query}).relation()
+            if can_be_cut(query):
+                with self._explained(), suppress(Lopsided, DataError):
+                    return written_in_pieces(query, schema, self._runner, progress).relation()
+        rows = Rows.in_scratch(schema)
         with self._cursor() as cursor:
             text = (
                 f"COPY ({self._spelt(cursor, query, progress)}) TO {self.text(value(rows.files[0]))} (FORMAT parquet)"
@@ -132,22 +139,32 @@ class DuckDB(Engine):
         used = {column.name for column in query.find_all(exp.Column)}
         names = [name for name in rows.schema.names if name in used] or rows.schema.names[:1]
         try:
-            columns = rows.view.columns(names, partial(self._run, cursor, progress))
+            with self._runner(progress) as run:
+                columns = rows.view.columns(names, run)
         except DataError:  # The value may be in none of the rows that count. Then the plain query succeeds.
             return f"({self._spelt(cursor, rows.known['query'], progress)})"
-        arrays = {name: each.to_arrow() if is_text(each.values.type) else each.decoded() for name, each in columns.items()}
+        arrays = {
+            name: each.to_arrow() if is_text(each.values.type) else each.decoded() for name, each in columns.items()
+        }
         cursor.register(name := fresh_alias(), in_batches(pa.table(arrays)))
         return name
 
-    def _run(self, cursor: Any, progress: Progress, helper: Sql) -> pa.Table:
-        return _whole(cursor, self.spell(helper, partial(self._named, cursor, progress, helper)), progress)
+    @contextmanager
+    def _runner(self, progress: Progress) -> Iterator[Callable[[Sql], pa.Table]]:
+        """Give a way to run helper queries, which keep their rows' order."""
+        with _new_cursor() as cursor:
+            cursor.execute("SET SESSION preserve_insertion_order = true")
+            yield lambda query: _whole(
+                cursor, self.spell(query, partial(self._named, cursor, progress, query)), progress
+            )
 
     def _spelt(self, cursor: Any, query: Sql, progress: Progress) -> str:
         """Give the query's text. Unless it stops after a few rows, its costly parts become look-ups first."""
         from .lookups import with_lookups
 
         if not query.args.get("limit"):
-            query = with_lookups(query, partial(self._distinct, cursor, progress), partial(self._run, cursor, progress))
+            with self._runner(progress) as run:
+                query = with_lookups(query, partial(self._distinct, cursor, progress), run)
         return self.spell(query, partial(self._named, cursor, progress, query))
 
     def _distinct(self, cursor: Any, progress: Progress, rows: Rows, column: str) -> pa.Table | None:
@@ -168,16 +185,25 @@ class DuckDB(Engine):
 
     @contextmanager
     def _cursor(self) -> Iterator[Any]:
+        with self._explained(), _new_cursor() as cursor:
+            yield cursor
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
         import duckdb
 
         try:
-            with _database(scratch_folder()).cursor() as cursor:
-                cursor.execute("SET enable_progress_bar_print = false; SET enable_progress_bar = true")
-                yield cursor
+            yield
         except (duckdb.Error, OSError) as error:
             cause = str(error).splitlines()[0].rstrip(".")
             advice = next((advice for sign, advice in _ADVICE.items() if sign in cause), "")
             raise ClickstreamError(f"DuckDB stopped: {cause}. {advice}".strip()) from error
+
+
+def _new_cursor() -> Any:
+    cursor = _database(scratch_folder()).cursor()
+    cursor.execute("SET enable_progress_bar_print = false; SET enable_progress_bar = true")
+    return cursor
 
 
 def _few_labels(table: pa.Table) -> dict[str, list[str]]:
@@ -189,14 +215,6 @@ def _few_labels(table: pa.Table) -> dict[str, list[str]]:
             if 0 < len(labels) <= MOST_ENUM_LABELS and not any("\0" in label for label in labels.to_pylist()):
                 few[name] = sorted(labels.to_pylist())
     return few
-
-
-def _in_scratch(schema: pa.Schema) -> Rows:
-    """Make rows in a new file, which goes when no query reads it any more."""
-    file = scratch_folder() / f"{fresh_alias()}.parquet"
-    rows = Rows(schema, files=[str(file)])
-    weakref.finalize(rows, file.unlink, missing_ok=True)
-    return rows
 
 
 def _whole(cursor: Any, text: str, progress: Progress) -> pa.Table:

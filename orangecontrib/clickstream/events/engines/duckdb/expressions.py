@@ -8,15 +8,17 @@ import numpy as np
 import pyarrow as pa
 
 from ....base.threads import thread_map, worth_threads
+from ....counts import Codes
+from ..._moves import scatter
 from ...coded import Coded
 from ...sql import PORTABLE, Sql, exp, fresh_alias
 from ..base import Rows, in_batches
 from ..selection import needed_joins
-from .cases import Cases
+from .cases import listed
 from .dependence import Dependence, has_value
 
 Run = Callable[[Sql], pa.Table]
-"""It runs a helper query in DuckDB."""
+"""It runs a helper query in DuckDB. Unless that has a join, the rows keep their order."""
 
 
 def evaluated(
@@ -39,8 +41,8 @@ def evaluated(
         for node in [node for node, own in inputs.items() if all(each in done for each in own)]:
             ready.setdefault(inputs.pop(node), []).append(node)
         for own, batch in ready.items():
-            cases = Cases.quickest([done[each] for each in own], rows)
-            done |= zip(batch, _on_cases(batch, own, cases, dependence.joins, run), strict=True)
+            cases, of_row = listed([done[each] for each in own], rows)
+            done |= zip(batch, _on_cases(batch, own, cases, of_row, dependence.joins, run), strict=True)
     return [done[node] for node in nodes]
 
 
@@ -78,23 +80,43 @@ def _parts_of_one_column(node: Sql, dependence: Dependence, with_look_ups: bool,
         yield from _parts_of_one_column(join.args["on"], dependence, with_look_ups, node.table)
 
 
-def _on_cases(nodes: Sequence[Sql], inputs: Sequence[Sql], cases: Cases, joins: Sequence[Sql], run: Run) -> list[Coded]:
+def _on_cases(
+    nodes: Sequence[Sql],
+    inputs: Sequence[Sql],
+    cases: list[pa.Array],
+    of_row: Codes | None,
+    joins: Sequence[Sql],
+    run: Run,
+) -> list[Coded]:
     """Have DuckDB work out the expressions once for each case of their inputs, and spread the results over the rows."""
-    columns = [np.arange(cases.size, dtype=np.int32), *(each.decoded() for each in cases.columns)]
-    table = in_batches(pa.table(columns, [f"c{place}" for place in range(len(columns))]))
-    alias, places = fresh_alias(), {node: place for place, node in enumerate(inputs, 1)}
+    alias, places = fresh_alias(), {node: place for place, node in enumerate(inputs)}
 
     def given(node: Sql) -> Sql:
         return node.transform(lambda part: exp.column(f"c{places[part]}", alias) if part in places else part)
 
-    outputs = [exp.column("c0", alias), *map(given, nodes)]
-    select = exp.Select(
-        expressions=[output.as_(f"r{place}", copy=False) for place, output in enumerate(outputs)],
-        joins=needed_joins(list(map(given, joins)), outputs),
-    )
-    listed = Rows(table.schema, table)
-    # The engine returns the rows in any order.
-    order, *results = run(select.from_(listed.relation().as_(alias, table=True), copy=False)).columns
-    listed.table = None  # Or it would live until the query's tree, which is full of cycles, is collected.
-    answered, threads = order.to_numpy(), worth_threads(len(cases.of_row))
-    return thread_map(lambda column: cases.spread(Coded.of_results(column), answered), results, threads)
+    outputs = list(map(given, nodes))
+    joins = needed_joins(list(map(given, joins)), outputs) if _reads_others(outputs, alias) else []
+    if is_numbered := bool(joins or not cases):
+        outputs.append(exp.column(f"c{len(cases)}", alias))
+        cases = [*cases, pa.array(np.arange(len(cases[0]) if cases else 1, dtype=np.int32))]
+    table = in_batches(pa.table(cases, [f"c{place}" for place in range(len(cases))]))
+    named = [output.as_(f"r{place}", copy=False) for place, output in enumerate(outputs)]
+    rows = Rows(table.schema, table)
+    select = exp.Select(expressions=named, joins=joins).from_(rows.relation().as_(alias, table=True), copy=False)
+    results = run(select).columns
+    rows.table = None  # Or it would live until the query's tree, which is full of cycles, is collected.
+    answered = results.pop().to_numpy() if is_numbered else None
+
+    def spread(column: pa.ChunkedArray) -> Coded:
+        by_case = Coded.of_results(column)
+        if answered is not None:
+            codes = np.empty_like(by_case.codes)
+            scatter(by_case.codes, answered, codes)
+            by_case = Coded(codes, by_case.values)
+        return by_case if of_row is None else by_case.at(of_row)
+
+    return thread_map(spread, results, worth_threads(len(table if of_row is None else of_row)))
+
+
+def _reads_others(nodes: Sequence[Sql], alias: str) -> bool:
+    return any(column.table != alias for node in nodes for column in node.find_all(exp.Column))

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from ....base.threads import thread_map, worth_threads
 from ....counts import Codes
-from ...coded import Coded
+from ...coded import Coded, gathered
 from ...sql import Sql
 from .dependence import Dependence
 from .expressions import Run, evaluated
@@ -45,19 +45,32 @@ class Part(ABC):
         self._remember(found)
         return found  # type: ignore[return-value]
 
+    def columns_at(self, names: Sequence[str], rows: Codes, run: Run) -> dict[str, Coded]:
+        """Give columns for the rows with these ascending numbers, without making them for all if that can be helped."""
+        are_few = len(rows) < self.size(run) / 4
+
+        def narrowed(column: Coded) -> Coded:
+            many_are_unused = are_few or len(column.values) > len(rows)
+            return column.at(rows).trimmed() if many_are_unused else column.at(rows)
+
+        columns = self.columns(names, run)
+        return dict(zip(columns, thread_map(narrowed, columns.values(), worth_threads(len(rows))), strict=True))
+
     def values(self, nodes: Sequence[Sql], dependence: Dependence, run: Run) -> list[Coded]:
         """Work out expressions of the columns."""
         return evaluated(nodes, dependence, self.columns(dependence.columns(nodes), run), self.size(run), run)
 
     def where(self, conditions: Sequence[Sql], dependence: Dependence, run: Run) -> Part:
         """Keep the rows that meet all the conditions."""
-        meeting = {condition: self.remembered.get(condition) for condition in (each.unnest() for each in conditions)}
+        meeting: dict[Sql, Any] = {
+            condition: self.remembered.get(condition) for condition in (each.unnest() for each in conditions)
+        }
         for condition in [condition for condition, rows in meeting.items() if rows is None]:
             (holds,) = self.values([condition], dependence, run)
             meeting[condition] = holds.numbers(pa.bool_(), False)
         self._remember(meeting)
         wanted = reduce(np.logical_and, meeting.values(), np.True_)
-        return self if wanted.all() else Subset(self, np.flatnonzero(wanted))
+        return self if wanted.all() else Subset(self, np.flatnonzero(wanted).astype(np.int32))
 
     def _remember(self, found: dict[Any, Any]) -> None:
         older = [entry for entry in self.remembered.items() if entry[0] not in found]
@@ -78,13 +91,10 @@ class Subset(Part):
         return len(self.rows)
 
     def make(self, names: Sequence[str], run: Run) -> list[Coded]:
-        are_few = len(self.rows) < self.whole.size(run) / 4
+        return list(map(self.whole.columns_at(names, self.rows, run).__getitem__, names))
 
-        def narrowed(column: Coded) -> Coded:
-            many_are_unused = are_few or len(column.values) > len(self.rows)
-            return column.at(self.rows).trimmed() if many_are_unused else column.at(self.rows)
-
-        return thread_map(narrowed, self.whole.columns(names, run).values(), worth_threads(len(self.rows)))
+    def columns_at(self, names: Sequence[str], rows: Codes, run: Run) -> dict[str, Coded]:
+        return self.whole.columns_at(names, gathered(self.rows, rows), run) if names else {}
 
 
 class InMemory(Part):

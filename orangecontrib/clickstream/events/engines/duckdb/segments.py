@@ -6,21 +6,25 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ....base.errors import ClickstreamError
 from ....base.threads import available_threads, thread_map
-from ...coded import Coded, seldom_recur
-from ..base import Rows
+from ....counts import Codes
+from ...coded import Coded
+from ..base import Rows, is_text
 from .expressions import Run
 from .parts import Part
 
-SEGMENT_ROWS = 12_000_000
+SEGMENT_ROWS = 8_000_000
 SEGMENT_BYTES = 400_000_000
 """With SEGMENT_ROWS, this keeps a tally's memory well below DuckDB's own gigabyte."""
+MOST_HELD_ROWS = 6_000_000
 MOST_HELD_BYTES = 1_000_000_000
-"""A view needs its rows in one segment, whichever columns it will read. Together they may take so many bytes."""
+"""A view holds all of its rows at once, with whichever columns it reads, so they must be within these limits."""
+_FEW_VALUES = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +37,14 @@ class RowGroup:
     rows: int
     sizes: dict[str, int]
     """It holds the bytes of each column that the group has."""
+    coded: frozenset[str]
+    """These columns are stored with a dictionary."""
 
     def read(self, name: str) -> pa.ChunkedArray:
         from pyarrow.parquet import ParquetFile
 
-        with ParquetFile(self.file, metadata=self.metadata, read_dictionary=[name], pre_buffer=False) as file:
+        coded = [name] if name in self.coded else None
+        with ParquetFile(self.file, metadata=self.metadata, read_dictionary=coded, pre_buffer=False) as file:
             column = file.read_row_group(self.number, [name], use_threads=False).column(0)
         # Arrow takes codes from the file as they are, and the kernels index by them unchecked.
         for chunk in column.chunks if pa.types.is_dictionary(column.type) else ():
@@ -63,20 +70,32 @@ class Segment(Part):
         threads = available_threads()
         return thread_map(lambda name: self._read(name, max(threads // len(names), 1)), names, threads)
 
+    def columns_at(self, names: Sequence[str], rows: Codes, run: Run) -> dict[str, Coded]:
+        """Numbers are coded only as they are read, so it pays to pick a few rows first."""
+        unread = [name for name in names if name not in self.remembered] if len(rows) < self.size(run) / 4 else []
+        numbers = [name for name in unread if not is_text(self.schema.field(name).type)]
+
+        def picked(name: str) -> Coded:
+            starts = np.cumsum([0, *(group.rows for group in self.groups)])
+            shares = zip(self.groups, starts, np.split(rows, np.searchsorted(rows, starts[1:-1])), strict=False)
+            parts = [self._of_group(group, name).take(own - start) for group, start, own in shares]
+            return Coded.of_results(pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type))
+
+        found = dict(zip(numbers, thread_map(picked, numbers), strict=True))
+        return found | super().columns_at([name for name in names if name not in found], rows, run)
+
     def _read(self, name: str, threads: int) -> Coded:
-        present = [group for group in self.groups if name in group.sizes]
-        first = present[0].read(name) if present else pa.chunked_array([], self.schema.field(name).type)
+        if not self.groups:
+            return Coded.of(pa.chunked_array([], self.schema.field(name).type))
+        parts = thread_map(lambda group: Coded.of_results(self._of_group(group, name)), self.groups, threads)
+        # Where most values are new, as with times and ids, hashing them all would save little.
+        values, rows = sum(len(part.values) for part in parts), sum(len(part.codes) for part in parts)
+        return Coded.end_to_end(parts, distinct=values <= max(rows / 4, _FEW_VALUES))
 
-        def read(group: RowGroup) -> pa.ChunkedArray:
-            if name not in group.sizes:
-                return pa.chunked_array([pa.nulls(group.rows, first.type)])
-            return first if group is present[0] else group.read(name)
-
-        if seldom_recur(first):
-            return Coded.end_to_end(thread_map(lambda group: Coded.of_runs(read(group)), self.groups, threads))
-        parts = thread_map(lambda group: read(group).dictionary_encode(), self.groups, threads)
-        coded_type = (parts[0] if parts else first.dictionary_encode()).type
-        return Coded.of(pa.chunked_array([chunk for part in parts for chunk in part.chunks], coded_type))
+    def _of_group(self, group: RowGroup, name: str) -> pa.ChunkedArray:
+        if name in group.sizes:
+            return group.read(name)
+        return pa.chunked_array([pa.nulls(group.rows, self.schema.field(name).type)])
 
 
 def row_count(rows: Rows) -> int:
@@ -89,21 +108,27 @@ def row_count(rows: Rows) -> int:
 def held_segment(rows: Rows) -> Segment | None:
     """Give all of the rows as one segment, which is the same each time, unless they are too many."""
     size = sum(sum(group.sizes.values()) for group in _row_groups(rows))
-    return _whole(rows) if row_count(rows) <= SEGMENT_ROWS and size <= MOST_HELD_BYTES else None
+    return _whole(rows) if row_count(rows) <= MOST_HELD_ROWS and size <= MOST_HELD_BYTES else None
 
 
 def segments(rows: Rows, names: Collection[str]) -> list[Segment]:
     """Cut the rows into segments, so that these columns of each fit in memory."""
-    runs: list[list[RowGroup]] = [[]]
+    found = runs(rows, names, SEGMENT_ROWS)
+    return [Segment(rows.schema, groups) for groups in found] if len(found) > 1 else [_whole(rows)]
+
+
+def runs(rows: Rows, names: Collection[str], most_rows: int) -> list[list[RowGroup]]:
+    """Cut the row groups into runs of at most so many rows, in which these columns fit in memory."""
+    found: list[list[RowGroup]] = [[]]
     held_rows = held_bytes = 0
     for group in _row_groups(rows):
         size = sum(group.sizes.get(name, 0) + 2 * group.rows for name in names)  # A code takes some two bytes.
-        if held_rows and (held_rows + group.rows > SEGMENT_ROWS or held_bytes + size > SEGMENT_BYTES):
-            runs.append([])
+        if held_rows and (held_rows + group.rows > most_rows or held_bytes + size > SEGMENT_BYTES):
+            found.append([])
             held_rows = held_bytes = 0
-        runs[-1].append(group)
+        found[-1].append(group)
         held_rows, held_bytes = held_rows + group.rows, held_bytes + size
-    return [Segment(rows.schema, groups) for groups in runs] if len(runs) > 1 else [_whole(rows)]
+    return found
 
 
 def _whole(rows: Rows) -> Segment:
@@ -124,6 +149,7 @@ def _row_groups_of(file: str) -> Iterator[RowGroup]:
     metadata = read_metadata(file)
     for number in range(metadata.num_row_groups):
         group = metadata.row_group(number)
-        columns = map(group.column, range(group.num_columns))
+        columns = list(map(group.column, range(group.num_columns)))
         sizes = {column.path_in_schema: column.total_uncompressed_size for column in columns}
-        yield RowGroup(file, metadata, number, group.num_rows, sizes)
+        coded = frozenset(column.path_in_schema for column in columns if column.has_dictionary_page)
+        yield RowGroup(file, metadata, number, group.num_rows, sizes, coded)

@@ -13,7 +13,7 @@ from ....base.progress import Progress
 from ....counts import Floats, occurrences, sums_by
 from ... import sql
 from ...coded import Coded
-from ...sql import Sql, exp
+from ...sql import exp
 from ..selection import Selection
 from .cases import Cases
 from .dependence import ROW_BY_ROW, Dependence
@@ -54,13 +54,13 @@ class Groups(NamedTuple):
 
     @staticmethod
     def joined(parts: Sequence[Groups]) -> Groups:
-        keys = [Coded.end_to_end(each).distinct() for each in zip(*(part.keys for part in parts), strict=True)]
+        keys = [Coded.end_to_end(each, distinct=True) for each in zip(*(part.keys for part in parts), strict=True)]
         rows, *sums = map(np.concatenate, zip(*((part.rows, *part.sums) for part in parts), strict=True))
         return Groups(len(rows), keys, rows, sums)
 
 
 class Tally:
-    """It answers a selection of keys, `COUNT(*)` and sums from Parquet files or a view, with look-ups. Sums are made as floats."""
+    """It answers a selection of keys, `COUNT(*)` and sums from files or a view, with look-ups. Sums are floats."""
 
     def __init__(self, selection: Selection) -> None:
         self.dependence = Dependence(selection.relation, selection.needed_joins())

@@ -9,12 +9,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from ....counts import Codes
 from ...coded import Coded
 from ...sql import Sql, exp, fresh_alias
 from ..base import Rows
 from .dependence import Dependence
 from .expressions import Run, evaluated
-from .parts import InMemory, Part
+from .parts import InMemory, Part, Subset
 from .segments import held_segment, row_count
 from .windows import FUNCTIONS, Window, worked_out
 
@@ -52,13 +53,21 @@ class View(Part):
         columns |= rows.columns([name for name in self.dependence.columns(nodes) if name not in columns], run)
         return evaluated(nodes, self.dependence, columns, rows.size(run), run)
 
+    def columns_at(self, names: Sequence[str], rows: Codes, run: Run) -> dict[str, Coded]:
+        late = [name for name in names if name not in self.remembered and not self.outputs[name].find(exp.Window)]
+        found = Subset(self._rows(run), rows).values([self.outputs[name] for name in late], self.dependence, run)
+        others = super().columns_at([name for name in names if name not in late], rows, run)
+        return dict(zip(late, found, strict=True)) | others
+
     def _rows(self, run: Run) -> Part:
         if self._meeting is None:
             self._meeting = self.source.where(self.conditions, self.dependence, run)
         return self._meeting
 
     def _windows(self, windows: dict[Window, str], rows: Part, run: Run) -> dict[str, Coded]:
-        parts = list(dict.fromkeys(node for each in windows for node in (*each.arguments, *each.partition, *each.order)))
+        parts = list(
+            dict.fromkeys(node for each in windows for node in (*each.arguments, *each.partition, *each.order))
+        )
         columns = dict(zip(parts, rows.values(parts, self.dependence, run), strict=True))
         return {name: worked_out(window, columns, rows.size(run), self.orders) for window, name in windows.items()}
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,9 +12,10 @@ from numpy.typing import NDArray
 
 from ....counts import MISSING, Codes, occurrences
 from ....counts.coding import recoded
-from ...coded import Coded
+from ..._moves import gather, scatter
+from ...coded import Coded, gathered
 from ...sql import PORTABLE, Sql, exp
-from ._order import sorted_rows
+from ._order import running_totals, sorted_rows
 from .cases import Cases
 
 _INTEGERS = np.iinfo(np.int64)
@@ -46,6 +46,12 @@ class Window(NamedTuple):
         return Window(function, tuple(arguments), tuple(over.args["partition_by"]), tuple(order))
 
 
+def windows_in(select: Sql) -> list[Window]:
+    """List the windows among a SELECT's own outputs."""
+    nodes = (node for output in select.expressions for node in output.walk(prune=Window.of))
+    return list(filter(None, map(Window.of, nodes)))
+
+
 class Partition:
     """It holds the group of each row."""
 
@@ -63,14 +69,14 @@ class Partition:
         groups, codes = self._filled(column)
         amounts = _amounts(column)
         sums = np.zeros(self.count, amounts.dtype)
-        np.add.at(sums, groups, amounts.take(codes))
+        np.add.at(sums, groups, gathered(amounts, codes))
         return self._spread(groups, lambda filled: pa.array(sums[filled]))
 
     def _extreme(self, column: Coded, choose: np.ufunc, start: int) -> Coded:
         groups, codes = self._filled(column)
         keys, values_of = _sortable(column.values)
         best = np.full(self.count, start)
-        choose.at(best, groups, keys.take(codes))
+        choose.at(best, groups, gathered(keys, codes))
         return self._spread(groups, lambda filled: values_of(best[filled]))
 
     def _filled(self, column: Coded) -> tuple[Codes, Codes]:
@@ -78,7 +84,7 @@ class Partition:
         if not column.has_missing:
             return self.groups, column.codes
         rows = np.flatnonzero(column.codes != MISSING)
-        return self.groups.take(rows), column.codes.take(rows)
+        return gathered(self.groups, rows), gathered(column.codes, rows)
 
     def _spread(self, groups: Codes, results: Callable[[NDArray[np.bool_]], pa.Array]) -> Coded:
         """Give each row its group's result. Only these `groups` have one."""
@@ -91,66 +97,45 @@ class Sequences:
     """It holds the rows of each group in order. An array that is `in_order` has an entry for each of those places."""
 
     def __init__(self, partition: Partition, order: Sequence[Coded]) -> None:
-        self.order = order
-        self.rows, ends = sorted_rows(partition.groups.astype(np.int32, copy=False), partition.count, self._keys())
-        sizes = np.diff(ends, prepend=0)
-        self.sizes, self.starts = sizes[sizes > 0], (ends - sizes)[sizes > 0]
+        keys = np.empty((len(order), len(partition.groups)), np.int64)
+        for own, column in zip(keys, order, strict=True):
+            gather(np.append(_sortable(column.values)[0], _INTEGERS.max), column.codes, own)  # Missing comes last.
+        groups = partition.groups.astype(np.int32, copy=False)
+        self.rows, self.ends, self.is_tied = sorted_rows(groups, partition.count, keys)
+        sizes = np.diff(self.ends, prepend=0)
+        self.sizes, self.starts = sizes[sizes > 0], (self.ends - sizes)[sizes > 0]
 
     def rank(self) -> Coded:
         ranks = np.arange(len(self.rows), dtype=np.int32) - self.starts.astype(np.int32).repeat(self.sizes)
         return Coded(self._by_row(ranks), pa.array(np.arange(self.sizes.max(initial=0)) + 1))
 
     def previous(self, column: Coded) -> Coded:
-        in_order = np.roll(column.codes.take(self.rows), 1)
+        in_order = np.roll(gathered(column.codes, self.rows), 1)
         in_order[self.starts] = MISSING
         return Coded(self._by_row(in_order), column.values)
 
     def following(self, column: Coded) -> Coded:
-        in_order = np.roll(column.codes.take(self.rows), -1)
+        in_order = np.roll(gathered(column.codes, self.rows), -1)
         in_order[self.starts - 1] = MISSING
         return Coded(self._by_row(in_order), column.values)
 
     def total_so_far(self, column: Coded) -> Coded:
         """Sum whole numbers up to each row, and over those that tie with it."""
-        in_order = column.at(self.rows)
-        sums = self._so_far(in_order.per_row(_amounts(column), 0))
-        has_none = self._so_far(in_order.codes != MISSING) == 0 if column.has_missing else None
-        sources = self._by_row(self._last_of_ties)
-        return Coded.of_results(pa.chunked_array([pa.array(sums, mask=has_none)])).at(sources)
+        sequence = self.rows, self.ends, self.is_tied
+        sums = running_totals(*sequence, column.per_row(_amounts(column), 0))
+        filled = running_totals(*sequence, (column.codes != MISSING).astype(np.int64)) if column.has_missing else None
+        return Coded.of_results(pa.chunked_array([pa.array(sums, mask=None if filled is None else filled == 0)]))
 
     def greatest_so_far(self, column: Coded) -> Coded:
         ascending = column.distinct().ranked()
         # Each group is lifted above all those before it, so that one running maximum serves them all.
         lift = (np.arange(len(self.sizes)) * (len(ascending.values) + 1)).repeat(self.sizes)
-        in_order = np.maximum.accumulate(ascending.codes.take(self.rows) + lift) - lift
+        in_order = np.maximum.accumulate(gathered(ascending.codes, self.rows) + lift) - lift
         return Coded(self._by_row(in_order.astype(np.int32)), ascending.values)
-
-    @cached_property
-    def _last_of_ties(self) -> NDArray[np.int32]:
-        """Give, for each place, the last one whose row ties with its own."""
-        is_last = np.zeros(len(self.rows), bool)
-        is_last[self.starts - 1] = True
-        for keys in self._keys(self.rows):
-            is_last[:-1] |= keys[1:] != keys[:-1]
-        places = np.where(is_last, np.arange(len(is_last), dtype=np.int32), len(is_last))
-        return np.minimum.accumulate(places[::-1])[::-1]
-
-    def _keys(self, rows: Codes | None = None) -> NDArray[np.int64]:
-        """Give numbers that sort as the order does, with missing values last: for all the rows, or for these."""
-        keys = np.empty((len(self.order), len(self.order[0].codes)), np.int64)
-        for own, column in zip(keys, self.order, strict=True):
-            codes = column.codes if rows is None else column.codes.take(rows)
-            np.append(_sortable(column.values)[0], _INTEGERS.max).take(codes, out=own, mode="wrap")
-        return keys
-
-    def _so_far(self, in_order: NDArray[Any]) -> NDArray[Any]:
-        sums = in_order.cumsum()
-        sums -= (sums[self.starts] - in_order[self.starts]).repeat(self.sizes)
-        return sums
 
     def _by_row(self, in_order: NDArray[Any]) -> NDArray[Any]:
         by_row = np.empty(len(in_order), in_order.dtype)
-        by_row[self.rows] = in_order
+        scatter(in_order, self.rows, by_row)
         return by_row
 
 

@@ -1,0 +1,6 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
+def gather(entries: NDArray[Any], rows: NDArray[Any], out: NDArray[Any]) -> None: ...
+def scatter(entries: NDArray[Any], rows: NDArray[Any], out: NDArray[Any]) -> None: ...
