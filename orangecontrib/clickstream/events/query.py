@@ -233,6 +233,10 @@ class Events:
             other.columns, attribute=attribute
         )
 
+    def rejoined(self, some: Events, names: Sequence[str]) -> Events:
+        """Keep `some` of these rows, known by ROW, and add their columns of these names. They met the conditions."""
+        return replace(self, conditions=()).joined(some.only(names), self[ROW].eq(some[ROW]), inner=True)
+
     def mapped(
         self,
         text: Sql,

@@ -228,7 +228,6 @@ def _write(arrays: dict[str, pa.Array], path: Path) -> int:
             path,
             row_group_size=len(table),
             use_dictionary=coded,
-            compression={name: "none" if name in (*coded, *rising) else "snappy" for name in arrays},
             dictionary_pagesize_limit=2**26,  # More than a chunk, or Parquet would give up on the codes halfway.
             column_encoding=dict.fromkeys(rising, "DELTA_BINARY_PACKED"),
             write_batch_size=2**14,

@@ -49,11 +49,16 @@ def takes_options(*groups: type[OptionGroup]) -> Callable[[Function], Function]:
             return function(*arguments, **given)
 
         checked.__signature__ = signature.replace(parameters=[*own.values(), *map(_parameter, options)])  # type: ignore[attr-defined]
-        lines = [textwrap.fill(f"{each.name}: {describe(each)}", 100, subsequent_indent="    ") for each in options]
+        lines = [_wrapped(f"{each.name}: {describe(each)}") for each in options]
         checked.__doc__ = "\n".join([inspect.getdoc(function) or "", "", "Options", "-------", *lines])
         return cast(Function, checked)
 
     return decorate
+
+
+@functools.cache  # Most functions share most options, and every command waits for this.
+def _wrapped(line: str) -> str:
+    return textwrap.fill(line, 100, subsequent_indent="    ")
 
 
 def _parameter(option: Option) -> inspect.Parameter:

@@ -147,7 +147,7 @@ def _rejoined(events: Events, work: Events, results: list[str], progress: Progre
     events = replace(events, audit=work.audit)
     if work.audit["duplicates"] or work.audit["folded"] or results not in ([], [OUTCOME]):
         left = work.only([ROW, *results]).kept(progress.part(0, 0.1))
-        return events.joined(left.only(results), events[ROW].eq(left[ROW]), inner=True).kept(progress.part(0.1, 1))
+        return events.without(CAUSE).rejoined(left, results).kept(progress.part(0.1, 1))
     if not results:
         return events
     # Nothing was dropped, and positives are few: looking them up is cheaper than copying every row.

@@ -55,7 +55,7 @@ def as_visits(events: Events, settings: ReadSettings, progress: Progress) -> Eve
     facts = [name for name in work.columns if name not in events]
     if narrow:
         work = work.only([ROW, *facts]).kept(progress.part(0.3, 0.7, "Following the steps"))
-        work = marked.without(*added).joined(work.only(facts), events[ROW].eq(work[ROW]), inner=True)
+        work = marked.without(*added).rejoined(work, facts)
     visits = _first_events(work).kept(progress.part(0.7, 0.95, "Keeping the visits"))
     visits = _described(replace(visits, in_full=events))
     return _audited(visits, placed, settings, progress.part(0.95, 1))

@@ -99,10 +99,9 @@ def examined(block: Block, origins: Origins, access_log: bool) -> tuple[dict[str
     arrays: dict[str, pa.Array] = {}
     found = {}
     for name, column in block.columns.items():
-        surely_time = access_log and name == "time"
-        readings, evidence = _readings(column, block.lines, origins, surely_time)
+        readings, evidence = _readings(column, block.lines, origins, access_log, name)
         if evidence.is_mixed and len(column.values.unique()) < len(column.values):
-            readings, evidence = _readings(column.distinct(), block.lines, origins, surely_time)
+            readings, evidence = _readings(column.distinct(), block.lines, origins, access_log, name)
         found[name] = evidence
         evidence.stored = sorted(readings)
         arrays |= {stored_name(reading, name): array for reading, array in readings.items()}
@@ -110,7 +109,7 @@ def examined(block: Block, origins: Origins, access_log: bool) -> tuple[dict[str
 
 
 def _readings(
-    column: Coded, lines: NDArray[np.int64], origins: Origins, surely_time: bool
+    column: Coded, lines: NDArray[np.int64], origins: Origins, access_log: bool, name: str
 ) -> tuple[dict[str, pa.Array], Evidence]:
     """Read a column in every way that holds. An access log's time is `surely_time`, and needs no text kept."""
 
@@ -123,7 +122,7 @@ def _readings(
     def spread(per_value: NDArray[Any], known: NDArray[np.bool_]) -> pa.Array:
         return pa.array(per_value, mask=None if known.all() else ~known).take(indices)
 
-    indices = column.indices()
+    indices, surely_time = column.indices(), access_log and name == "time"
     readings, evidence = {}, Evidence()
     if not surely_time:
         coded = pa.DictionaryArray.from_arrays(indices, column.values, safe=False)
@@ -143,7 +142,7 @@ def _readings(
                 evidence.spellings = sorted(set(column.values.filter(is_point).to_pylist()))
         if evidence.comma == evidence.values and (evidence.either_number or "point" not in readings):
             readings["comma"] = spread(comma, is_comma)
-    if "point" in readings and evidence.values:
+    if ("point" in readings and evidence.values) or (access_log and column.literal and not surely_time):
         evidence.not_time = example(~marks)
         return readings, evidence
     day, month, offsets = times = read_dates(column, surely_time)

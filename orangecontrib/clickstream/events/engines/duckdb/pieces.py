@@ -36,8 +36,8 @@ from .parts import InMemory, Part
 from .views import View, is_plain, most_rows, relation_of
 from .windows import Window, windows_in
 
-PIECE_ROWS = 1_500_000
-"""A thread takes about 300 MB to work out a piece of so many rows."""
+PIECE_ROWS = 1_000_000
+"""A thread takes about 350 MB to work out a piece of so many rows."""
 MOST_AT_ONCE = 8
 
 Piece = Callable[[], Part]
@@ -90,6 +90,7 @@ def written_in_pieces(
             pieces = _cut(select, each, stack).pieces
             rows = Rows.in_scratch(schema, len(pieces))
             each([partial(_write, piece, file, schema) for piece, file in zip(pieces, rows.files, strict=True)])
+        pa.default_memory_pool().release_unused()  # DuckDB may need the room next.
         return rows
 
     usual_jobs = 2 * math.ceil(most_rows(select) / PIECE_ROWS)  # Each row is dealt out once, and then worked out.
