@@ -1,4 +1,4 @@
-"""Scoring subgroups by a quality measure. The formulas are in `kernels/_measures.pxd`, and in `doc/reference/methods.md`."""
+"""Scoring subgroups by a quality measure. `kernels/_measures.pxd` and `doc/reference/methods.md` have the formulas."""
 
 from dataclasses import dataclass
 from functools import cached_property
