@@ -2,8 +2,9 @@
 
 Usage: write_outputs --data FOLDER [PAGE...]
 
-It fills each `console` block that follows the comment `<!-- run -->`. A page's blocks run in order, in one scratch
-folder. `<!-- run until Notes -->` cuts each output off before the line that starts with `Notes`.
+It runs each block that follows the comment `<!-- run -->`, with a page's blocks in order in one scratch folder. A
+`console` block gets its output, and an `sh` block only prepares for those after it. `<!-- run until Notes -->` cuts the
+output off before the line that starts with `Notes`.
 """
 
 import argparse
@@ -16,7 +17,7 @@ import textwrap
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-BLOCK = re.compile(r"(?P<head><!-- run(?: until (?P<until>.+?))? -->\n```console\n)(?P<body>.*?)(?=^```)", re.S | re.M)
+BLOCK = re.compile(r"(?P<head><!-- run(?: until (?P<until>.+?))? -->\n```(?P<kind>\w+)\n)(?P<body>(?s:.*?))(?=```)")
 TABLE = re.compile(r"^Save this as `(?P<name>[\w.]+)`.*?```\w+\n(?P<content>.*?)^```", re.S | re.M)
 PUBLIC_FILES = ("facebook_ads.csv", "hillstrom.csv.gz")
 WIDTH = 110
@@ -35,10 +36,10 @@ def wrapped(line: str) -> list[str]:
 def output_of(command: str, folder: Path, until: str | None) -> list[str]:
     """Run one `clickstream` command, and give the lines that it prints."""
     arguments = [sys.executable, "-m", "orangecontrib.clickstream.cli", *shlex.split(command)[1:]]
-    run = subprocess.run(arguments, cwd=folder, capture_output=True, encoding="utf-8", check=False)
+    run = subprocess.run(arguments, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
+    text = run.stdout.decode()
     if run.returncode not in (0, EXIT_ON_DRIFT):
-        sys.exit(f"{command}\n{run.stderr}")
-    text = run.stdout + run.stderr
+        sys.exit(f"{command}\n{text}")
     if until and (place := text.find(f"\n{until}")) >= 0:
         text = f"{text[:place].rstrip()}\n..."
     return [part for line in text.splitlines() for part in wrapped(line)]
@@ -57,9 +58,9 @@ def fill(page: Path, data: Path) -> None:
             (folder / table["name"]).write_text(table["content"], "utf-8")
 
         def filled(block: re.Match[str]) -> str:
-            commands = re.findall(r"(?m)^\$ (.*)", block["body"])
+            commands = re.findall(r"(?m)^.+" if block["kind"] == "sh" else r"(?m)^\$ (.*)", block["body"])
             lines = [line for each in commands for line in (f"$ {each}", *output_of(each, folder, block["until"]))]
-            return block["head"] + "\n".join(lines) + "\n"
+            return block[0] if block["kind"] == "sh" else block["head"] + "\n".join(lines) + "\n"
 
         page.write_text(BLOCK.sub(filled, text), "utf-8")
 
