@@ -3,20 +3,17 @@
 python -m benchmarks.funnels [errors|size]
 """
 
-import os
-import subprocess
 import sys
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 
 from tests.support.shop import EVENT_STEPS, PATH_STEPS, PLANTED, named_drop_outs
 
+from .reading import CLICKSTREAM, measured, simulated
+from .reading_data import write_shop
+
 RUNS = 200
 EVENTS = (1_000_000, 10_000_000)
-EVENTS_A_VISIT = 6.38
-COMMAND = [sys.executable, "-m", "orangecontrib.clickstream.cli"]
 
 
 def error_rates(runs: int = RUNS) -> pd.DataFrame:
@@ -39,23 +36,11 @@ def sizes() -> pd.DataFrame:
     """Run the command on a five-step funnel, with an empty cache."""
     rows = []
     for events in EVENTS:
-        with TemporaryDirectory() as folder:
-            visits = str(round(events / EVENTS_A_VISIT))
-            subprocess.run([*COMMAND, "simulate", folder, "--shop", visits], check=True, capture_output=True)
-            for name, steps in (("events.csv", EVENT_STEPS), ("access.log", PATH_STEPS)):
-                rows.append((name, events, *_used(Path(folder, name), steps)))
-                print(*rows[-1], file=sys.stderr)
-    return pd.DataFrame(rows, columns=["input", "events", "CPU seconds", "peak GB"])
-
-
-def _used(path: Path, steps: list[str]) -> tuple[float, float]:
-    line = [*COMMAND, "funnel", str(path), "--steps", ",".join(steps)]
-    environment = os.environ | {"CLICKSTREAM_CACHE": str(path.with_suffix(".cache"))}
-    child = subprocess.Popen(line, env=environment, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(status, line)
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9  # Linux counts in KiB.
+        for name, steps in (("events.csv", EVENT_STEPS), ("access.log", PATH_STEPS)):
+            run = measured(*CLICKSTREAM, "funnel", simulated(write_shop, events) / name, "--steps", ",".join(steps))
+            rows.append((name, events, run.seconds, run.cpu_seconds, run.megabytes * 2**20 / 1e9))
+            print(*rows[-1], file=sys.stderr)
+    return pd.DataFrame(rows, columns=["input", "events", "seconds", "CPU seconds", "peak GB"])
 
 
 def run(only: str = "") -> None:

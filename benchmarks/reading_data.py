@@ -25,6 +25,7 @@ PLATFORMS = {
 BOTS = ("Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)", "curl/8.4.0")
 BATCH = 500_000
 SMALL_FILES = 3000
+EVENTS_A_VISIT = 6.38
 _COMBINED = re.compile(r'(\S+) - - \[(\d+)/Mar/2024:(\S+) \S+ "GET (\S+) \S+ (\d+) (\d+) "(.*)" "(.*)"\n')
 _CLOUDFRONT = (
     "#Version: 1.0\n#Fields: date time x-edge-location sc-bytes c-ip cs-method cs(Host) cs-uri-stem sc-status "
@@ -120,8 +121,17 @@ def _as_alb(request_id: str, *fields: str) -> str:
 
 def write_impressions(folder: Path, views: int) -> None:
     """The thesis's layout: some fourteen lines a page view, with duplicates, bots, a click log and a recipe."""
-    options = ["--views", str(views), "--layout", "impressions", "--compression", "zst"]
-    subprocess.run([sys.executable, "-m", "orangecontrib.clickstream.cli", "simulate", folder, *options], check=True)
+    _simulate(folder, "--views", str(views), "--layout", "impressions", "--compression", "zst")
+
+
+def write_shop(folder: Path, events: int) -> None:
+    """A shop's events twice over, as `events.csv` and as `access.log`."""
+    _simulate(folder, "--shop", str(round(events / EVENTS_A_VISIT)))
+
+
+def _simulate(folder: Path, *options: str) -> None:
+    command = [sys.executable, "-m", "orangecontrib.clickstream.cli", "simulate", folder, *options]
+    subprocess.run(command, check=True, capture_output=True)
 
 
 def write_wide_csv(path: Path, rows: int, seed: int = 0) -> None:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ..counts import MISSING, Codes
 from ..counts.coding import close_integers, code_type, recoded, without_unused
-from ._moves import gather
+from ._moves import gather, marked_rows
 from .formats._sheet import coded_texts
 
 _GLANCE_ROWS = 10_000
@@ -73,7 +73,7 @@ class Coded:
         codes.cumsum(out=codes, dtype=np.int32)
         if codes[-1] == len(column) - 1:
             return Coded(codes, column)
-        return Coded(codes, column.take(np.flatnonzero(starts_run)))  # Arrow's `filter` would mispredict its branches.
+        return Coded(codes, column.take(marked_rows(starts_run)))  # Arrow's `filter` would mispredict its branches.
 
     @staticmethod
     def end_to_end(parts: Sequence[Coded], distinct: bool = False) -> Coded:

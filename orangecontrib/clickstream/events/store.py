@@ -21,6 +21,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..base.errors import ClickstreamError
+from ..base.threads import thread_map
 from .formats._sheet import SHOWN_REJECTS
 from .formats.blocks import Empty, Job, Reading, Reject, Unreadable
 from .formats.evidence import Evidence, examined
@@ -254,7 +255,7 @@ def _load(folder: Path) -> Parsed:
     parsed = Parsed(**stored["summary"] | {"folder": str(folder)})
     parsed.rejects = [Reject(*reject) for reject in parsed.rejects]
     parsed.columns = {name: Evidence(**found) for name, found in parsed.columns.items()}  # type: ignore[arg-type]
-    if any(zlib.crc32((folder / part).read_bytes()) != checksum for part, checksum in parsed.parts.items()):
+    if thread_map(lambda part: zlib.crc32((folder / part).read_bytes()), parsed.parts) != list(parsed.parts.values()):
         raise ValueError("The rows are damaged.")
     os.utime(folder)  # For `tidy_cache`, it has just been used.
     return parsed

@@ -54,8 +54,8 @@ def as_visits(events: Events, settings: ReadSettings, progress: Progress) -> Eve
     work = _opening_events(work, len(steps), len(settings.saw))
     facts = [name for name in work.columns if name not in events]
     if narrow:
-        work = work.only([ROW, *facts]).kept(progress.part(0.3, 0.7, "Following the steps"))
-        work = marked.without(*added).rejoined(work, facts)
+        work = work.only([ROW, *facts]).kept(progress.part(0.3, 0.6, "Following the steps"))
+        work = marked.without(*added).rejoined(work, facts).kept(progress.part(0.6, 0.7))
     visits = _first_events(work).kept(progress.part(0.7, 0.95, "Keeping the visits"))
     visits = _described(replace(visits, in_full=events))
     return _audited(visits, placed, settings, progress.part(0.95, 1))

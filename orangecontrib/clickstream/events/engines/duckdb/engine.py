@@ -33,6 +33,7 @@ FEWEST_ROWS_FOR_SHORT_CUTS = 100_000
 MOST_LOOKED_UP_VALUES = 1_000_000
 """A look-up is held in memory, so it may not be larger than this."""
 MOST_ENUM_LABELS = 255
+_WITH_PROGRESS = "SET enable_progress_bar = true"
 _CLEARED = "The parsed rows have been cleared from the cache; read the input again."
 _ADVICE = {
     "No space left": "Free some space, or set CLICKSTREAM_CACHE to another folder.",
@@ -71,12 +72,12 @@ class DuckDB(Engine):
         from .tally import Tally
 
         tally = Tally(selection)
-        with self._explained(), self._runner(progress) as run:
+        with self._explained():
             obstacle = tally.obstacle(FEWEST_ROWS_FOR_SHORT_CUTS)
             if obstacle is None:
                 _log.debug("Tallying on codes.")
                 try:
-                    return typed(tally.result(run, progress, unmerged), kinds)
+                    return typed(tally.result(partial(self._run, progress), progress, unmerged), kinds)
                 except DataError:  # The value may be in none of the rows that count. Then the plain query succeeds.
                     obstacle = "a value could not be converted"
         _log.debug("Grouping in SQL, because %s.", obstacle)
@@ -103,7 +104,7 @@ class DuckDB(Engine):
                 return Rows(schema, view=view, known={"input rows": size, "query": query}).relation()
             if can_be_cut(query):
                 with self._explained(), suppress(Lopsided, DataError):
-                    return written_in_pieces(query, schema, self._runner, progress).relation()
+                    return written_in_pieces(query, schema, self._run, progress).relation()
         rows = Rows.in_scratch(schema)
         with self._cursor() as cursor:
             text = (
@@ -139,8 +140,7 @@ class DuckDB(Engine):
         used = {column.name for column in query.find_all(exp.Column)}
         names = [name for name in rows.schema.names if name in used] or rows.schema.names[:1]
         try:
-            with self._runner(progress) as run:
-                columns = rows.view.columns(names, run)
+            columns = rows.view.columns(names, partial(self._run, progress))
         except DataError:  # The value may be in none of the rows that count. Then the plain query succeeds.
             return f"({self._spelt(cursor, rows.known['query'], progress)})"
         arrays = {
@@ -149,22 +149,17 @@ class DuckDB(Engine):
         cursor.register(name := fresh_alias(), in_batches(pa.table(arrays)))
         return name
 
-    @contextmanager
-    def _runner(self, progress: Progress) -> Iterator[Callable[[Sql], pa.Table]]:
-        """Give a way to run helper queries, which keep their rows' order."""
-        with _new_cursor() as cursor:
-            cursor.execute("SET SESSION preserve_insertion_order = true")
-            yield lambda query: _whole(
-                cursor, self.spell(query, partial(self._named, cursor, progress, query)), progress
-            )
+    def _run(self, progress: Progress, helper: Sql) -> pa.Table:
+        """Run a helper query, whose rows keep their order. Any thread may."""
+        with _new_cursor("SET SESSION preserve_insertion_order = true") as cursor:
+            return _whole(cursor, self.spell(helper, partial(self._named, cursor, progress, helper)), progress)
 
     def _spelt(self, cursor: Any, query: Sql, progress: Progress) -> str:
         """Give the query's text. Unless it stops after a few rows, its costly parts become look-ups first."""
         from .lookups import with_lookups
 
         if not query.args.get("limit"):
-            with self._runner(progress) as run:
-                query = with_lookups(query, partial(self._distinct, cursor, progress), run)
+            query = with_lookups(query, partial(self._distinct, cursor, progress), partial(self._run, progress))
         return self.spell(query, partial(self._named, cursor, progress, query))
 
     def _distinct(self, cursor: Any, progress: Progress, rows: Rows, column: str) -> pa.Table | None:
@@ -185,7 +180,7 @@ class DuckDB(Engine):
 
     @contextmanager
     def _cursor(self) -> Iterator[Any]:
-        with self._explained(), _new_cursor() as cursor:
+        with self._explained(), _new_cursor(_WITH_PROGRESS) as cursor:
             yield cursor
 
     @contextmanager
@@ -200,9 +195,9 @@ class DuckDB(Engine):
             raise ClickstreamError(f"DuckDB stopped: {cause}. {advice}".strip()) from error
 
 
-def _new_cursor() -> Any:
+def _new_cursor(settings: str) -> Any:
     cursor = _database(scratch_folder()).cursor()
-    cursor.execute("SET enable_progress_bar_print = false; SET enable_progress_bar = true")
+    cursor.execute(f"SET enable_progress_bar_print = false; {settings}")
     return cursor
 
 

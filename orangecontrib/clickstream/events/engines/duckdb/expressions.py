@@ -17,6 +17,8 @@ from ..selection import needed_joins
 from .cases import listed
 from .dependence import Dependence, has_value
 
+_STEPS_A_ROW = 10
+
 Run = Callable[[Sql], pa.Table]
 """It runs a helper query in DuckDB. Unless that has a join, the rows keep their order."""
 
@@ -36,13 +38,18 @@ def evaluated(
             inputs[node] = tuple(dict.fromkeys(_inputs(node, dependence)))
             waiting += inputs[node]
     done = {exp.column(name, dependence.alias): column for name, column in stored.items()}
+
+    def worked_out(batch: tuple[tuple[Sql, ...], list[Sql]]) -> dict[Sql, Coded]:
+        own, alike = batch
+        cases, of_row = listed([done[each] for each in own], rows)
+        return dict(zip(alike, _on_cases(alike, own, cases, of_row, dependence.joins, run), strict=True))
+
     while inputs:
         ready: dict[tuple[Sql, ...], list[Sql]] = {}
         for node in [node for node, own in inputs.items() if all(each in done for each in own)]:
             ready.setdefault(inputs.pop(node), []).append(node)
-        for own, batch in ready.items():
-            cases, of_row = listed([done[each] for each in own], rows)
-            done |= zip(batch, _on_cases(batch, own, cases, of_row, dependence.joins, run), strict=True)
+        for found in thread_map(worked_out, ready.items(), worth_threads(rows * _STEPS_A_ROW)):
+            done |= found
     return [done[node] for node in nodes]
 
 

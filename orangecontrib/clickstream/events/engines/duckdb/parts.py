@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from ....base.threads import thread_map, worth_threads
 from ....counts import Codes
+from ..._moves import marked_rows
 from ...coded import Coded, gathered
 from ...sql import Sql
 from .dependence import Dependence
@@ -65,12 +66,12 @@ class Part(ABC):
         meeting: dict[Sql, Any] = {
             condition: self.remembered.get(condition) for condition in (each.unnest() for each in conditions)
         }
-        for condition in [condition for condition, rows in meeting.items() if rows is None]:
-            (holds,) = self.values([condition], dependence, run)
+        new = [condition for condition, rows in meeting.items() if rows is None]
+        for condition, holds in zip(new, self.values(new, dependence, run), strict=True):
             meeting[condition] = holds.numbers(pa.bool_(), False)
         self._remember(meeting)
         wanted = reduce(np.logical_and, meeting.values(), np.True_)
-        return self if wanted.all() else Subset(self, np.flatnonzero(wanted).astype(np.int32))
+        return self if wanted.all() else Subset(self, marked_rows(wanted))
 
     def _remember(self, found: dict[Any, Any]) -> None:
         older = [entry for entry in self.remembered.items() if entry[0] not in found]

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 import tempfile
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from threading import Event, Lock
@@ -72,15 +72,14 @@ def can_be_cut(select: Sql) -> bool:
 
 
 def written_in_pieces(
-    select: Sql, schema: pa.Schema, runner: Callable[[Progress], AbstractContextManager[Run]], progress: Progress
+    select: Sql, schema: pa.Schema, run: Callable[[Progress, Sql], pa.Table], progress: Progress
 ) -> Rows:
-    """Work a SELECT out into files, a piece on each thread. Each thread gets its way to DuckDB from the `runner`."""
+    """Work a SELECT out into files, a piece on each thread. `run` runs a helper query that can be cancelled."""
     stopped, done = Event(), []
 
     def each(jobs: Sequence[Job]) -> None:
         def one(job: Job) -> None:
-            with runner(Progress(cancelled=stopped.is_set)) as run:
-                job(run)
+            job(partial(run, Progress(cancelled=stopped.is_set)))
             done.append(job)
 
         thread_map(one, jobs, min(available_threads(), MOST_AT_ONCE), lambda error: stopped.set())

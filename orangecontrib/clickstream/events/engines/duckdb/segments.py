@@ -18,11 +18,11 @@ from ..base import Rows, is_text
 from .expressions import Run
 from .parts import Part
 
-SEGMENT_ROWS = 8_000_000
+SEGMENT_ROWS = 12_000_000
 SEGMENT_BYTES = 400_000_000
 """With SEGMENT_ROWS, this keeps a tally's memory well below DuckDB's own gigabyte."""
-MOST_HELD_ROWS = 6_000_000
-MOST_HELD_BYTES = 1_000_000_000
+MOST_HELD_ROWS = 12_000_000
+MOST_HELD_BYTES = 350_000_000
 """A view holds all of its rows at once, with whichever columns it reads, so they must be within these limits."""
 _FEW_VALUES = 100_000
 

@@ -14,6 +14,7 @@ from ....counts import Floats, occurrences, sums_by
 from ... import sql
 from ...coded import Coded
 from ...sql import exp
+from ..base import is_text
 from ..selection import Selection
 from .cases import Cases
 from .dependence import ROW_BY_ROW, Dependence
@@ -78,6 +79,8 @@ class Tally:
             return "it has a figure that is neither a count nor a sum"
         if not (self.needed or rows.view) or ROW_BY_ROW.intersection(self.needed):
             return "it reads no column, or has a window"
+        if rows.files and not self.keys and not any(is_text(rows.schema.field(name).type) for name in self.needed):
+            return "it only counts numbers, which codes would not speed up"
         return "it has few rows" if row_count(rows) < fewest_rows else None
 
     @cached_property

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ....counts import MISSING, Codes, occurrences
 from ....counts.coding import recoded
-from ..._moves import gather, scatter
+from ..._moves import gather, marked_rows, scatter
 from ...coded import Coded, gathered
 from ...sql import PORTABLE, Sql, exp
 from ._order import running_totals, sorted_rows
@@ -83,7 +83,7 @@ class Partition:
         """Give the group and the code of the rows that have a value."""
         if not column.has_missing:
             return self.groups, column.codes
-        rows = np.flatnonzero(column.codes != MISSING)
+        rows = marked_rows(column.codes != MISSING)
         return gathered(self.groups, rows), gathered(column.codes, rows)
 
     def _spread(self, groups: Codes, results: Callable[[NDArray[np.bool_]], pa.Array]) -> Coded:
