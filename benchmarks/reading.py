@@ -7,6 +7,7 @@ The inputs are simulated once, and kept in `clickstream-benchmarks` in the folde
 
 import argparse
 import compileall
+import io
 import json
 import os
 import shutil
@@ -101,8 +102,7 @@ def compared(work: str, runs: dict[str, Run]) -> Rows:
 
 def totals(counts: Run) -> list[int]:
     """Sum the trials and the positives that `count` has printed."""
-    header, *lines = (line.split(",") for line in counts.output.splitlines())
-    return [sum(int(line[header.index(name)]) for line in lines) for name in ("trials", "positives")]
+    return pd.read_csv(io.StringIO(counts.output))[["trials", "positives"]].sum().tolist()
 
 
 def log_to_counts(repeats: int, lines: int = SIZE) -> Rows:
@@ -121,8 +121,9 @@ def log_to_visits(repeats: int, lines: int = SIZE) -> Rows:
     script = (python_with("polars"), PEERS / "visits_with_polars.py", log)
     ours = measured(*CLICKSTREAM, "count", log, "--goal", f"^{STEPS[-1]}", repeats=repeats)
     polars = measured(*script, STEPS[-1], repeats=repeats)
-    assert totals(ours) == polars.figures
-    return compared("log to conversions", {"clickstream": ours, "Polars": polars})
+    alike = measured(*CLICKSTREAM, "count", log, "--goal", f"^{STEPS[-1]}", "--by", "section", repeats=repeats)
+    assert totals(ours) == totals(alike) == polars.figures
+    return compared("log to conversions", {"clickstream": ours, "Polars": polars, "clickstream, by section": alike})
 
 
 def log_to_funnel(repeats: int, lines: int = SIZE) -> Rows:

@@ -10,7 +10,7 @@ from orangecontrib.clickstream import ClickstreamError, count
 from orangecontrib.clickstream.base.errors import Cancelled
 from orangecontrib.clickstream.base.progress import Progress
 from orangecontrib.clickstream.events import Column, read_rows, sql
-from orangecontrib.clickstream.events.engines.duckdb import engine, segments, tally
+from orangecontrib.clickstream.events.engines.duckdb import cases, engine, segments, tally
 from orangecontrib.clickstream.options import ReadSettings
 
 
@@ -103,7 +103,7 @@ def test_rows_that_come_back_unmerged_give_the_same_counts(files, on_codes, monk
 
     wanted = counted()
     on_codes(True)
-    monkeypatch.setattr(tally, "_GLANCE_ROWS", 100)
+    monkeypatch.setattr(cases, "_GLANCE_ROWS", 100)
     assert counted() == wanted
 
 

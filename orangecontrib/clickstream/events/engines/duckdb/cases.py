@@ -17,6 +17,7 @@ from ...coded import Coded
 
 _MOST_LISTED_CASES = 2**15 - 1
 """Up to this many combinations fit two bytes, and listing them all is quicker than finding those that occur."""
+_GLANCE_ROWS = 200_000
 
 
 class Cases(NamedTuple):
@@ -50,6 +51,14 @@ class Cases(NamedTuple):
         return Cases(of_row, count, [Coded(codes, column.values) for codes, column in zip(grid, columns, strict=True)])
 
 
+def seldom_merge(columns: Sequence[Coded], rows: int) -> bool:
+    """Guess from the first rows whether there are over a third as many cases as rows. A wrong guess only costs time."""
+    if rows <= _GLANCE_ROWS:
+        return False
+    glance = [Coded(column.codes[:_GLANCE_ROWS], column.values) for column in columns]
+    return Cases.of(glance, _GLANCE_ROWS).size > _GLANCE_ROWS / 3
+
+
 def listed(columns: Sequence[Coded], rows: int) -> tuple[list[pa.Array], Codes | None]:
     """List the cases to work an expression out on, as arrays, and give each row's case, where -1 is the last.
 
@@ -59,7 +68,8 @@ def listed(columns: Sequence[Coded], rows: int) -> tuple[list[pa.Array], Codes |
         values = columns[0].values
         has_null = columns[0].has_missing or not len(values)
         return [pa.concat_arrays([values, pa.nulls(1, values.type)]) if has_null else values], columns[0].codes
-    if max((len(column.values) for column in columns), default=0) > max(rows / 4, _MOST_LISTED_CASES):
+    most_values = max((len(column.values) for column in columns), default=0)
+    if most_values > max(rows / 4, _MOST_LISTED_CASES) or seldom_merge(columns, rows):
         return thread_map(Coded.decoded, columns, worth_threads(rows)), None
     cases = Cases.of(columns, rows)
     return [column.decoded() for column in cases.columns], cases.of_row

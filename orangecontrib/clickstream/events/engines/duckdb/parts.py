@@ -70,7 +70,7 @@ class Part(ABC):
         for condition, holds in zip(new, self.values(new, dependence, run), strict=True):
             meeting[condition] = holds.numbers(pa.bool_(), False)
         self._remember(meeting)
-        wanted = reduce(np.logical_and, meeting.values(), np.True_)
+        wanted: Any = reduce(np.logical_and, meeting.values(), np.True_)
         return self if wanted.all() else Subset(self, marked_rows(wanted))
 
     def _remember(self, found: dict[Any, Any]) -> None:

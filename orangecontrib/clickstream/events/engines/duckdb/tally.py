@@ -16,13 +16,11 @@ from ...coded import Coded
 from ...sql import exp
 from ..base import is_text
 from ..selection import Selection
-from .cases import Cases
+from .cases import Cases, seldom_merge
 from .dependence import ROW_BY_ROW, Dependence
 from .expressions import Run
 from .parts import Part
 from .segments import row_count, segments
-
-_GLANCE_ROWS = 200_000
 
 
 class Groups(NamedTuple):
@@ -45,13 +43,6 @@ class Groups(NamedTuple):
         found = np.flatnonzero(rows)
         sums = [sums_by(cases.of_row, each, cases.size)[found] for each in self.sums]
         return Groups(len(found), [key.at(found) for key in cases.columns], rows[found], sums)
-
-    def seldom_merge(self) -> bool:
-        """Guess from the first rows whether merging would leave over a third. A wrong guess only costs time."""
-        if self.size <= _GLANCE_ROWS:
-            return False
-        glance = [Coded(key.codes[:_GLANCE_ROWS], key.values) for key in self.keys]
-        return Cases.of(glance, _GLANCE_ROWS).size > _GLANCE_ROWS / 3
 
     @staticmethod
     def joined(parts: Sequence[Groups]) -> Groups:
@@ -97,7 +88,7 @@ class Tally:
             groups = self._rows_of(parts[0], run, progress)
             if unmerged and not rows.view:  # This is a pipeline's last step, and the counts need the room.
                 parts[0].remembered = {}
-            return self._as_table(groups if unmerged and groups.seldom_merge() else groups.merged())
+            return self._as_table(groups if unmerged and seldom_merge(groups.keys, groups.size) else groups.merged())
         found: list[Groups] = []
         for at, segment in enumerate(parts):
             step = progress.part(at / len(parts), (at + 1) / len(parts))
