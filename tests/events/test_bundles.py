@@ -105,3 +105,10 @@ def test_tables_and_large_files_are_not_joined(write, monkeypatch):
     folder = deliver(write)
     write(gzip.compress(WRITERS["combined"](["/long"] * 90).encode()), name(9))
     assert values(read(folder), "url").count("/long") == 90
+
+
+def test_another_table_in_a_series_of_json_lines_is_passed_over(write):
+    folder = deliver(write, "json")
+    write(gzip.compress(b'{"city": "Ede", "rain": 3}\n'), name(9))
+    events = read(folder)
+    assert events.names == ["url", "clicked"] and "are not those of" in events.notes[0]

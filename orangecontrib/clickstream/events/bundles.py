@@ -36,17 +36,18 @@ _USUAL_PACKING = 10
 _GLANCE_BYTES = 4096
 _PACKED = (".gz", ".bz2", ".xz", ".zst")
 _TABLE = re.compile(r"(?i)\.(csv|tsv|tab|xlsx?|ods|parquet)(\.\w+)?$")
+_KEY = re.compile(rb'"([^"]*)"\s*:')
 _NUMBER_OR_ID = re.compile(r"(?<=[._])[a-zA-Z\d]{8}(?=\.)|(?<![a-zA-Z])[a-f\d][a-f\d-]{15,}|\d+")
 """CloudFront and ALB end a name with eight random letters and digits, and Firehose with a UUID."""
 
 
 def bundled(paths: Sequence[Path], options: FileOptions) -> list[Bundle]:
-    """Group neighbouring small files whose names differ only in numbers and ids. Any other file stays by itself."""
+    """Group neighbouring small files whose paths differ only in numbers and ids. Any other file stays by itself."""
     sizes = {path: _likely_size(path) for path in paths}
 
     def series(path: Path) -> str | None:
         may_join = sizes[path] < LARGEST_MEMBER and not (_TABLE.search(path.name) or options.encoding)
-        return _NUMBER_OR_ID.sub("0", path.name) if may_join else None
+        return _NUMBER_OR_ID.sub("0", str(path)) if may_join else None
 
     bundles: list[Bundle] = []
     for pattern, run in groupby(paths, series):
@@ -104,7 +105,7 @@ def _stored(
     first_lines = list(accumulate((scan_lines(text, len(text))[0] if text else 0 for text in texts), initial=1))
     origins = Origins([path.name for path in bundle], first_lines[:-1])
     reading = open_reading(io.BufferedReader(io.BytesIO(b"".join(texts))), bundle[0].name, options)  # type: ignore[type-var]
-    if not (reading.access_log or reading.format == "json"):
+    if not (reading.access_log or (reading.format == "json" and _have_like_keys(texts))):
         return None
 
     def with_members(whole: Parsed) -> Parsed:
@@ -125,6 +126,12 @@ def _plain_text(path: Path, most: int) -> bytes:
         return b""
     text = text.removeprefix(codecs.BOM_UTF8)
     return text if text.endswith(b"\n") else text + b"\n"
+
+
+def _have_like_keys(texts: Sequence[bytes]) -> bool:
+    """Tell whether files of JSON Lines are plainly one table: each starts with most of the keys that the first does."""
+    first, *others = (set(_KEY.findall(text, 0, text.find(b"\n"))) for text in texts if text)
+    return all(2 * len(first & keys) > min(len(first), len(keys)) for keys in others if keys and first)
 
 
 def _data_lines(text: bytes) -> int:

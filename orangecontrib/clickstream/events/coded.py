@@ -61,7 +61,7 @@ class Coded:
             return Coded(column.cast(pa.int8()).to_numpy(), pa.array([False, True]))
         if pa.types.is_integer(column.type) and (close := close_integers(column.to_numpy())):
             return Coded(close[0], pa.array(close[1], column.type))
-        return (Coded.of_runs if seldom_recur(column) else Coded.of)(column.combine_chunks())
+        return Coded.of_runs(column.combine_chunks()) if seldom_recur(column) else Coded.of(column)
 
     @staticmethod
     def of_runs(column: pa.Array) -> Coded:
@@ -108,6 +108,15 @@ class Coded:
         if pa.types.is_integer(self.values.type) or pa.types.is_floating(self.values.type):
             return self._as_arrow(self.per_row(self.values.to_numpy(), 0))
         return self.values.take(self.indices())
+
+    def decoded_at_any_size(self) -> pa.Array:
+        """Do as `decoded`, but give Arrow's large strings if the text could pass the 2 GB that its usual ones hold."""
+        if (
+            self.values.type == pa.string()
+            and len(self.codes) * int(np.diff(self.buffers()[0]).max(initial=0)) >= 2**31
+        ):
+            return self.values.cast(pa.large_string()).take(self.indices())
+        return self.decoded()
 
     def _as_arrow(self, per_row: NDArray[Any]) -> pa.Array:
         """Wrap a number for each row, with null where the row has no value."""

@@ -31,7 +31,7 @@ from .formats.streams import HEAD_BYTES, blaming, on_disk, opened
 from .scratch import cache_folder, writing_to_cache
 from .sql import fingerprint_of
 
-LAYOUT = 17
+LAYOUT = 18
 """This is the version of the cache's contents. Raise it when a file would be split or stored differently."""
 HOUR = 3600
 KEPT_UNUSED = 7 * 24 * HOUR

@@ -70,6 +70,6 @@ def listed(columns: Sequence[Coded], rows: int) -> tuple[list[pa.Array], Codes |
         return [pa.concat_arrays([values, pa.nulls(1, values.type)]) if has_null else values], columns[0].codes
     most_values = max((len(column.values) for column in columns), default=0)
     if most_values > max(rows / 4, _MOST_LISTED_CASES) or seldom_merge(columns, rows):
-        return thread_map(Coded.decoded, columns, worth_threads(rows)), None
+        return thread_map(Coded.decoded_at_any_size, columns, worth_threads(rows)), None
     cases = Cases.of(columns, rows)
-    return [column.decoded() for column in cases.columns], cases.of_row
+    return [column.decoded_at_any_size() for column in cases.columns], cases.of_row

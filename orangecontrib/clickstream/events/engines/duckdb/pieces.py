@@ -111,7 +111,8 @@ def _cut(select: Sql, each: Each, stack: ExitStack) -> Pieces:
 def _table_of(part: Part, names: Sequence[str], run: Run, rows: NDArray[np.int32] | None = None) -> pa.Table:
     """Give these columns of a part, decoded: of all its rows, or of these."""
     columns = part.columns(names, run)
-    return pa.table({name: (column if rows is None else column.at(rows)).decoded() for name, column in columns.items()})
+    chosen = columns if rows is None else {name: column.at(rows) for name, column in columns.items()}
+    return pa.table({name: column.decoded_at_any_size() for name, column in chosen.items()})
 
 
 def _write(piece: Piece, file: str, schema: pa.Schema, run: Run) -> None:
