@@ -4,14 +4,16 @@ Usage: lesson_pictures FOLDER
 """
 
 import sys
+from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from orangecontrib.clickstream.cli import main as clickstream
+from orangecontrib.clickstream.options import Shop
+from orangecontrib.clickstream.simulation.shop_files import write_shop
 
 from .widget_pictures import open_tab
-from .workflows import STARTERS, TUTORIALS, Workflow, raising_crashes
+from .workflows import ROOT, Workflow, raising_crashes
 
 
 class Scene(NamedTuple):
@@ -22,6 +24,7 @@ class Scene(NamedTuple):
     tab: str = ""
 
 
+WORKFLOWS = ROOT / "tutorials"
 SCENES = (
     Scene("02", "Rule Viewer"),
     Scene("03", "Figure 22"),
@@ -41,7 +44,7 @@ def take(workflow: Workflow, widget: Any, path: Path) -> None:
 
 
 def take_lesson(scene: Scene, folder: Path) -> None:
-    with Workflow(next(path for path in TUTORIALS if path.name.startswith(scene.lesson))) as workflow:
+    with Workflow(next(WORKFLOWS.glob(f"{scene.lesson}-*.ows"))) as workflow:
         if scene.tab:
             open_tab(workflow[scene.title], scene.tab)
         take(workflow, workflow[scene.title], folder / f"lesson-{scene.lesson}.png")
@@ -49,11 +52,10 @@ def take_lesson(scene: Scene, folder: Path) -> None:
 
 def take_start(folder: Path) -> None:
     """Follow the start page: open a simulated shop's log in the starter workflow, and pick its goal."""
-    starter = next(path for path in STARTERS if "access-log" in path.name)
-    with TemporaryDirectory() as scratch, Workflow(starter) as workflow:
-        clickstream(["simulate", f"{scratch}/shop", "--shop"])
+    with TemporaryDirectory() as scratch, chdir(scratch), Workflow(WORKFLOWS / "00-your-access-log.ows") as workflow:
+        _, log = write_shop(Path("shop"), Shop())  # A relative path keeps this machine's folders out of the picture.
         reader = workflow["Log Reader"]
-        reader.open_files([f"{scratch}/shop/access.log"])
+        reader.open_files([str(log)])
         workflow.settle()
         goal = reader.panel.controls["goal"].text
         goal.setEditText("/checkout/thanks")
@@ -65,6 +67,6 @@ def take_start(folder: Path) -> None:
 
 if __name__ == "__main__":
     with raising_crashes():
-        take_start(Path(sys.argv[1]))
+        take_start(Path(sys.argv[1]).resolve())
         for each in SCENES:
             take_lesson(each, Path(sys.argv[1]))

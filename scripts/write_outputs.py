@@ -3,8 +3,8 @@
 Usage: write_outputs --data FOLDER [PAGE...]
 
 It runs each block that follows the comment `<!-- run -->`, with a page's blocks in order in one scratch folder. A
-`console` block gets its output, and an `sh` block only prepares for those after it. `<!-- run until Notes -->` cuts the
-output off before the line that starts with `Notes`.
+`console` block gets its command's output, and an `sh` block only prepares for those after it. `<!-- run from Steps until Notes -->`
+shows only the output from the line that starts with `Steps` to just before the one that starts with `Notes`.
 """
 
 import argparse
@@ -17,7 +17,10 @@ import textwrap
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-BLOCK = re.compile(r"(?P<head><!-- run(?: until (?P<until>.+?))? -->\n```(?P<kind>\w+)\n)(?P<body>(?s:.*?))(?=```)")
+BLOCK = re.compile(
+    r"(?P<head><!-- run(?: from (?P<start>.+?))?(?: until (?P<end>.+?))? -->\n```(?P<kind>\w+)\n)"
+    r"(?P<body>(?s:.*?))(?=```)"
+)
 TABLE = re.compile(r"^Save this as `(?P<name>[\w.]+)`.*?```\w+\n(?P<content>.*?)^```", re.S | re.M)
 PUBLIC_FILES = ("facebook_ads.csv", "hillstrom.csv.gz")
 WIDTH = 110
@@ -33,15 +36,22 @@ def wrapped(line: str) -> list[str]:
     return [each.replace("\0", " ") for each in lines]
 
 
-def output_of(command: str, folder: Path, until: str | None) -> list[str]:
-    """Run one `clickstream` command, and give the lines that it prints."""
+def output_of(command: str, folder: Path) -> str:
+    """Run one `clickstream` command, and give all that it prints."""
     arguments = [sys.executable, "-m", "orangecontrib.clickstream.cli", *shlex.split(command)[1:]]
     run = subprocess.run(arguments, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
     text = run.stdout.decode()
     if run.returncode not in (0, EXIT_ON_DRIFT):
         sys.exit(f"{command}\n{text}")
-    if until and (place := text.find(f"\n{until}")) >= 0:
-        text = f"{text[:place].rstrip()}\n..."
+    return text
+
+
+def excerpt(text: str, start: str | None, end: str | None) -> list[str]:
+    """Give the lines to show, with dots where some were cut."""
+    if start:
+        text = "..." + text[text.index(f"\n{start}") :]
+    if end:
+        text = text[: text.index(f"\n{end}")].rstrip() + "\n..."
     return [part for line in text.splitlines() for part in wrapped(line)]
 
 
@@ -58,9 +68,13 @@ def fill(page: Path, data: Path) -> None:
             (folder / table["name"]).write_text(table["content"], "utf-8")
 
         def filled(block: re.Match[str]) -> str:
-            commands = re.findall(r"(?m)^.+" if block["kind"] == "sh" else r"(?m)^\$ (.*)", block["body"])
-            lines = [line for each in commands for line in (f"$ {each}", *output_of(each, folder, block["until"]))]
-            return block[0] if block["kind"] == "sh" else block["head"] + "\n".join(lines) + "\n"
+            if block["kind"] == "sh":
+                for command in block["body"].splitlines():
+                    output_of(command, folder)
+                return block[0]
+            prompt = block["body"].splitlines()[0]
+            output = output_of(prompt.removeprefix("$ "), folder)
+            return block["head"] + "\n".join([prompt, *excerpt(output, block["start"], block["end"]), ""])
 
         page.write_text(BLOCK.sub(filled, text), "utf-8")
 
