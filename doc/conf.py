@@ -14,6 +14,7 @@ html_theme_options = {
     "show_powered_by": False,
 }
 html_sidebars = {"**": ["about.html", "navigation.html"]}
+html_static_path = ["static"]  # The theme loads custom.css from there.
 html_copy_source = False
 html_show_copyright = False
 html_use_index = False

@@ -3,8 +3,9 @@
 Usage: write_outputs --data FOLDER [PAGE...]
 
 It runs each block that follows the comment `<!-- run -->`, with a page's blocks in order in one scratch folder. A
-`console` block gets its command's output, and an `sh` block only prepares for those after it. `<!-- run from Steps until Notes -->`
-shows only the output from the line that starts with `Steps` to just before the one that starts with `Notes`.
+`console` block gets its command's output, and an `sh` block only prepares for those after it.
+`<!-- run from Steps until Notes -->` shows only the output from the line that starts with `Steps` to just before the
+one that starts with `Notes`.
 """
 
 import argparse
