@@ -33,7 +33,7 @@ RESULTS: dict[type, tuple[str, ...]] = {
     Picture: ("save",),
     Counted: ("to_frame",),
     Rules: ("to_frame", "near_miss_frame", "predict", "save"),
-    Inspected: (),
+    Inspected: ("breakdown",),
     Funnel: ("steps", "to_frame", "rules"),
     Change: ("to_frame", "over_time"),
     Monitored: ("to_frame", "summary", "has_too_little_data"),
