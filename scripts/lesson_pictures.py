@@ -3,8 +3,8 @@
 Usage: lesson_pictures FOLDER
 """
 
+import shutil
 import sys
-from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from orangecontrib.clickstream.options import Shop
 from orangecontrib.clickstream.simulation.shop_files import write_shop
 
 from .widget_pictures import open_tab
-from .workflows import ROOT, Workflow, raising_crashes
+from .workflows import ROOT, Workflow, messages, raising_crashes
 
 
 class Scene(NamedTuple):
@@ -40,6 +40,8 @@ def take(workflow: Workflow, widget: Any, path: Path) -> None:
     workflow.settle()
     widget.grab()  # Plots lay out their axes as they are first painted.
     workflow.settle()
+    if trouble := messages(widget):
+        sys.exit(f"{widget.name} says: {trouble[0]}")
     widget.grab().save(str(path))
 
 
@@ -50,10 +52,11 @@ def take_lesson(scene: Scene, folder: Path) -> None:
         take(workflow, workflow[scene.title], folder / f"lesson-{scene.lesson}.png")
 
 
-def take_start(folder: Path) -> None:
+def take_start(scratch: Path, folder: Path) -> None:
     """Follow the start page: open a simulated shop's log in the starter workflow, and pick its goal."""
-    with TemporaryDirectory() as scratch, chdir(scratch), Workflow(WORKFLOWS / "00-your-access-log.ows") as workflow:
-        _, log = write_shop(Path("shop"), Shop())  # A relative path keeps this machine's folders out of the picture.
+    _, log = write_shop(scratch / "shop", Shop())
+    # Beside the workflow, the log is shown by a short, relative path.
+    with Workflow(Path(shutil.copy(WORKFLOWS / "00-your-access-log.ows", scratch))) as workflow:
         reader = workflow["Log Reader"]
         reader.open_files([str(log)])
         workflow.settle()
@@ -66,7 +69,7 @@ def take_start(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    with raising_crashes():
-        take_start(Path(sys.argv[1]).resolve())
+    with raising_crashes(), TemporaryDirectory() as temporary:
+        take_start(Path(temporary), Path(sys.argv[1]))
         for each in SCENES:
             take_lesson(each, Path(sys.argv[1]))
