@@ -11,7 +11,7 @@ from ..columns import HIDDEN
 from ..query import ROW, Events
 from ..steps import require_matches
 from .causes import CAUSE, Cause, with_causes
-from .clicks import OUTCOME, match_clicks, with_click_keys
+from .clicks import OUTCOME, match_clicks, with_click_keys, with_outcome_of
 from .goals import IS_GOAL, match_goals, with_goal_keys
 from .keys import INSTANT, key_column, key_names, lacks_key, order, partition, with_keys, with_order
 from .page_views import FOLDED, as_page_views, fold, plan_folding, with_fold_inputs
@@ -148,9 +148,5 @@ def _rejoined(events: Events, work: Events, results: list[str], progress: Progre
     if work.audit["duplicates"] or work.audit["folded"] or results not in ([], [OUTCOME]):
         left = work.only([ROW, *results]).kept(progress.part(0, 0.1))
         return events.without(CAUSE).rejoined(left, results).kept(progress.part(0.1, 1))
-    if not results:
-        return events
-    # Nothing was dropped, and positives are few: looking them up is cheaper than copying every row.
-    positives = work.where(work[OUTCOME].eq(1)).only([ROW, OUTCOME]).kept(progress)
-    events = events.joined(positives.only([OUTCOME]), events[ROW].eq(positives[ROW]))
-    return events.with_column(OUTCOME, sql.coalesce(events[OUTCOME], 0), "integer")
+    # Nothing was dropped, so no row needs to be copied.
+    return with_outcome_of(events, work, progress) if results else events

@@ -8,7 +8,7 @@ from ...options.reading import NO_WINDOW, ReadSettings
 from ...options.times import parse_duration
 from .. import sql
 from ..columns import HIDDEN, Column
-from ..query import Events
+from ..query import ROW, Events
 from ..sql import Sql
 from .keys import INSTANT, key_column, key_names, lacks_key, order, partition, with_keys
 
@@ -48,7 +48,7 @@ def match_clicks(impressions: Events, clicks: Events, settings: ReadSettings, pr
     timed = clicks.fields.time is not None and settings.window != NO_WINDOW
     window = parse_duration(settings.window or DEFAULT_WINDOW) * 1_000_000 if timed else None
     impressions = impressions.with_column(_IS_CLICK, sql.value(0), "integer")
-    candidates, others = _split_by_key(impressions, clicks, progress.part(0, 0.2))
+    candidates, others = _split_by_key(impressions, clicks, progress.part(0, 0.8))
     both = candidates.followed_by(clicks)
     is_click, instant = both[_IS_CLICK].eq(1), both[INSTANT]
     by, sequence = partition(both, "click"), [instant, both[_IS_CLICK], *order(both)[1:]]
@@ -63,15 +63,24 @@ def match_clicks(impressions: Events, clicks: Events, settings: ReadSettings, pr
         (is_click, sql.flag(in_time(last_shown, instant))),
         otherwise=sql.flag(in_time(instant, next_click)),
     )
-    both = both.with_column(OUTCOME, matched, "integer").nested().kept(progress.part(0.2, 0.9))
+    both = both.with_column(OUTCOME, matched, "integer").nested().kept(progress.part(0.8, 0.9))
     tally = both.distinct(_IS_CLICK, OUTCOME, progress=progress.part(0.9, 1)).set_index([_IS_CLICK, OUTCOME])["rows"]
     clicked = int(tally.get((0, 1), 0))  # Impressions with a click.
     unmatched, landed = int(tally.get((1, 0), 0)), int(tally.get((1, 1), 0))  # Clicks without an impression, and with.
     shown = both.where(both[_IS_CLICK].eq(0))
-    if others is not None:
+    if others is not None and ROW in impressions:
+        shown = with_outcome_of(impressions, shown, progress.part(1, 1))
+    elif others is not None:
         shown = shown.followed_by(others.with_column(OUTCOME, sql.value(0), "integer"))
     audit = {"clicks": landed + unmatched, "unmatched_clicks": unmatched, "repeated_clicks": landed - clicked}
     return replace(shown.without(_IS_CLICK, *key_names(shown, "click")), audit={**impressions.audit, **audit})
+
+
+def with_outcome_of(events: Events, some: Events, progress: Progress) -> Events:
+    """Add the OUTCOME that `some` of the rows have, known by ROW. Positives are few, so they are looked up."""
+    positives = some.where(some[OUTCOME].eq(1)).only([ROW, OUTCOME]).kept(progress)
+    events = events.joined(positives.only([OUTCOME]), events[ROW].eq(positives[ROW]))
+    return events.with_column(OUTCOME, sql.coalesce(events[OUTCOME], 0), "integer")
 
 
 def _split_by_key(impressions: Events, clicks: Events, progress: Progress) -> tuple[Events, Events | None]:
@@ -79,7 +88,8 @@ def _split_by_key(impressions: Events, clicks: Events, progress: Progress) -> tu
     if not impressions.engine.keeps_results:
         return impressions, None
     names = key_names(clicks, "click")
-    keys = clicks.grouped(names, {_CLICKS: Column(sql.rows(), "integer")}).kept(progress)
+    keys = clicks.grouped(names, {_CLICKS: Column(sql.rows(), "integer")}).kept(progress.part(0, 0.1))
     marked = impressions.joined(keys.only([_CLICKS]), sql.all_of(impressions[name].eq(keys[name]) for name in names))
     has_click = sql.not_null(marked[_CLICKS])
-    return marked.where(has_click).without(_CLICKS), marked.where(~has_click).without(_CLICKS)
+    candidates = marked.where(has_click).without(_CLICKS).kept(progress.part(0.1, 1))
+    return candidates, marked.where(~has_click).without(_CLICKS)

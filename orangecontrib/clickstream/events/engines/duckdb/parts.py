@@ -51,7 +51,7 @@ class Part(ABC):
         are_few = len(rows) < self.size(run) / 4
 
         def narrowed(column: Coded) -> Coded:
-            many_are_unused = are_few or len(column.values) > len(rows)
+            many_are_unused = are_few or len(column.values) > 2 * len(rows)
             return column.at(rows).trimmed() if many_are_unused else column.at(rows)
 
         columns = self.columns(names, run)

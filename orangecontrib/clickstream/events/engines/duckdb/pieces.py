@@ -62,13 +62,14 @@ class Pieces(NamedTuple):
 def can_be_cut(select: Sql) -> bool:
     """Tell whether a SELECT has windows, and is one that can be worked out in pieces."""
     selects = list(select.find_all(exp.Select))
-    # A joined file would be read again for each piece.
-    sources = [
-        (part, part.this.meta["rows"]) for part in select.find_all(exp.From, exp.Join) if "rows" in part.this.meta
-    ]
-    has_files = all(bool(rows.files) == isinstance(part, exp.From) for part, rows in sources)
+    has_files = all(rows.files for rows in _stored(select, exp.From))
+    has_small_joins = all(segments.row_count(rows) <= PIECE_ROWS for rows in _stored(select, exp.Join))  # Read by each.
     have_keys = all(_shared_key(each) for each in selects if windows_in(each))
-    return any(map(windows_in, selects)) and all(map(is_plain, selects)) and has_files and have_keys
+    return any(map(windows_in, selects)) and all(map(is_plain, selects)) and has_files and has_small_joins and have_keys
+
+
+def _stored(select: Sql, clause: type) -> list[Rows]:
+    return [part.this.meta["rows"] for part in select.find_all(clause) if "rows" in part.this.meta]
 
 
 def written_in_pieces(
