@@ -73,7 +73,28 @@ def test_a_visit_that_begins_at_the_goal_is_no_trial(tmp_path):
     path = log(tmp_path, "10:00:00 /checkout", "10:00:00 /thanks", "10:05:00 /checkout", "12:00:00 /a")
     events = read(path, goal="^/checkout")
     assert [events.audit[key] for key in ("kept", "later_events", "other_visits")] == [1, 2, 1]
-    assert "Left out 1 visit that began at the goal." in events.notes
+    assert "Left out 1 visit that began at the goal; `count_landings` counts them too." in events.notes
+
+
+def test_landings_can_count_and_then_nothing_of_the_first_page_is_an_attribute(tmp_path):
+    path = log(tmp_path, "08:00:00 /checkout", "10:00:00 /a", "10:05:00 /checkout", "12:00:00 /b", "14:00:00 /checkout")
+    assert "leaves out 2 of the 3 visits that saw the goal" in str(discover(path, goal="^/checkout"))
+    options = {"goal": "^/checkout", "count_landings": True, "extract": ["first=^/(.)"]}
+    counts = count(path, **options)
+    assert counts.totals == (4, 3)
+    assert not {"landing page", "section", "first"} & set(counts.names)
+    discover(path, **options).save(tmp_path / "rules.json")
+    stored = load_rules(tmp_path / "rules.json")
+    assert stored.preparation["count_landings"] and "leaves out" not in str(stored)
+
+
+def test_a_column_that_only_the_goals_event_fills_is_no_attribute_when_landings_count():
+    events = table(*(f"u{at} s{at} {('buy', 'view', 'view buy')[at % 3]}" for at in range(60)))
+    events["paid_by"] = np.where(events["event"] == "buy", "card", None)
+    events["device"] = np.where(events["time"].dt.hour % 2, "phone", "desktop")
+    counts = count(events, goal="buy", count_landings=True)
+    assert counts.totals == (60, 40)
+    assert "device" in counts.names and not {"paid_by", "first event"} & set(counts.names)
 
 
 def test_a_page_in_the_goals_own_second_does_not_lead_to_it(tmp_path):

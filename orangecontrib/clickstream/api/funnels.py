@@ -23,7 +23,18 @@ from .inputs import Data
 from .rules import Rules
 from .shown import Shown
 
-_OTHER_OUTCOMES = ("goal", "goal_after", "goal_value", "per", "target", "positive", "target_kind", "ratio", "clicks")
+_OTHER_OUTCOMES = (
+    "goal",
+    "goal_after",
+    "count_landings",
+    "goal_value",
+    "per",
+    "target",
+    "positive",
+    "target_kind",
+    "ratio",
+    "clicks",
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

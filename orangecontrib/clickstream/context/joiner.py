@@ -7,7 +7,9 @@ from typing import Any
 from ..base.errors import ClickstreamError, listing
 from ..base.progress import SILENT, Progress
 from ..events import Events
+from ..events.cleaning.landings import describes_page, without_giveaways
 from ..options.context import BUILT_IN, DAYPARTS, DEFAULT_CONTEXT, ContextSettings
+from ..options.reading import ReadSettings
 from .calendar import add_calendar
 from .client import add_client
 from .lookups import add_lookup
@@ -43,19 +45,31 @@ def add_context(
     if adds_source:
         events = add_source(events)
     # A look-up may give the place of the weather, so the weather comes after.
+    of_page = _of_the_page(events, settings)
     for lookup in settings.lookups:
+        known = events.names
         events = add_lookup(events, lookup, settings, progress.part(0.6, 0.8, "Joining look-ups"))
+        if any(ours in of_page for ours, _ in lookup.keys):
+            of_page |= set(events.names) - set(known)
     if settings.weather:
         events = add_weather(events, settings, progress.part(0.8, 0.9, "Joining the weather"))
     # Tables can bring a column under the name of a built-in attribute, so only now is it sure to be missing.
     _require_sources(events, settings, settings.context or () if wanted is None else wanted)
 
     events = replace(events, attributes=tuple(name for name in events.attributes if name not in only_keys))
+    if ReadSettings.from_stored(events.preparation).has_landings:
+        events = without_giveaways(events, of_page)
     added = [name for name in events.attributes if name not in before and (wanted is None or name in wanted)]
     events, settings = _group_rare(events, settings, added, progress.part(0.9, 1, "Grouping rare values"))
     # Recorded, because a table's own column may have the name of a built-in attribute.
     settings = replace(settings, context=derived or settings.context)
     return replace(events, preparation=_extended(events.preparation, settings.to_options()))
+
+
+def _of_the_page(events: Events, settings: ContextSettings) -> set[str]:
+    """Name the columns that say which page a row is, and those that were extracted from them."""
+    names = {name for name in events.names if describes_page(events, name) or name == settings.url_column}
+    return names | {each.name for each in settings.extractions if each.column is None or each.column in names}
 
 
 def _extended(preparation: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:

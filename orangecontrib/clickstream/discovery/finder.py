@@ -68,6 +68,7 @@ def find_rules(
         period=counts.period,
         rest=tuple(rest),
         sources=counts.sources,
+        began_at_goal=counts.audit.get("began_at_goal", 0),
         changed=replace(settings, threads=None).to_options(),
     )
     if bare:

@@ -147,6 +147,11 @@ class ReadSettings(OptionGroup):
         "STEPS",
         topic=OUTCOME,
     )
+    count_landings: bool = option(
+        False,
+        "Count the visits that begin at the goal too. What describes the first page is then no attribute.",
+        topic=OUTCOME,
+    )
     goal_value: str | None = option(
         None,
         "This column says what the goal's event is worth. The rules are then about the mean worth of a visit.",
@@ -193,7 +198,7 @@ class ReadSettings(OptionGroup):
             raise ClickstreamError("A key is for matching clicks: name the click log too (--clicks).")
         if self.clicks and self.goal:
             raise ClickstreamError("Give either a click log or a goal, not both.")
-        for name in ("goal_after", "goal_value", "saw"):
+        for name in ("goal_after", "count_landings", "goal_value", "saw"):
             if getattr(self, name) and not self.by_visit:
                 raise ClickstreamError(f"The option {name!r} needs a goal, that is counted per visit.")
         if not all(map(str.strip, (*self.goal_after, *self.saw))):
@@ -208,6 +213,11 @@ class ReadSettings(OptionGroup):
     def by_view(self) -> bool:
         """Tell whether there is a goal whose trials are page views."""
         return bool(self.goal) and self.per == "view"
+
+    @property
+    def has_landings(self) -> bool:
+        """Tell whether visits that begin at the goal are trials. After earlier steps, none can begin there."""
+        return self.count_landings and self.by_visit and not self.goal_after
 
     @property
     def steps(self) -> tuple[str, ...]:

@@ -21,7 +21,10 @@ ONLY_WITH = {
     ("source", "files"): ("inputs", "format", "encoding", "sheet", "columns", "decimal"),
     ("source", "database"): ("address", "password", "table"),
     ("outcome", "clicks"): ("clicks", "key", "window", "click_time"),
-    ("outcome", "goal"): ("goal", "per", "goal_after", "goal_value", "saw", "allow_unmatched", "visit_gap"),
+    ("outcome", "goal"): (
+        *("goal", "per", "goal_after", "count_landings"),
+        *("goal_value", "saw", "allow_unmatched", "visit_gap"),
+    ),
     ("runs_on", "spark"): ("spark",),
 }
 """These choices apply only while another has a certain value."""
@@ -30,7 +33,10 @@ ONLY_WITH = {
 def unused_choices(choices: Mapping[str, Any]) -> set[str]:
     """Name the choices that do not apply, given the others."""
     choices = {**choices, "source": choices.get("source") or "files"}
-    return {name for (other, value), names in ONLY_WITH.items() if choices.get(other) != value for name in names}
+    unused = {name for (other, value), names in ONLY_WITH.items() if choices.get(other) != value for name in names}
+    if choices.get("per") == "view" or choices.get("goal_after") or not choices.get("goal"):
+        unused.add("count_landings")
+    return unused
 
 
 def choices_of(recipe: Recipe) -> dict[str, Any]:

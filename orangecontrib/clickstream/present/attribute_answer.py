@@ -6,6 +6,7 @@ from ..base.text import capitalised, joined
 from ..options import InspectionSettings
 from ..rules import Conjunction
 from .inspection import attribute_listing, split_heading
+from .landings import landing_sentences
 from .origin import Origin
 from .rule_answer import rate_bars
 from .rules import where
@@ -35,6 +36,9 @@ def attribute_answer(inspection: Inspection, settings: InspectionSettings, withi
     }
     contextual = [name for name, finding in inspection.findings.items() if finding.kind == CONTEXTUAL]
     lead = [f"{capitalised(target.nouns.rate)} is {target.format(overall)}."]
+    counts = inspection.tables.counts
+    if not within:
+        lead += landing_sentences(target, counts.audit.get("began_at_goal", 0), counts.totals[1])
     if named[DIFFERS]:
         lead.append(
             f"It clearly differs by {joined(named[DIFFERS])}{', the strongest first' * (len(named[DIFFERS]) > 1)}."

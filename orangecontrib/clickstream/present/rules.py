@@ -12,6 +12,7 @@ from ..counts.nouns import Nouns
 from ..counts.targets import RateTarget
 from ..rules import Baseline, Condition, Conjunction, NearMiss, Rule, RuleModel
 from ..rules.frame import rule_frame
+from .landings import landing_sentences
 from .tables import (
     ARROW,
     RULE,
@@ -31,6 +32,7 @@ from .tables import (
 )
 
 REST = "Everything else"
+BY_VIEW = "A page view leads to the goal if the goal comes later in its visit, so one visit can have several that do."
 METHOD_SENTENCES = {
     "significant": "Every rule passed a test that allows for the number of subgroups tried. It tells something that "
     "the other rules do not, and each of its conditions makes a difference of its own.",
@@ -202,7 +204,10 @@ def overall_sentence(model: RuleModel) -> str:
         shares = joined([f"{each.value} in {target.format(each.rate)}" for each in model.baselines])
         return f"Overall, {target.name} is {shares} of {nouns.of_trials(whole.trials)}."
     totals = totals_text(target, whole.trials, whole.positives)
-    return full_stop(f"Overall, {nouns.rate} is {target.format(whole.rate)}: {totals}")
+    text = full_stop(f"Overall, {nouns.rate} is {target.format(whole.rate)}: {totals}")
+    if model.preparation.get("goal") and model.preparation.get("per") == "view":
+        return f"{text} {BY_VIEW}"
+    return " ".join([text, *landing_sentences(target, model.began_at_goal, whole.positives)])
 
 
 def unit_sentence(model: RuleModel) -> str:

@@ -55,6 +55,7 @@ def to_json(model: RuleModel) -> str:
         "why_none": model.why_none,
         "sources": model.sources,
         "changed": dict(model.changed),
+        "began_at_goal": model.began_at_goal,
         "rest": [_rule_record(rule) for rule in model.rest],
         "units": model.units,
         "metrics": model.metrics,
@@ -170,6 +171,7 @@ class _Reader:
             why_none=_text(document.get("why_none", "")),
             sources=tuple(map(_text, _list(document.get("sources", [])))),
             changed=Settings.from_options(document.get("changed", document["settings"])).to_options(),
+            began_at_goal=int(_number(document.get("began_at_goal", 0))),
             history=_optional(self._history, document.get("history")),
         )
 

@@ -79,6 +79,8 @@ class RuleModel:
     """The names of the files that it was learned from, without their folders."""
     changed: Mapping[str, Any] = field(default_factory=dict)
     """Those of the settings that the user chose."""
+    began_at_goal: int = 0
+    """So many visits were left out because they began at the goal."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "target", self.target.named(self.preparation))

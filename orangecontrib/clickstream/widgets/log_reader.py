@@ -37,7 +37,7 @@ from .common.widget import ClickstreamWidget
 from .log_reader_parts.days import DayPlot
 from .log_reader_parts.panel import NO_INPUT, Panel
 from .log_reader_parts.passwords import Passwords
-from .log_reader_parts.recognised import format_title, next_step, row_noun
+from .log_reader_parts.recognised import format_title, landing_warning, outcome_sentence, row_noun
 from .log_reader_parts.saved import Saved, open_saved
 
 PREVIEWED_COLUMNS = 40
@@ -186,6 +186,7 @@ class OWLogReader(ClickstreamWidget):
         self.show_notes(())
         self.panel.show_recognised(None)
         self.panel.hint.clear()
+        self.panel.left_out.clear()
         for place, title in enumerate(_TABS):
             self.tabs.setTabText(place, title)
         for view in (self.ledger, self.preview, self.rejects, self.bots):
@@ -238,7 +239,8 @@ class OWLogReader(ClickstreamWidget):
         self.reload_button.setText("Reload")
         self.ledger.set_frame(pd.DataFrame(ledger(audit), columns=["what", "lines", "share"]), _LEDGER)
         self._show_rows(preview.sample, preview.days, row_noun(self.events))
-        self.panel.hint.setText(next_step(self.events, preview.days))
+        self.panel.hint.setText(outcome_sentence(self.events, preview.days))
+        self.panel.left_out.setText(landing_warning(self.events, preview.days))
         self.panel.show_recognised(self.events)
         self.rejects.set_frame(pd.DataFrame(audit.get("first_rejected", [])), _REJECTS)
         self.bots.set_frame(pd.DataFrame(bots), _BOTS)

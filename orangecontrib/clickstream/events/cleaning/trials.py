@@ -8,11 +8,12 @@ from ...options.reading import ReadSettings
 from .. import sql
 from ..query import Events
 from .keys import INSTANT
+from .landings import giveaways, without_giveaways
 from .visits import REACHED, SEEN, VALUE, yes_or_no
 
 GOAL = "goal"
 """This column is 1 for a trial that reaches the goal, and otherwise 0."""
-_OUTCOME_OPTIONS = ("goal", "goal_after", "goal_value", "per", "saw", "key", "window", "click_time")
+_OUTCOME_OPTIONS = ("goal", "goal_after", "count_landings", "goal_value", "per", "saw", "key", "window", "click_time")
 """These options made the outcome. Visits that serve several steps were read with other values of them."""
 
 
@@ -25,6 +26,8 @@ def as_trials(visits: Events, settings: ReadSettings, progress: Progress) -> Eve
     reached = visits[f"{REACHED}{step}"]
     if settings.goal_after:
         trials = visits.where(sql.not_null(visits[f"{REACHED}{step - 1}"]))
+    elif settings.has_landings:
+        trials = without_giveaways(visits, giveaways(visits, reached <= visits[INSTANT] * 2, progress.part(0, 0)))
     else:  # Or the first rule found would be that visits which land on the checkout reach the checkout.
         trials = visits.where(sql.any_of([sql.is_null(reached), reached > visits[INSTANT] * 2]))
     for number, sought in enumerate(settings.saw):
@@ -53,4 +56,9 @@ def _audited(trials: Events, settings: ReadSettings, progress: Progress) -> Even
     trials = replace(trials, audit=audit)
     if settings.goal_after:
         return trials.with_notes(f"Counted the {plural(kept, 'visit')} that got to {settings.goal_after[-1]}.")
-    return trials.with_notes(f"Left out {plural(others, 'visit')} that began at the goal.") if others else trials
+    if not others:
+        return trials
+    trials = replace(trials, audit={**audit, "began_at_goal": others})
+    return trials.with_notes(
+        f"Left out {plural(others, 'visit')} that began at the goal; `count_landings` counts them too."
+    )

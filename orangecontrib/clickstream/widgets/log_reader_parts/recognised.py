@@ -5,6 +5,8 @@ import pandas as pd
 from ...base.text import percent, plural
 from ...events import Events
 from ...events.event_tables import event_column
+from ...present.landings import landing_sentence
+from ...present.rules import BY_VIEW
 
 _FORMATS = {
     "alb": "AWS Application Load Balancer",
@@ -49,18 +51,34 @@ def row_noun(events: Events) -> str:
     )
 
 
-def next_step(events: Events, days: pd.DataFrame | None) -> str:
-    """Say how often the outcome occurs, if there is one, and what to do with these events."""
+def outcome_sentence(events: Events, days: pd.DataFrame | None) -> str:
+    """Say how often the outcome occurs, or else what to do to get one."""
+    if not events.fields.outcome:
+        if events.access_log or event_column(events):
+            return "Pick the goal that visits should reach, or paste its address. Funnel and Visits need no goal."
+        return "Next, choose the outcome in Roles and Weights or, for an A/B test, open Experiment."
+    if days is None or "positives" not in days or days.empty:
+        return ""
+    rows, positives = days["events"].sum(), days["positives"].sum()
+    is_by_view = events.preparation.get("goal") and events.preparation.get("per") == "view"
+    verb = "lead to the goal" if is_by_view else "reach the goal" if events.preparation.get("goal") else "were clicked"
+    text = f"{positives:,} of {plural(rows, row_noun(events))} {verb} ({percent(positives / rows)})."
+    if (began := events.audit.get("began_at_goal")) and not landing_warning(events, days):
+        return f"{text} That leaves out {plural(began, 'visit')} that began at the goal."
+    return f"{text} {BY_VIEW}" if is_by_view else text
+
+
+def landing_warning(events: Events, days: pd.DataFrame | None) -> str:
+    """Say that many of the visits that saw the goal are left out, if that is so."""
+    if days is None or "positives" not in days:
+        return ""
+    return landing_sentence(events.audit.get("began_at_goal", 0), days["positives"].sum())
+
+
+def next_widgets(events: Events) -> dict[str, str]:
+    """Name the modules of the widgets that could come next, each with what it is for."""
     if events.fields.outcome:
-        advice = "Subgroup Discovery finds where that rate is unusual, and Compare Periods why it changed."
-        if days is None or "positives" not in days or days.empty:
-            return advice
-        rows, positives = days["events"].sum(), days["positives"].sum()
-        verb = "reach the goal" if events.preparation.get("goal") else "were clicked"
-        counted = f"{positives:,} of {plural(rows, row_noun(events))} {verb} ({percent(positives / rows)})."
-        if (others := events.audit.get("other_visits")) and not events.preparation.get("goal_after"):
-            counted += f" That leaves out {plural(others, 'visit')} that began at the goal."
-        return f"{counted}\n\n{advice}"
+        return {"subgroup_discovery": "Where is the rate unusual?", "compare_periods": "Why did it change?"}
     if events.access_log or event_column(events):
-        return "Pick the goal that visits should reach, or paste its address. Funnel and Visits need no goal."
-    return "Next, choose the outcome in Roles and Weights or, for an A/B test, open Experiment."
+        return {"funnel": "Where do visits drop out?"}
+    return {"roles_and_weights": "Choose the outcome", "experiment": "Read an A/B test"}
