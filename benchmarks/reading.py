@@ -128,12 +128,11 @@ def log_to_visits(repeats: int, lines: int = SIZE) -> Rows:
 
 def log_to_funnel(repeats: int, lines: int = SIZE) -> Rows:
     log = simulated(write_combined_log, lines, suffix=".log")
-    steps = ",".join(f"^{step}" for step in STEPS)
-    ours = measured(*CLICKSTREAM, "funnel", log, "--steps", steps, "--no-rules", "--json", repeats=repeats)
-    with_rules = measured(*CLICKSTREAM, "funnel", log, "--steps", steps, repeats=repeats)
+    funnel = (*CLICKSTREAM, "funnel", log, "--steps", ",".join(f"^{step}" for step in STEPS))
+    ours = measured(*funnel, repeats=repeats)
     polars = measured(python_with("polars"), PEERS / "visits_with_polars.py", log, *STEPS, repeats=repeats)
-    assert [step["visits"] for step in ours.answer] == polars.figures
-    return compared("log to a funnel", {"clickstream": ours, "Polars": polars, "clickstream, on to rules": with_rules})
+    assert [step["visits"] for step in measured(*funnel, "--no-rules", "--json").answer] == polars.figures
+    return compared("log to a funnel", {"clickstream, with rules": ours, "Polars": polars})
 
 
 def second_question(repeats: int, lines: int = SIZE) -> Rows:
@@ -182,6 +181,8 @@ def impressions(repeats: int, views: int = 700_000) -> Rows:
 def small_csv(repeats: int, rows: int = 5000) -> Rows:
     table = simulated(write_mixed_csv, rows, suffix=".csv")
     ours = measured(*CLICKSTREAM, "discover", table, "--target", "clicked", repeats=3 * repeats)
+    counted = measured(*CLICKSTREAM, "count", table, "--target", "clicked")
+    assert totals(counted) == [rows, pd.read_csv(table)["clicked"].sum()]
     imports = measured(sys.executable, "-c", "import pandas, duckdb, sqlglot, scipy.special", repeats=3 * repeats)
     return compared(f"CSV of {rows:,} rows to rules", {"clickstream": ours, "importing its libraries": imports})
 
