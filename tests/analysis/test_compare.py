@@ -42,6 +42,14 @@ def visits(seed, rows=60_000, device=1.0, **columns):
     return frame, np.where((frame["device"] == "phone") & (day >= 7), device, 1), rng
 
 
+def test_a_cause_leads_with_its_rate_on_the_days_that_are_named():
+    frame = shop(0, rates={f"{SAFARI} and at >= 10": 0.25})
+    broken = frame.query(f"{SAFARI} and date >= '2024-03-14'")
+    change = compare(frame, **ORDERS)
+    rate = change.target.format(broken["orders"].sum() / broken["visits"].sum())
+    assert f"to {rate}, from Thursday 14 March on" in change.answer().lead[0]
+
+
 def test_a_change_of_mix_and_a_broken_segment_are_both_named_and_add_up():
     frame = shop(0, rates=BROKEN, traffic=SOCIAL)
     change = compare(frame, **ORDERS)

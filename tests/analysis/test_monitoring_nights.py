@@ -120,8 +120,8 @@ def test_a_blank_column_is_an_alarm_and_an_absent_one_an_error(rules):
 
 
 def test_a_missing_day_and_a_collapse_in_traffic(rules):
-    assert [a[::2] for a in monitor(rules, april(4, traffic={"at == 1": 0})).alarms] == [
-        ("missing day", "2024-04-02", pytest.approx(np.nan, nan_ok=True))
+    assert [(a.kind, a.period, a.log10_p, a.over) for a in monitor(rules, april(4, traffic={"at == 1": 0})).alarms] == [
+        ("missing day", "2024-04-02", pytest.approx(np.nan, nan_ok=True), True)
     ]
     assert "no data on 2024-04-03" in monitor(rules, april(2), until="2024-04-03").alarms[0].text
     assert kinds(monitor(rules, april(4, traffic={"at == 3": 0.2}))) == {("traffic collapse", "")}
@@ -156,6 +156,21 @@ def test_new_alarms_stand_out_from_continuing_ones(rules, tmp_path):
     state.write_text("my notes")
     with pytest.raises(ClickstreamError, match="own file"):
         monitor(rules, nights, state=state)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"rates": {"at in (1, 2)": 0.3}},
+        {"rates": {"at in (1, 2) and device == 'mobile' and browser == 'Safari'": 0.05}},
+        {"traffic": {"at in (1, 2)": 0.2}},
+    ],
+)
+def test_an_outage_that_has_ended_is_called_over(rules, fault):
+    result = monitor(rules, april(8, **fault))
+    assert result.alarms and all(alarm.over for alarm in result.alarms)
+    assert "Over: " in str(result) and "ontinuing" not in str(result)
+    assert not any(alarm.over for alarm in monitor(rules, april(3, **fault)).alarms)
 
 
 def test_a_file_of_version_1_is_monitored_with_a_note(rules, tmp_path):

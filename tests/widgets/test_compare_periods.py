@@ -55,8 +55,12 @@ def test_bad_periods_can_be_undone(bench, widget):
 def test_two_tables_and_the_saved_report(bench, widget, tmp_path):
     bench.send(widget.Inputs.earlier, table(FRAME.query("date < '2024-03-25'").drop(columns="date")))
     bench.send(widget.Inputs.data, table(FRAME.query("date >= '2024-03-25'").drop(columns="date")))
-    widget.save_report(str(tmp_path / "why.html"))
-    bench.settle(widget)
+    widget.page_button.click()
+    dialog = widget.page_button.dialog
+    dialog.title.setText("<b>Last week</b>")
+    assert dialog.page.toPlainText().startswith("<b>Last week</b>")
+    dialog.save(tmp_path / "why.html")
+    dialog.close()
     assert widget.picker.isHidden() and "channel=social grew" in (tmp_path / "why.html").read_text("utf-8")
 
 

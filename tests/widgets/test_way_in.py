@@ -54,7 +54,8 @@ def files(visits, tmp_path_factory):
     )
     (folder / "access-log").write_text("".join(lines))
     report = visits.groupby([visits.time.dt.date, "device"]).converted.agg(orders="sum", visits="size")
-    report.to_csv(folder / "ad-report")
+    for name in ("ad-report", "daily-report"):
+        report.to_csv(folder / name)
     visits.rename(columns={"device": "variant"}).to_csv(folder / "ab-test", index=False)
     return folder
 
@@ -89,7 +90,8 @@ def test_a_starter_needs_only_a_file_and_its_goal(path, files):
         if "Experiment" in flow.widgets:
             assert flow["Experiment"].test.best_arm == "desktop"
         else:
-            assert len(flow["Subgroup Discovery"].rules) and flow["Compare Periods"].comparison is not None
+            assert flow["Compare Periods"].comparison is not None
+            assert "daily" in path.stem or len(flow["Subgroup Discovery"].rules)
 
 
 def test_a_dropped_file_fills_an_empty_reader_or_else_makes_one(files):

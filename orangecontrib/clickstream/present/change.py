@@ -60,6 +60,16 @@ def headline(comparison: Comparison) -> str:
     return f"{show(comparison.before)} → {show(comparison.after)}"
 
 
+def main_cause(comparison: Comparison) -> str:
+    """Write what follows the headline: `. Main cause: device=mobile`. Without a cause, it is empty."""
+    if not comparison.causes:
+        return ""
+    cause = comparison.causes[0]
+    what = {MIX: f"the share of {cause.rule}", RATE: cause.rule, OVERALL: "a change everywhere"}[cause.kind]
+    is_against = cause.contribution * (comparison.after - comparison.before) < 0
+    return f". {'Pulling the other way' if is_against else 'Main cause'}: {what}"
+
+
 def subject(comparison: Comparison) -> str:
     """Say what is compared, and when."""
     rate = capitalised(nouns_of(comparison).rate)
@@ -81,12 +91,14 @@ def sentences(comparison: Comparison) -> list[str]:
                 "Look for something that affects everyone."
             ]
         return [f"The change of {whole} is within {usual}, so no cause is named."]
-    lines = [_cause_sentence(comparison, row) for row in frame.iloc[:-1].itertuples()]
+    rows = frame.iloc[:-1].itertuples()
+    lines = [_cause_sentence(comparison, cause, row) for cause, row in zip(comparison.causes, rows, strict=True)]
     rest = frame["contribution"].iloc[-1]
     if abs(rest) > SIZEABLE_REST * frame["contribution"].abs().iloc[0]:
         lines.append(f"The rest, {difference_text(target, rest)}, has no clear cause.")
     if not comparison.is_unusual and OVERALL not in set(frame["kind"]):
-        lines.append(f"Taken as a whole, the change of {whole} would pass for {usual}.")
+        real = "This cause is" if len(comparison.causes) == 1 else "These causes are"
+        lines.append(f"{real} real, though the overall change of {whole} is too small to show it.")
     return lines
 
 
@@ -108,7 +120,7 @@ def cause_listing(comparison: Comparison) -> Listing:
             "contribution", "Contribution", lambda part: difference_text(target, part), "These add up to the change"
         ),
         replace(gained_column(target), tip=f"The contribution in the later period's {nouns.positives}"),
-        Column("rate_before", rate_name(target), rates, also=("rate_after",)),
+        Column("rate_before", rate_name(target), rates, "Over all the days of each period", also=("rate_after",)),
         Column("share_before", "Share", shares, f"Of {nouns.trials}", also=("share_after",)),
     ]
     return Listing(frame, columns)
@@ -136,7 +148,9 @@ def change_answer(
     target, show = comparison.target, rate_text(comparison.target)
     verb = "rose" if comparison.after > comparison.before else "fell"
     moved = f"{verb} from {show(comparison.before)} to" if comparison.after != comparison.before else "stayed at"
-    lead = [f"It {moved} {show(comparison.after)}.", *sentences(comparison)]
+    overall, said = f"Overall, it {moved} {show(comparison.after)}.", sentences(comparison)
+    first = len(comparison.causes)
+    lead = [*said[:first], overall, *said[first:]]
     sections = []
     if comparison.causes:
         bars = [Bar(step.label, step.start, step.end, step.text, step.side) for step in waterfall(comparison)]
@@ -167,7 +181,7 @@ def _by_day(comparison: Comparison, cause: Cause | None) -> Lines:
     )
 
 
-def _cause_sentence(comparison: Comparison, row: Any) -> str:
+def _cause_sentence(comparison: Comparison, cause: Cause, row: Any) -> str:
     nouns, show = nouns_of(comparison), rate_text(comparison.target)
     part = difference_text(comparison.target, row.contribution)
     if row.kind == MIX:
@@ -185,9 +199,11 @@ def _cause_sentence(comparison: Comparison, row: Any) -> str:
     if row.kind == OVERALL:
         where = "everywhere else" if any(cause.kind == RATE for cause in comparison.causes) else "everywhere alike"
         return f"The {comparison.target.noun} {verb} {where}{when}: {size}."
-    if (row.rate_after > row.rate_before) != (row.contribution > 0):
+    rate = comparison.rate_while(cause)
+    if (rate > row.rate_before) != (row.contribution > 0):
         verb = f"{'gained on' if row.contribution > 0 else 'fell behind'} the rest, going"
-    return f"{row.rule} {verb} from {show(row.rate_before)} to {show(row.rate_after)}{when}: {size}."
+    text = f"{row.rule} {verb} from {show(row.rate_before)} to {show(rate)}{when}"
+    return f"{text}. Over the whole period that makes {size}." if when else f"{text}: {size}."
 
 
 def _when(comparison: Comparison, first: str | None, last: str | None) -> str:

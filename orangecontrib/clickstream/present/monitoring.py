@@ -1,12 +1,13 @@
 """What the monitor saw, as sentences and tables."""
 
+from collections import Counter
 from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
 from ..analysis.monitoring import FADED, HOLDS, REVERSED, SHIFT, UNSURE, WHOLE, Alarm, Monitoring
-from ..base.text import capitalised, p_value, percent, plural
+from ..base.text import capitalised, joined, p_value, percent, plural
 from ..counts import Target
 from .change import difference_text
 from .charts import Lines
@@ -48,10 +49,11 @@ def verdict(monitoring: Monitoring) -> str:
     if monitoring.is_training_data:
         return "These are the data that the rules were learned from; drift can show only in newer ones."
     if alarms:
-        new = sum(not alarm.continuing for alarm in alarms)
-        if new in (0, len(alarms)):
-            return f"{plural(len(alarms), 'new alarm' if new else 'continuing alarm')} in {periods}."
-        return f"{plural(new, 'new alarm')} and {len(alarms) - new} continuing, in {periods}."
+        states = Counter(_state(alarm) for alarm in alarms)
+        parts = [plural(states[state], f"{state} alarm") for state in ("new", "continuing") if states[state]]
+        if over := states["over"]:
+            parts.append(f"{plural(over, 'alarm')} that {'is' if over == 1 else 'are'} over")
+        return f"{joined(parts)} in {periods}."
     if monitoring.has_too_little_data:
         return f"Too little data to tell, in {periods}."
     unsure = int((monitoring.summary()["status"] == UNSURE).sum())
@@ -67,7 +69,12 @@ def subject(monitoring: Monitoring) -> str:
 
 def alarm_line(alarm: Alarm) -> str:
     """Write an alarm so that a new one stands out."""
-    return f"{'Continuing' if alarm.continuing else 'NEW'}: {alarm.text}"
+    label = {"new": "NEW, and already over" if alarm.over else "NEW", "continuing": "Continuing", "over": "Over"}
+    return f"{label[_state(alarm)]}: {alarm.text}"
+
+
+def _state(alarm: Alarm) -> str:
+    return "new" if not alarm.continuing else "over" if alarm.over else "continuing"
 
 
 def mix_sentences(monitoring: Monitoring) -> list[str]:

@@ -4,7 +4,7 @@ from functools import partial
 
 import pandas as pd
 from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QFileDialog, QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
+from AnyQt.QtWidgets import QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
 from Orange.data import Table
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output
@@ -12,7 +12,6 @@ from Orange.widgets.widget import Input, Msg, Output
 from ..analysis.change.comparison import MIX, Cause, Comparison
 from ..analysis.change.periods import Period
 from ..base.errors import ClickstreamError
-from ..base.files import write_text
 from ..base.text import percent
 from ..bridge.frames import table_from_frame
 from ..options import CompareSettings
@@ -23,6 +22,7 @@ from .common.counting import CountsInput
 from .common.forms import splitter, wrapped_label
 from .common.listings import rate_tick, show_listing
 from .common.plots import percent_tick
+from .common.reporting import ReportButton
 from .common.signals import Events
 from .common.tables import FrameView
 from .common.trend import Trend
@@ -76,7 +76,7 @@ class OWComparePeriods(ClickstreamWidget):
         self.answer.setTextInteractionFlags(Qt.TextSelectableByMouse)
         self.fields = {"before": Text(), "after": Text()}
         self.usual = QPushButton("Last Full Week", autoDefault=False)
-        self.save = QPushButton("Save Report…", autoDefault=False)
+        self.page_button = ReportButton(self, "change")
         self.picker, self.period_plot = QWidget(), PeriodPlot()
         self.causes, self.waterfall, self.cause_plot = FrameView(), Waterfall(), CausePlot()
         self._lay_out()
@@ -84,7 +84,6 @@ class OWComparePeriods(ClickstreamWidget):
         for field in self.fields.values():
             field.edited.connect(lambda: self.set_periods(self.fields["before"].value(), self.fields["after"].value()))
         self.usual.clicked.connect(lambda: self.set_periods(None, None))
-        self.save.clicked.connect(self._on_save)
         self.period_plot.picked.connect(self._on_picked)
         self.causes.chosen.connect(self._on_chosen)
         self.waterfall.clicked.connect(self._on_bar)
@@ -105,7 +104,7 @@ class OWComparePeriods(ClickstreamWidget):
         picker.addWidget(self.period_plot)
         answer, top, over_time = QVBoxLayout(answer_pane := QWidget()), QHBoxLayout(), QVBoxLayout(right := QWidget())
         top.addWidget(self.headline, 1)
-        top.addWidget(self.save)
+        top.addWidget(self.page_button)
         over_time.addWidget(self.cause_title)
         over_time.addWidget(self.cause_plot, 1)
         answer.addLayout(top)
@@ -154,16 +153,9 @@ class OWComparePeriods(ClickstreamWidget):
         self.causes.set_frame(None)
         self.cause_plot.placeholder = ""
         self.cause_plot.set_trend(None)
-        self.save.setEnabled(False)
+        self.page_button.offer(None)
         for label in (self.headline, self.answer, self.cause_title):
             label.clear()
-
-    def save_report(self, path: str) -> None:
-        from ..export.report import report_page
-
-        if (comparison := self.comparison) is not None:
-            page = report_page(present.change_answer(comparison))
-            self.run(lambda progress: write_text(path, page), lambda nothing: None, "saving")
 
     def send_report(self) -> None:
         if self.comparison is None:
@@ -204,10 +196,10 @@ class OWComparePeriods(ClickstreamWidget):
             self.period_plot.set_periods(comparison.periods)
             for field, period in zip(self.fields.values(), comparison.periods, strict=True):
                 field.setPlaceholderText(str(period))
-        self.headline.setText(present.headline(comparison))
+        self.headline.setText(present.headline(comparison) + present.main_cause(comparison))
         self.answer.setText("\n".join([f"{present.subject(comparison)}.", *present.sentences(comparison)]))
         self.show_notes(comparison.notes)
-        self.save.setEnabled(True)
+        self.page_button.offer(partial(present.change_answer, comparison))
         listing = present.cause_listing(comparison)
         show_listing(self.causes, listing)
         same = [at for at, part in enumerate(comparison.parts) if [part.rule, part.kind] == self.selection]
@@ -262,10 +254,3 @@ class OWComparePeriods(ClickstreamWidget):
         else:
             self.cancel("rows")
             self.Outputs.selected.send(None)
-
-    def _on_save(self) -> None:
-        path, _ = QFileDialog.getSaveFileName(
-            self, "Save Report", f"{self.basedir or '.'}/change.html", "Pages (*.html)"
-        )
-        if path:
-            self.save_report(path)

@@ -17,11 +17,13 @@ from ..bridge.frames import table_from_frame
 from ..counts import Target
 from ..options.analysis import PERIODS, MonitorSettings
 from ..present import monitoring as present
+from ..present.origin import Origin
 from ..present.tables import Listing, factor_text, rate_text, signed
 from .common.applying import ApplyingWidget, Traffic
 from .common.forms import Choice, Number, splitter, wrapped_label
 from .common.listings import rate_tick, show_listing
 from .common.plots import number_tick, percent_tick
+from .common.reporting import ReportButton
 from .common.tables import Column, FrameView
 from .common.trend import Trend, TrendPlot
 
@@ -35,6 +37,7 @@ class Watched(NamedTuple):
     summary: Listing
     alarms: pd.DataFrame
     outputs: dict[str, Table]
+    origin: Origin
 
 
 def watch(traffic: Traffic, settings: MonitorSettings, progress: Progress) -> Watched:
@@ -50,7 +53,8 @@ def watch(traffic: Traffic, settings: MonitorSettings, progress: Progress) -> Wa
     }
     outputs = {name: table_from_frame(frame, metas=("rule", "text"), name=name) for name, frame in frames.items()}
     target = traffic.model.rules.target
-    return Watched(monitoring, target, present.summary_listing(monitoring, target), alarms, outputs)
+    summary = present.summary_listing(monitoring, target)
+    return Watched(monitoring, target, summary, alarms, outputs, Origin.of_counts(counts, settings))
 
 
 def dated(periods: pd.DataFrame, **columns: Any) -> pd.DataFrame:
@@ -102,6 +106,7 @@ class OWRuleMonitor(ApplyingWidget):
         self.rule_figure = Choice({"rate": "Rate", "lift": "Lift", "coverage": "Coverage"})
         self.site_figure = Choice({"rate": "Rate", "weighted_bias": "Gained by the rules"})
         self.rule_plot, self.site_plot = TrendPlot(), TrendPlot()
+        self.page_button = ReportButton(self, "monitor")
         self._lay_out()
 
         self.period_choice.edited.connect(self._on_options)
@@ -119,6 +124,7 @@ class OWRuleMonitor(ApplyingWidget):
         bar.addWidget(self.verdict, 1)
         for part in (QLabel("Period"), self.period_choice, QLabel("Risk of a false alarm"), self.alpha_box):
             bar.addWidget(part)
+        bar.addWidget(self.page_button)
         self.alarms.horizontalHeader().hide()
         self.tabs.addTab(self.rules, "Rules")
         self.tabs.addTab(self.rule_periods, "Selected rule, by period")
@@ -152,6 +158,7 @@ class OWRuleMonitor(ApplyingWidget):
             plot.set_trend(None)
         self.alarms.hide()
         self.verdict.clear()
+        self.page_button.offer(None)
         self.rule_title.clear()
 
     def send_report(self) -> None:
@@ -177,6 +184,7 @@ class OWRuleMonitor(ApplyingWidget):
         )
         verdict, lines, *_ = present.findings(monitoring)
         self.verdict.setText(f"<b>{sign}{verdict}</b>")
+        self.page_button.offer(partial(present.monitor_answer, monitoring, watched.origin))
         self.show_notes([*lines, *monitoring.notes])
         self.alarms.set_frame(pd.DataFrame({"text": lines}), [Column("text", "Alarm", stretch=True)])
         self.alarms.setFixedHeight(min(len(lines), 4) * self.alarms.verticalHeader().defaultSectionSize() + 4)

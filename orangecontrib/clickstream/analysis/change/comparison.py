@@ -91,6 +91,14 @@ class Comparison:
             rows.append([part.rule, part.kind, part.contribution, *shown, gained, *days, 10**log10_p, log10_p])
         return pd.DataFrame(rows, columns=COLUMNS)
 
+    def rate_while(self, cause: Cause) -> float:
+        """Give the rate of a cause's subgroup on the days that it lasted, or else in the whole later period."""
+        days, lasted = self.timeline.days.labels, self.timeline.is_after
+        if cause.days is not None:
+            lasted = lasted & (days >= cause.days.first) & (days <= cause.days.last)
+        trials, positives = self._daily(self.cells(cause.conditions)) @ lasted
+        return float(positives / trials) if trials else math.nan
+
     def over_time(self, conditions: Conjunction = ()) -> pd.DataFrame:
         """Give a subgroup's `rate` and `share` by `day`, beside the rate of the `rest`, and each day's `period`."""
         timeline = self.timeline

@@ -67,8 +67,11 @@ def blank_columns(model: RuleModel, counts: Counts, periods: Periods) -> Iterato
             problem = "has lost the values that the rules know{}"
         if is_blank.any():
             first = periods.of_day[is_blank.argmax()]
-            text = f"The column {name!r} {problem.format(periods.since(first))}."
-            yield Alarm(BLANK, name, str(periods.labels[first]), text, math.nan), is_blank
+            # A day with few trials cannot show that the column is whole again.
+            is_over = bool(not is_blank[-1] and trials[-1] >= FEWEST_TRIALS)
+            last = periods.of_day[is_blank].max() if is_over else len(periods) - 1
+            text = f"The column {name!r} {problem.format(periods.span(first, last))}."
+            yield Alarm(BLANK, name, str(periods.labels[first]), text, math.nan, over=is_over), is_blank
 
 
 class Traffic:
@@ -98,7 +101,9 @@ class Traffic:
             return  # A report by week.
         for run in np.split(absent, np.flatnonzero(np.diff(absent).astype(int) > 1) + 1) if len(absent) else ():
             when = f"on {run[0]}" if len(run) == 1 else f"from {run[0]} to {run[-1]}"
-            yield Alarm(MISSING_DAY, "", str(run[0]), f"There are no data {when}.", math.nan)
+            yield Alarm(
+                MISSING_DAY, "", str(run[0]), f"There are no data {when}.", math.nan, over=bool(run[-1] < days[-1])
+            )
 
     def collapse(self, counts: Counts, periods: Periods, alpha: float) -> Iterator[Alarm]:
         """Raise an alarm if some days have under half of their usual trials, and fewer than swings explain."""
@@ -114,7 +119,8 @@ class Traffic:
             when = listing(days[low].astype(str), 3).replace("'", "")
             now, usual = counts.target.nouns.of_trials(round(seen[low].mean())), amount(round(expected[low].mean()))
             text = f"The traffic has collapsed on {when}: {now} a day, where {usual} are usual."
-            yield Alarm(COLLAPSE, "", str(periods.labels[periods.of_day[low[0]]]), text, log_ps.min() / LOG_10)
+            period, is_over = str(periods.labels[periods.of_day[low[0]]]), bool(seen[-1] >= COLLAPSED * expected[-1])
+            yield Alarm(COLLAPSE, "", period, text, log_ps.min() / LOG_10, over=is_over)
 
     def _expected(self, days: Days) -> Floats:
         return self.usual * self.swing.factors(days)

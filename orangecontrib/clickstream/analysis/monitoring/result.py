@@ -33,6 +33,8 @@ class Alarm(NamedTuple):
     """Corrected. NaN where there is nothing to test."""
     continuing: bool = False
     """Whether it was raised before the latest period, or by an earlier run."""
+    over: bool = False
+    """Whether the latest period is clearly back to what is expected."""
 
     @property
     def key(self) -> tuple[str, str]:

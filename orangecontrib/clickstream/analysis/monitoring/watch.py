@@ -62,10 +62,11 @@ class Watch:
         log10_p = min(move.log_p - math.log(ALPHA_SHARES[NEW]), 0) / LOG_10
         if raised.any():
             first = int(raised.argmax())
-            now, expected = (self.show(_rate(sums, first, row)) for row in (1, 2))
+            last = self._last_affected(sums, first)
+            now, expected = (self.show(_rate(sums[:, : last + 1], first, row)) for row in (1, 2))
             verb = "has risen" if subgroup.sign > 0 else "has fallen"
-            figures = f"{now}{self.periods.since(first)}, where the model expects {expected}"
-            self._raise(NEW, text, first, f"{text} {verb} to {figures}.", log10_p)
+            figures = f"{now}{self.periods.span(first, last)}, where the model expects {expected}"
+            self._raise(NEW, text, first, f"{text} {verb} to {figures}.", log10_p, last)
             self.broken.append(subgroup.cells)
         figures_of_all = [*sums[:2].sum(axis=1), _rate(sums, 0), _rate(sums, 0, 2)]
         return [text, "high" if subgroup.sign > 0 else "low", *figures_of_all, subgroup.missed, log10_p, raised.any()]
@@ -76,10 +77,12 @@ class Watch:
         sums = self._sums(self.reference.covers.cells(rule.conditions))
         if (raised := np.isin(status, (FADED, REVERSED))).any():
             first, kind = int(raised.argmax()), REVERSED if REVERSED in status else FADED
-            now = f"{self.show(_rate(sums, first))} against {self.show(_rate(self.all, first))} overall"
+            last = self._last_affected(sums, first)
+            own, overall = (self.show(_rate(each[:, : last + 1], first)) for each in (sums, self.all))
+            now = f"{own} against {overall} overall"
             then = f"{self.show(rule.rate)} against {self.show(self.learned.rate)}"
-            text = f"{rule.text} has {kind}: {now}{self.periods.since(first)}; learned as {then}."
-            self._raise(kind, rule.text, first, text, log10_p.min())
+            text = f"{rule.text} has {kind}: {now}{self.periods.span(first, last)}; learned as {then}."
+            self._raise(kind, rule.text, first, text, log10_p.min(), last)
         trials, positives, _ = sums
         with np.errstate(divide="ignore", invalid="ignore"):
             rate, interval = positives / trials, self.reference.model.family.interval(trials, positives)
@@ -133,8 +136,26 @@ class Watch:
         end = first + int(np.cumsum(beyond[first:]).argmax())
         now, due = (self.show(_rate(sums[:, : end + 1], start, row)) for row in (1, 2))
         text = f"{now}{periods.span(start, end)}, where {due} is expected"
-        self._raise(SHIFT, "", first, f"The whole site has shifted {'up' if way > 0 else 'down'}: {text}.", log10_p)
-        return (np.arange(len(periods)) <= end) | (np.abs(gaps) > size / 2 * sums[0])
+        lasts = (np.arange(len(periods)) <= end) | (np.abs(gaps) > size / 2 * sums[0])
+        text = f"The whole site has shifted {'up' if way > 0 else 'down'}: {text}."
+        self._raise(SHIFT, "", first, text, log10_p, int(np.flatnonzero(lasts)[-1]))
+        return lasts
+
+    def _last_affected(self, sums: Floats, first: int) -> int:
+        """Give the period after which a subgroup is clearly back to what is expected; failing that, the latest."""
+        trials, seen = sums[:2, first:]
+        site = np.divide(self.all[1], self.all[2], out=np.ones(len(self.periods)), where=self.all[2] != 0)
+        gaps, latest = seen - (sums[2] * site)[first:], len(self.periods) - 1
+        if not (trials[0] and gaps[0]):
+            return latest
+        gaps = gaps * np.sign(gaps[0])
+        length = int(np.cumsum(gaps - gaps[0] / trials[0] / 2 * trials).argmax()) + 1
+        size, later = gaps[:length].sum() / trials[:length].sum(), trials[length:].sum()
+        if not later:
+            return latest
+        error = math.sqrt(self.reference.dispersion * self._density(_rate(sums, first + length)) / later)
+        is_back = abs(gaps[length:].sum() / later) + CLEAR_Z * error < size / 2 and gaps[-1] <= size / 2 * trials[-1]
+        return first + length - 1 if is_back else latest
 
     def _is_part_of_a_rules_change(self, subgroup: Subgroup) -> bool:
         """Tell whether a subgroup narrows a rule whose other trials have clearly moved the same way too."""
@@ -202,8 +223,9 @@ class Watch:
         log10_p = np.minimum(least + math.log(self.periods.tests / alpha_share), 0) / LOG_10
         return log10_p, log10_p <= math.log10(self.alpha)
 
-    def _raise(self, kind: str, rule: str, period: int, text: str, log10_p: float) -> None:
-        self.alarms.append(Alarm(kind, rule, str(self.periods.labels[period]), text, float(log10_p)))
+    def _raise(self, kind: str, rule: str, period: int, text: str, log10_p: float, last: int) -> None:
+        is_over = last < len(self.periods) - 1
+        self.alarms.append(Alarm(kind, rule, str(self.periods.labels[period]), text, float(log10_p), over=is_over))
 
 
 def _rate(sums: Floats, first: int, row: int = 1) -> float:

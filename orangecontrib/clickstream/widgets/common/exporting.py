@@ -1,11 +1,11 @@
 """The button that saves a policy or a plan as a function."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from AnyQt.QtWidgets import QFileDialog, QMenu, QPushButton
 
 from ...export import CHOOSER_FORMATS, DIALECTS, Choosing, export_rules
+from .reporting import folder_to_save_in
 from .widget import ClickstreamWidget
 
 _TITLES = {"python": "Python", "javascript": "JavaScript", "csv": "CSV", "sql": "SQL"}
@@ -26,7 +26,7 @@ class ExportButton(QPushButton):
 
     def save(self, kind: str, dialect: str | None = None) -> None:
         ending = CHOOSER_FORMATS[kind]
-        start = Path(self._widget.basedir or "", f"{self._noun}{ending}")
+        start = folder_to_save_in() / f"{self._noun}{ending}"
         path, _ = QFileDialog.getSaveFileName(self, self.text(), str(start), f"{_TITLES[kind]} (*{ending})")
         if path and (result := self._result()) is not None:
             self._widget.run(lambda progress: export_rules(result, kind, dialect, path), lambda text: None, "export")
