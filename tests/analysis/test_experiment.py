@@ -50,6 +50,16 @@ def test_a_rate_has_agresti_and_caffos_interval_with_alpha_shared_among_the_arms
     assert arms.loc["B", ["ratio_low", "ratio_high"]].tolist() == pytest.approx(katz)
 
 
+def test_the_best_is_tested_against_the_runner_up_with_alpha_shared_among_all_pairs():
+    close, clear = (experiment(report(A=(30, 1000), B=(70, 1000), C=(c, 1000)), **REPORT) for c in (95, 130))
+    rates = np.array([96, 71]) / 1002
+    p = 2 * stats.norm.sf((rates[0] - rates[1]) / np.sqrt(rates @ (1 - rates) / 1002))
+    assert p < 0.05 and close.lead.p == pytest.approx(3 * p)
+    assert close.answer().lead == ["Ship C: it clearly beats A. B may be as good."]
+    assert clear.answer().lead == ["Ship C: it clearly beats A and B."]
+    assert "C for everyone gains 100 clicks per 1,000 views" in str(clear)
+
+
 def test_a_mean_has_welchs_test():
     frame = simulated.with_revenue(simulated.alike_everywhere(0, 5000), 0)
     welch = stats.ttest_ind(*(frame["y"][frame["arm"] == arm] for arm in "BA"), equal_var=False)
@@ -96,7 +106,7 @@ def test_it_says_how_many_more_visitors_it_needs():
 
 def test_an_uneven_split_is_told_unless_it_was_intended():
     frame = report(A=(500, 10_000), B=(480, 9400))
-    assert "The split is not even: arm 'A' has 51.5 %" in said(experiment(frame, **REPORT))
+    assert "The split is not even: variant 'A' has 51.5 %" in said(experiment(frame, **REPORT))
     assert not experiment(frame, **REPORT, split={"A": 52, "B": 48}).warnings
     assert "not as intended" in said(experiment(frame, **REPORT, split="A=90,B=10"))
 
@@ -175,7 +185,7 @@ def test_a_result_of_the_test_is_left_out():
     frame = simulated.alike_everywhere(0, 40_000)
     opened = np.random.default_rng(9).random(len(frame)) < np.where(frame["arm"] == "B", 0.5, 0.2)
     test = experiment(frame.assign(opened=opened), **AB)
-    assert "Left out 'opened': " in said(test) and "not dealt at random" in said(test) and not found(test)
+    assert "No subgroup uses 'opened'" in said(test) and "`adjust`" in said(test) and not found(test)
 
 
 @pytest.mark.parametrize("options", [{"propensity": "chance"}, {"adjust": "returning", "ignore": "chance"}])
@@ -218,7 +228,7 @@ def by_days(shares_of_b, rates, rows=4000):
 
 def test_arms_are_compared_on_the_same_days_and_with_each_day_weighed_alike():
     late = experiment(by_days([0, 0, 0.5, 0.5], [0.1, 0.1, 0.3, 0.3]), **AB)
-    assert "Left out 2 days on which arm 'B' did not run" in said(late)
+    assert "Left out 2 days on which variant 'B' did not run" in said(late)
     ramped = experiment(by_days([0.1, 0.1, 0.5, 0.5], [0.1, 0.1, 0.3, 0.3]), **AB)
     assert "change from day to day" in said(ramped)
     assert all(abs(test.arms["difference"]["B"]) < 0.04 for test in (late, ramped))
@@ -228,25 +238,25 @@ def test_a_visitor_in_two_arms_is_named():
     frame = simulated.heavy_visitors(0, 500)
     twice = frame["visitor_id"][frame["visitor_id"].duplicated()].index[0]
     frame.loc[twice, "arm"] = "A" if frame["arm"][twice] == "B" else "B"
-    expected = f"1 of 500 visitors, such as {frame['visitor_id'][twice]!r}, was in more than one arm"
+    expected = f"1 of 500 visitors, such as {frame['visitor_id'][twice]!r}, was in more than one variant"
     assert expected in said(experiment(frame, **AB))
 
 
 @pytest.mark.parametrize(
     ("frame", "options", "message"),
     [
-        (by_days([0, 0], [0.1, 0.1]), {}, "only one arm, 'A'"),
-        (by_days([0.5], [0.1]), {"control": "Z"}, "no arm to take for the control, called 'Z'; there are 'A', 'B'"),
-        (by_days([0, 0, 1], [0.1] * 3), {}, "Arm 'B' ran on 2024-03-03, and the arms share no days"),
+        (by_days([0, 0], [0.1, 0.1]), {}, "only one variant, 'A'"),
+        (by_days([0.5], [0.1]), {"control": "Z"}, "no variant to take for the control, called 'Z'; there are 'A', 'B'"),
+        (by_days([0, 0, 1], [0.1] * 3), {}, "Variant 'B' ran on 2024-03-03, and the variants share no days"),
         (by_days([0.5], [0.1]), {"treatment": "arms"}, "'arms'; did you mean 'arm'"),
         (by_days([0.5], [0.1]), {"treatment": None}, "Name the treatment"),
         (by_days([0.5], [0.1]), {"treatment": "y"}, "'y' gives the outcome"),
-        (by_days([0.5], [0.1]), {"cost": {"C": 1}}, "no arm for the cost, called 'C'"),
-        (by_days([0.5], [0.1]), {"cost": "B"}, "must give numbers by arm"),
-        (by_days([0.5], [0.1]), {"split": "A=1"}, "The split lacks the arm 'B'"),
-        (by_days([0.5], [0]), {}, "no arm can differ"),
-        (by_days([0.5], [0.1]).assign(p=0.0), {"propensity": "p"}, "chances over 0 and up to 1, but 'p' has 0"),
-        (by_days([0.5], [0.1]).assign(arm=range(4000)), {}, "4,000 values.*the most arms are 200"),
+        (by_days([0.5], [0.1]), {"cost": {"C": 1}}, "no variant for the cost, called 'C'"),
+        (by_days([0.5], [0.1]), {"cost": "B"}, "must give numbers by variant"),
+        (by_days([0.5], [0.1]), {"split": "A=1"}, "The split lacks the variant 'B'"),
+        (by_days([0.5], [0]), {}, "no variant can differ"),
+        (by_days([0.5], [0.1]).assign(p=0.0), {"propensity": "p"}, "are over 0 and up to 1, but 'p' has 0"),
+        (by_days([0.5], [0.1]).assign(arm=range(4000)), {}, "4,000 values.*the most variants are 200"),
         (by_days([0.5], [0.1]).assign(c=lambda rows: rows["arm"] + "x"), {"adjust": "c"}, "hardly ever shown"),
     ],
 )
@@ -277,7 +287,7 @@ def test_a_ratios_subgroups_are_found_beside_an_attribute_too_fine_to_pair():
     ads = simulated.spending(0, 2000, on_mobiles=2).assign(bid=np.arange(2000) % 701 / 7)
     options = {"treatment": "arm", "ratio": "cost/sales", "by": "device,source,bid"}
     assert found(experiment(ads, **options)) == [("B", "device=mobile")]
-    with pytest.raises(ClickstreamError, match="In arm 'B' the denominator of cost/sales is 0"):
+    with pytest.raises(ClickstreamError, match="In variant 'B' the denominator of cost/sales is 0"):
         experiment(ads.assign(sales=ads["sales"] * (ads["arm"] == "A")), **options)
 
 
@@ -296,7 +306,7 @@ def test_the_command_prints_the_answers_or_json(tmp_path):
         assert result.exit_code == 0, result.output
         return result.stdout
 
-    assert all(part in run("--cost", "B=0.001") for part in ("Which arm wins?", "device=mobile", "everyone else"))
+    assert all(part in run("--cost", "B=0.001") for part in ("Which variant wins?", "device=mobile", "everyone else"))
     pd.testing.assert_frame_equal(pd.DataFrame(json.loads(run("--json"))), test.to_frame())
     assert [row["arm"] for row in json.loads(run("--json", "--show", "arms"))] == ["A", "B", "C"]
 

@@ -118,7 +118,7 @@ class Experiment(Shown, Reading):
     @property
     def _advice(self) -> Advice:
         if self.advice is None:
-            raise ClickstreamError("A ratio's policy needs a value: 1 if higher is better, and -1 if lower is.")
+            raise ClickstreamError("Advice on a ratio needs a value: 1 if higher is better, and -1 if lower is.")
         return self.advice
 
 

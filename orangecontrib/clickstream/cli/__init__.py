@@ -22,7 +22,7 @@ TOPICS = {
         "inspect": "Say which attributes a rate depends on.",
         "funnel": "Count the visits at each step, and find who drops out.",
         "compare": "Say why a rate changed between two periods.",
-        "experiment": "Read an A/B test: which arm wins, for whom, and whom to give which.",
+        "experiment": "Read an A/B test: which variant wins, for whom, and whom to give which.",
         "visits": "Predict how long visits last and where they go.",
     },
     "Put rules to work": {

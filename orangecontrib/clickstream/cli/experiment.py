@@ -21,7 +21,9 @@ from .output import json_option, note, print_answer, print_json, progress_bar
     help="With --json, print this table. The default is subgroups.",
 )
 @export_flags
-@click.option("--out", metavar="FILE", help="Write the policy here: as CSV, unless --to says otherwise.")
+@click.option(
+    "--out", metavar="FILE", help="Write whom to give which variant here: as CSV, unless --to says otherwise."
+)
 @report_flags
 @json_option
 @input_flags
@@ -36,7 +38,7 @@ def command(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Read the A/B test in INPUT: which arm wins, for whom, and whom to give which.
+    """Read the A/B test in INPUT: which variant wins, for whom, and whom to give which.
 
     \b
       clickstream experiment test.csv --treatment variant --control A --target bought

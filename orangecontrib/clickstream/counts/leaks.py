@@ -26,11 +26,11 @@ def screen_leaks(counts: Counts, keep_all: bool) -> tuple[list[str], list[str]]:
         margin = counts.margins[at] if counts.family.is_binomial else _nonzero_margin(counts, at)
         reason = _blank_without_outcome(attribute, margin) or _reason_for_number(counts, at, margin)
         if reason and not keep_all:
-            notes.append(f"Left out {attribute.name!r}: it gives the target away, {reason}.")
+            notes.append(f"Left out {attribute.name!r}: it seems to be a result of the outcome, {reason}.")
             continue
         keep.append(attribute.name)
         if reason or _separates_classes(margin):
-            notes.append(f"{attribute.name!r} gives the target away; leave it out unless it is known beforehand.")
+            notes.append(f"{attribute.name!r} matches the outcome; leave it out unless it is known beforehand.")
     return keep, notes
 
 

@@ -14,24 +14,28 @@ from .discovery import GREATEST_DEPTH, alpha_option, seed_option
 class ExperimentSettings(OptionGroup):
     """Experiments."""
 
-    treatment: str | None = option(None, "This column says which arm, or variant, was shown.", "COL")
+    treatment: str | None = option(None, "This column says which variant was shown.", "COL")
     control: str | None = option(
         None,
-        "The other arms are compared with this one. The default is one that is named as a control, or else the first.",
-        "ARM",
+        "The other variants are compared with this one. The default is one named as a control, or else the first.",
+        "VARIANT",
     )
     split: Mapping[str, Any] = option(
-        {}, "The arms were meant to get these shares, such as A=90,B=10. The default is an even split.", "ARM=N,..."
+        {},
+        "The variants were meant to get these shares, such as A=90,B=10. The default is an even split.",
+        "VARIANT=N,...",
     )
     value: float | None = option(
         None,
-        "One click or sale is worth this much; give a negative number if fewer are better. The default is 1, but a "
-        "ratio's policy needs it given.",
+        "One click or sale is worth this much; give a negative number if fewer are better. The default is 1, but "
+        "advice on a ratio needs it given.",
     )
-    cost: Mapping[str, Any] = option({}, "Showing an arm once costs this much, as in B=0.15.", "ARM=N,...")
-    propensity: str | None = option(None, "This column holds each row's chance of getting the arm that it got.", "COL")
+    cost: Mapping[str, Any] = option({}, "Showing a variant once costs this much, as in B=0.15.", "VARIANT=N,...")
+    propensity: str | None = option(
+        None, "This column holds each row's chance of getting the variant that it got.", "COL"
+    )
     adjust: tuple[str, ...] = option(
-        (), "If the arms were not dealt at random, name the columns that decided who got which.", "COLS"
+        (), "If something other than chance decided who got which variant, name its columns.", "COLS"
     )
     lift: float = option(
         0.05, "A difference is worth finding if it is at least this share of the control's rate.", "SHARE", least=1e-6
@@ -51,11 +55,13 @@ class ExperimentSettings(OptionGroup):
         if self.propensity is not None and self.adjust:
             raise ClickstreamError("Give either the propensities or the columns to adjust for, not both.")
         if self.treatment is not None and self.treatment in (self.propensity, *self.adjust):
-            raise ClickstreamError(f"Column {self.treatment!r} gives the arm, so it cannot also say what decided it.")
+            raise ClickstreamError(
+                f"Column {self.treatment!r} gives the variant, so it cannot also say what decided it."
+            )
         if self.value == 0:
-            raise ClickstreamError("The value of a positive cannot be 0, or no arm could be better than another.")
+            raise ClickstreamError("The value of a positive cannot be 0, or no variant could be better than another.")
         if any(share <= 0 for share in self.split.values()):
-            raise ClickstreamError("Each arm's share of the split must be more than 0.")
+            raise ClickstreamError("Each variant's share of the split must be more than 0.")
 
     @property
     def named_columns(self) -> list[str]:
@@ -72,4 +78,4 @@ def _numbers_by_arm(name: str, given: Any) -> dict[str, float]:
             return numbers
     except (TypeError, ValueError):
         pass
-    raise ClickstreamError(f"The option {name!r} must give numbers by arm, as in A=1,B=2.5, not {given!r:.60}.")
+    raise ClickstreamError(f"The option {name!r} must give numbers by variant, as in A=1,B=2.5, not {given!r:.60}.")

@@ -14,22 +14,22 @@ from .sections import Answer, Section
 from .tables import ARROWS, Column, Listing, rate_column, relative_text, trials_column
 
 MOST_NAMED = 3
-_ARM = Column("arm", "Arm")
+_ARM = Column("arm", "Variant")
 _VERDICT_COLOURS = {"higher": "high", "lower": "low"}
 _READING = (
-    "An arm is one variant of the test, and each is compared with the control. A verdict of higher or lower is beyond "
-    "chance; alike means that any difference is too small to matter; otherwise the data cannot tell yet.",
-    "A subgroup is listed only if an arm does clearly better or worse there than elsewhere. What a policy gains is "
-    "measured on data that it was not made from.",
+    "Each variant of the test is compared with the control. A verdict of higher or lower is beyond chance; "
+    "alike means that any difference is too small to matter; otherwise the data cannot tell yet.",
+    "A subgroup is listed only if a variant does clearly better or worse there than elsewhere. What it gains to "
+    "give subgroups their own variants is measured on data that it was not made from.",
 )
 
 
 def sections(reading: Reading) -> list[Section]:
     """Give the three answers in order."""
     return [
-        Section("Which arm wins?", [*verdict(reading), method(reading)], arm_listing(reading)),
+        Section("Which variant wins?", [*verdict(reading), *runner_up(reading), method(reading)], arm_listing(reading)),
         Section("For whom?", [for_whom(reading)], subgroup_listing(reading)),
-        Section("What to do?", [recommendation(reading)], policy_listing(reading)),
+        Section("What to do?", [recommendation(reading), *gain_on_control(reading)], policy_listing(reading)),
     ]
 
 
@@ -47,7 +47,7 @@ def experiment_answer(reading: Reading, origin: Origin) -> Answer:
     ]
     by_subgroup = [_forest(reading, rows)] if len(reading.subgroups) else []
     return Answer(
-        f"Which arm is best for {outcome_name(target)}",
+        f"Which variant is best for {outcome_name(target)}",
         [decision(reading)],
         [winner._replace(charts=by_arm), whom._replace(charts=by_subgroup), policy],
         origin,
@@ -64,23 +64,55 @@ def decision(reading: Reading) -> str:
         return f"{_winner(reading)}. The tables say by how much."
     best, verdicts = advice.best_arm, arms["verdict"]
     if advice.gain.interval()[0] > 0 and len(advice.policy.lines) > 1:
-        return f"Give each subgroup its own arm, as listed below: that does better than {best} for everyone."
+        return f"Give each subgroup its own variant, as listed below: that does better than {best} for everyone."
     if reading.settings.cost:
         return f"After costs, {best} did best. The table says which differences are beyond chance, before costs."
     if best != control and verdicts[best] in _VERDICT_COLOURS:
-        rivals = [arm for arm in arms.index[1:] if arm != best and _overlap(arms.loc[arm], arms.loc[best])]
-        doubt = f" {_named(pd.Index(rivals))} may be as good." if rivals else ""
-        return f"Ship {best}: it clearly beats {control}.{doubt}"
+        if (lead := reading.lead) is None or lead.best != best:
+            return f"Ship {best}: it clearly beats {control}."
+        if lead.is_clear:
+            return f"Ship {best}: it clearly beats {_named(arms.index.drop(best))}."
+        rival = "Another variant" if lead.runner_up == control else lead.runner_up
+        return f"Ship {best}: it clearly beats {control}. {rival} may be as good."
     if best == control and verdicts.iloc[1:].isin(list(_VERDICT_COLOURS)).all():
         return f"Keep {control}: it clearly beats {_named(arms.index[1:])}."
     if (verdicts == "cannot tell").any():
         return f"There is no winner yet. Keep {control} for now, or let the test run on."
-    return f"No arm is better by enough to matter, so keep {control}."
+    return f"No variant is better by enough to matter, so keep {control}."
 
 
-def _overlap(one: pd.Series, other: pd.Series) -> bool:
-    """Tell whether two arms' differences from the control have intervals that meet."""
-    return bool(one["difference_low"] <= other["difference_high"] and other["difference_low"] <= one["difference_high"])
+def runner_up(reading: Reading) -> list[str]:
+    """Say whether the best variant clearly beats the next best, unless one of the two is the control."""
+    if (lead := reading.lead) is None or reading.control in (lead.best, lead.runner_up):
+        return []
+    test = f"corrected p {_p_text(lead.p)}, which allows for having picked these two"
+    if not lead.is_clear:
+        return [f"{lead.best} did best, but the data cannot tell it from {lead.runner_up} ({test})."]
+    size = f": {relative(lead.ratio)}" if math.isfinite(lead.ratio) else ""
+    return [f"{lead.best} also clearly beats the runner-up, {lead.runner_up}{size} ({test})."]
+
+
+def gain_on_control(reading: Reading) -> list[str]:
+    """Say what it gains to give everyone the best variant in place of the control."""
+    advice, settings, control = reading.advice, reading.settings, reading.control
+    if advice is None or advice.best_arm == control:
+        return []
+    row = reading.arms.loc[advice.best_arm]
+    extra_cost = settings.cost.get(advice.best_arm, 0) - settings.cost.get(control, 0)
+    gains = (row[["difference", "difference_low", "difference_high"]] * (settings.value or 1) - extra_cost).tolist()
+    gain, least, most = _gain_texts(reading, gains[0], *sorted(gains[1:]))
+    interval = f" (interval: {least} to {most})" if all(map(math.isfinite, gains)) else ""
+    return [f"Against {control} for everyone, {advice.best_arm} for everyone gains {gain}{interval}."]
+
+
+def _gain_texts(reading: Reading, gain: float, low: float, high: float) -> tuple[str, str, str]:
+    """Write what one trial gains as `6.8 orders per 1,000 visits`, and its interval's ends on the same scale."""
+    target, settings = reading.target, reading.settings
+    is_money = settings.value is not None or bool(settings.cost)
+    what = "" if is_money else f" {'' if target.is_share else 'in '}{target.nouns.positives}"
+    size, per = (1000, target.nouns.of_trials(1000)) if target.has_own_scale else (1, f"unit of {target.nouns.trials}")
+    amounts = [significant(size * each).replace("-", "−") if math.isfinite(each) else "∞" for each in (gain, low, high)]
+    return f"{amounts[0]}{what} per {per}", amounts[1], amounts[2]
 
 
 def _forest(reading: Reading, rows: pd.DataFrame) -> Bars:
@@ -104,7 +136,8 @@ def headline(reading: Reading) -> str:
     advice = reading.advice
     if advice is None or advice.gain.interval()[0] <= 0 or not advice.best_worth:
         return _winner(reading)
-    return f"{_winner(reading)} overall; a policy gains {percent(advice.gain.value / abs(advice.best_worth), 2)}"
+    gain = percent(advice.gain.value / abs(advice.best_worth), 2)
+    return f"{_winner(reading)}. Choosing by subgroup gains {gain} more"
 
 
 def _winner(reading: Reading) -> str:
@@ -112,13 +145,16 @@ def _winner(reading: Reading) -> str:
     is_better = (reading.settings.value or 1) > 0
     better, worse = (arms[arms["verdict"] == way] for way in ("higher", "lower")[:: 1 if is_better else -1])
     if reading.advice is None and (len(better) or len(worse)):
-        return "The arms differ"  # A ratio may be better high or low.
+        return "The variants differ"  # A ratio may be better high or low.
     if len(better):
         best = better["rate"].idxmax() if is_better else better["rate"].idxmin()
-        return f"{best} beats {reading.control}"
+        if (lead := reading.lead) is None or lead.best != best or lead.runner_up == reading.control:
+            return f"{best} beats {reading.control}"
+        also = f" and the runner-up, {lead.runner_up}" if lead.is_clear else f"; {lead.runner_up} may be as good"
+        return f"{best} beats {reading.control}{also}"
     if len(worse) == len(arms) - 1:
         return f"{reading.control} wins"
-    return "No winner yet" if (arms["verdict"] == "cannot tell").any() else "No arm is better"
+    return "No winner yet" if (arms["verdict"] == "cannot tell").any() else "No variant is better"
 
 
 def verdict(reading: Reading) -> list[str]:
@@ -132,7 +168,7 @@ def verdict(reading: Reading) -> list[str]:
             change = _difference_text(reading)(row["difference"])[1:].replace(" pt", " percentage points")
         sentences.append(f"With {arm}, {noun} is {change} {row['verdict']} than with {reading.control}.")
     if len(clear) > MOST_NAMED:
-        sentences.append(f"{plural(len(clear) - MOST_NAMED, 'more arm')} can be told from it too.")
+        sentences.append(f"{plural(len(clear) - MOST_NAMED, 'more variant')} can be told from it too.")
     if len(alike := arms.index[arms["verdict"] == "alike"]):
         lift = _round_percent(reading.settings.lift)
         sentences.append(f"With {_named(alike)}, {noun} is within {lift} of that with {reading.control}.")
@@ -153,7 +189,7 @@ def for_whom(reading: Reading) -> str:
     """Say for whom the clearest subgroup's arm works, or that there is none."""
     found = reading.subgroups
     if found.empty:
-        return "No subgroup was found in which an arm does better or worse, against the control, than elsewhere."
+        return "No subgroup was found in which a variant does better or worse, against the control, than elsewhere."
     row = found.loc[found["p"].idxmin()]
     others = f" That is the clearest of {len(found)} subgroups." if len(found) > 1 else ""
     here = relative(row["ratio"])
@@ -168,29 +204,21 @@ def recommendation(reading: Reading) -> str:
     """Say what the policy is worth against the best single arm."""
     advice, settings = reading.advice, reading.settings
     if advice is None:
-        return "A ratio may be better high or low. For a policy, give it a value: 1 if higher is better, −1 if lower."
+        return "A ratio may be better high or low. For advice, give it a value: 1 if higher is better, −1 if lower."
     best = advice.best_arm
     held_out = reading.target.nouns.trials if advice.held_out == "trials" else advice.held_out
     if len(advice.policy.lines) == 1:
         verdicts = reading.arms["verdict"]
         rivals = verdicts.drop(best) if best == reading.control else verdicts[[best]]
         doubt = "" if rivals.isin(list(_VERDICT_COLOURS)).all() or settings.cost else " But its lead could be chance."
-        tried = f" Giving subgroups other arms gained nothing on held-out {held_out}." if advice.held_out else ""
+        tried = f" Giving subgroups other variants gained nothing on held-out {held_out}." if advice.held_out else ""
         return f"{best} for everyone did best{', after costs' if settings.cost else ''}.{doubt}{tried}"
     low, high = advice.gain.interval()
-    is_money = settings.value is not None or bool(settings.cost)
-    what = "" if is_money else f" {'' if reading.target.is_share else 'in '}{reading.target.nouns.positives}"
-    size = 1000 if reading.target.has_own_scale else 1
     share = f", or {percent(advice.gain.value / abs(advice.best_worth), 2)}" if advice.best_worth else ""
-    per = (
-        reading.target.nouns.of_trials(1000)
-        if reading.target.has_own_scale
-        else f"unit of {reading.target.nouns.trials}"
-    )
     doubt = "" if low > 0 else f" That could be chance, so {best} for everyone may do as well."
-    gain, least, most = (significant(size * each).replace("-", "−") for each in (advice.gain.value, low, high))
+    gain, least, most = _gain_texts(reading, advice.gain.value, low, high)
     return (
-        f"Against {best} for everyone, this policy gains {gain}{what} per {per}{share} "
+        f"Against {best} for everyone, choosing by subgroup gains {gain}{share} "
         f"(95 % interval: {least} to {most}, on held-out {held_out}).{doubt}"
     )
 
@@ -207,12 +235,13 @@ def arm_listing(reading: Reading) -> Listing:
         _ARM,
         Column("verdict", "Verdict", colour=_VERDICT_COLOURS.get),
         trials_column(target),
+        Column("positives", capitalised(target.nouns.positives), amount),
         rate_column(target),
         Column("difference", "Difference", difference, "From the control; for a rate, in percentage points"),
         _interval_column("difference", difference),
         Column("ratio", "Relative", relative_text, "To the control"),
         _interval_column("ratio", _signed_change),
-        Column("p", "Corrected p", _p_text, "Corrected for the number of arms"),
+        Column("p", "Corrected p", _p_text, "Corrected for the number of variants"),
     ]
     return Listing(reading.arms.reset_index(), columns)
 
@@ -224,13 +253,13 @@ def subgroup_listing(reading: Reading) -> Listing:
         Column("direction", " ", ARROWS.get, "▲ a higher ratio than elsewhere, ▼ a lower one", colour=str, width=22),
         _ARM,
         Column("rule", "Subgroup", stretch=True),
-        trials_column(target, "In this arm and the control"),
-        rate_column(target, tip="With this arm"),
+        trials_column(target, "In this variant and the control"),
+        rate_column(target, tip="With this variant"),
         rate_column(target, "control_rate", "Control", "With the control"),
-        Column("ratio", "Relative", relative_text, "The arm's to the control's, in the subgroup"),
+        Column("ratio", "Relative", relative_text, "The variant's to the control's, in the subgroup"),
         _interval_column("ratio", _signed_change),
         Column("ratio_elsewhere", "Elsewhere", relative_text, "The same ratio outside the subgroup"),
-        Column("p", "Corrected p", _p_text, "That the two ratios differ, corrected for the search and the arms"),
+        Column("p", "Corrected p", _p_text, "That the two ratios differ, corrected for the search and the variants"),
     ]
     return Listing(reading.subgroups, columns)
 
@@ -265,7 +294,7 @@ def _needed(reading: Reading) -> str:
     """Say how much more data would settle the arm that is nearest to being settled."""
     arms = reading.arms
     if arms["more_data"].isna().all():
-        return " That needs more days, or more rows of each arm."
+        return " That needs more days, or more rows of each variant."
     arm = arms["more_data"].idxmin()
     more = arms["more_data"][arm] - 1
     if reading.visitors is not None:

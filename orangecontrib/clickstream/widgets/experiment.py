@@ -19,8 +19,9 @@ from ..options import ExperimentSettings
 from ..pipeline.choices import with_choice
 from .common.controls import Text, labelled
 from .common.exporting import ExportButton
-from .common.forms import Choice, Flags, Form, splitter, wrapped_label
+from .common.forms import Choice, Flags, Fold, Form, splitter, wrapped_label
 from .common.listings import show_listing
+from .common.reporting import ReportButton
 from .common.signals import Events
 from .common.tables import FrameView
 from .common.widget import ClickstreamWidget
@@ -63,7 +64,7 @@ class OWExperiment(ClickstreamWidget):
     icon = "icons/experiment.svg"
     priority = 105
     keywords = "experiment, a/b test, ab test, variant, treatment, uplift, policy, forest plot, banner"
-    size_hint = (1240, 620)
+    size_hint = (1290, 620)
     graph_name = "forest.plotItem"
 
     class Inputs:
@@ -72,7 +73,7 @@ class OWExperiment(ClickstreamWidget):
     class Outputs:
         data = Output("Data", Table, default=True, dynamic=False)
         selected = Output("Selected Data", Table, dynamic=False)
-        arms = Output("Arms", Table, dynamic=False)
+        arms = Output("Variants", Table, dynamic=False)
         subgroups = Output("Subgroups", Table, dynamic=False)
 
     class Warning(ClickstreamWidget.Warning):
@@ -95,11 +96,14 @@ class OWExperiment(ClickstreamWidget):
         policy = self._add_form("Money (optional)", arms.controls)
         policy.add("value", "Value", Text("1 for each success"))
         policy.add("cost", "", ByArm("Cost"), "What it costs to show the variant once")
-        dealing = self._add_form("If variants were not given at random", arms.controls)
-        dealing.add("propensity", "Propensity", Choice())
+        dealing = Form(self.set_option, arms.controls, ExperimentSettings)
+        dealing.add("propensity", "Chance of variant", Choice(width=6))
         dealing.add("adjust", "Adjust for", Flags(empty="Nothing"))
+        self.controlArea.layout().addWidget(Fold("Not an ordinary A/B test?", dealing))
         gui.rubber(self.controlArea)
-        self.export_button = ExportButton(self, "policy", lambda: self.test)
+        self.export_button = ExportButton(self, "advice", lambda: self.test)
+        self.page_button = ReportButton(self, "experiment")
+        self.buttonsArea.layout().addWidget(self.page_button)
         self.buttonsArea.layout().addWidget(self.export_button)
 
         self.headline, self.notes = wrapped_label(), wrapped_label(muted=True)
@@ -160,6 +164,7 @@ class OWExperiment(ClickstreamWidget):
         self.cancel("selection")
         self.Warning.clear()
         self.export_button.setEnabled(False)
+        self.page_button.offer(None)
         for label in (self.headline, self.notes):
             label.clear()
         for answer in self.answers:
@@ -214,15 +219,16 @@ class OWExperiment(ClickstreamWidget):
         from .experiment_parts.work import with_arms
 
         self.headline.setText(headline(test))
-        self.notes.setText(for_canvas(" ".join([*test.warnings, *test.notes])))
+        self.notes.setText(for_canvas("\n".join([*test.warnings, *test.notes])))
         self.Warning.doubts(for_canvas("\n".join(test.warnings)), shown=bool(test.warnings))
         for answer, section in zip(self.answers, sections(test), strict=True):
             answer.show_section(section)
         rows = forest_frame(test)
         self.overall.set_rows(rows[rows["subgroup"] < 0].reset_index(drop=True), test.control)
         self.forest.set_rows(rows, test.control)
+        self.page_button.offer(test.answer)
         self.export_button.setEnabled(test.advice is not None)
-        self.Outputs.arms.send(table_from_frame(test.arms.reset_index(), metas=("arm",), name="arms"))
+        self.Outputs.arms.send(table_from_frame(test.arms.reset_index(), metas=("arm",), name="variants"))
         self.Outputs.subgroups.send(table_from_frame(test.to_frame(), metas=("rule",), name="subgroups"))
         if isinstance(data := self.data, Table) and test.advice is not None:
             self.Outputs.data.send(LazyValue[Table](lambda: with_arms(data, test)))

@@ -41,12 +41,12 @@ class Arms:
         labels = list(attribute.codes)
         names = tuple(labels[code] for code in present)
         if len(names) < 2:
-            found = f"only one arm, {names[0]!r}" if names else "no arm at all"
+            found = f"only one variant, {names[0]!r}" if names else "no variant at all"
             raise ClickstreamError(f"Column {treatment!r} has {found}, and an experiment needs two or more.")
         if len(names) > MOST_ARMS:
             raise ClickstreamError(
                 f"Column {treatment!r} has {len(names):,} values, such as {listing(names[:3])}, "
-                f"and the most arms are {MOST_ARMS}."
+                f"and the most variants are {MOST_ARMS}."
             )
         others = counts.select([name for name in counts.names if name != treatment])
         attributes = (Attribute(treatment, "nominal", names), *others.attributes)
@@ -55,7 +55,7 @@ class Arms:
         arms = cls(counts)
         if control is None:
             control = next((name for name in names if _CONTROL.fullmatch(name)), names[0])
-        return replace(arms, control=arms.index(control, "arm to take for the control, called"))
+        return replace(arms, control=arms.index(control, "variant to take for the control, called"))
 
     @property
     def treatment(self) -> str:
@@ -136,7 +136,7 @@ class Arms:
         """Put numbers that are given by name in the arms' order. An arm that is not named gets 0."""
         ordered = np.zeros(len(self.names))
         for name, number in numbers.items():
-            ordered[self.index(name, f"arm for the {what}, called")] = number
+            ordered[self.index(name, f"variant for the {what}, called")] = number
         return ordered
 
     def on(self, counts: Counts) -> Self:

@@ -45,7 +45,8 @@ class Visitors(NamedTuple):
         such_as = f", such as {self.example!r}," if self.example else ""
         return [
             f"{self.in_several:,} of {self.total:,} visitors{such_as} {'was' if self.in_several == 1 else 'were'} in "
-            "more than one arm. If each visitor was to keep one arm, the dealing is faulty, and differences look "
+            "more than one variant. If each visitor was to keep one variant, the assignment is faulty, and "
+            "differences look "
             "smaller than they are."
         ]
 
@@ -57,7 +58,7 @@ def check_split(arms: Arms, intended: Floats, visitors: Visitors | None) -> list
     with their design effect. All zeros stand for an even split.
     """
     if intended.any() and not intended.all():
-        raise ClickstreamError(f"The split lacks the arm {listing(np.array(arms.names)[intended == 0])}.")
+        raise ClickstreamError(f"The split lacks the variant {listing(np.array(arms.names)[intended == 0])}.")
     due = intended / intended.sum() if intended.any() else np.full(len(intended), 1 / len(intended))
     by_visitor = visitors is not None and visitors.keep_their_arm
     if visitors is not None and by_visitor:
@@ -77,8 +78,9 @@ def check_split(arms: Arms, intended: Floats, visitors: Visitors | None) -> list
         return []
     advice = "" if intended.any() else " If it was meant to be uneven, give the intended split."
     return [
-        f"The split is not {'as intended' if intended.any() else 'even'}: arm {arms.names[arm]!r} has {percent(share)} "
-        f"of the {noun}, where {percent(due[arm])} is due. Whatever lost or added them may bias the result.{advice}"
+        f"The split is not {'as intended' if intended.any() else 'even'}: variant {arms.names[arm]!r} has "
+        f"{percent(share)} of the {noun}, where {percent(due[arm])} is due. Whatever lost or added them "
+        f"may bias the result.{advice}"
     ]
 
 

@@ -1,6 +1,7 @@
 """The plain answer: each arm against the control."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -77,6 +78,27 @@ def arm_table(arms: Arms, evidence: Evidence, alpha: float, lift: float) -> pd.D
     frame = pd.DataFrame({name: figures[order] for name, figures in own.items()}).join(pd.DataFrame(rows.values()))
     frame["verdict"] = frame.pop("verdict")
     return frame.set_axis(pd.Index([arms.names[arm] for arm in order], name="arm"))
+
+
+class Lead(NamedTuple):
+    """A lead sets the arm with the best rate against the one that is hardest to tell from it."""
+
+    best: str
+    runner_up: str
+    ratio: float
+    p: float
+    """Corrected for every pair of arms (Bonferroni), since the data chose this pair."""
+    is_clear: bool
+    """Whether the best arm beats the runner-up, and so every other arm, by more than chance."""
+
+
+def lead_of_best(arms: Arms, evidence: Evidence, alpha: float, is_higher_better: bool) -> Lead:
+    """Compare the arm with the best rate with each of the others, and keep the least clear of those comparisons."""
+    best, count = int(arms.rates.argmax() if is_higher_better else arms.rates.argmin()), len(arms.names)
+    duels = {arm: compare_arm(replace(arms, control=arm), evidence, best) for arm in range(count) if arm != best}
+    rival = max(duels, key=lambda arm: duels[arm].difference.p)
+    p = min(duels[rival].difference.p * math.comb(count, 2), 1.0)
+    return Lead(arms.names[best], arms.names[rival], duels[rival].ratio, p, p <= alpha)
 
 
 def _figures(comparison: Comparison, alpha: float, comparisons: int, lift: float) -> dict:

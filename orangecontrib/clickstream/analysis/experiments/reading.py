@@ -17,7 +17,7 @@ from ...options import ExperimentSettings, Settings
 from ...rules.chooser import Chooser, Line
 from .arms import Arms
 from .balance import Visitors, check_split, unlike_columns
-from .comparison import arm_table
+from .comparison import Lead, arm_table, lead_of_best
 from .estimates import Estimate
 from .gains import Payoffs, held_out_gain
 from .policy import Stakes, make_policy
@@ -59,6 +59,8 @@ class Reading:
     """A line for each subgroup, by which its rows can be found in other data."""
     advice: Advice | None
     """There is none for a ratio without a value, which could be better high or low."""
+    lead: Lead | None
+    """How the best of three or more arms compares with the next best."""
     visitors: int | None
     """How many there are, if they were counted."""
     units: tuple[str, ...]
@@ -86,9 +88,10 @@ def read_experiment(
     responses = Responses.learn(arms, evidence, search, progress.part(0, 0.2, "Looking for subgroups"))
     if evidence.correlation and responses.findings:
         evidence = arms.evidence(responses.subgroups())
-    advice = None
+    advice, lead = None, None
     if counts.target.has_own_scale or settings.value is not None:
-        advice = _advise(responses, evidence, stakes, search, progress.part(0.2, 1, "Testing the policy"))
+        advice = _advise(responses, evidence, stakes, search, progress.part(0.2, 1, "Testing the advice"))
+        lead = lead_of_best(arms, evidence, settings.alpha, stakes.value > 0) if len(arms.names) > 2 else None
     found = [Line(rule.conditions, {arms.names[arm]: 1.0}) for arm, rule in responses.findings]
     return Reading(
         settings=settings,
@@ -97,6 +100,7 @@ def read_experiment(
         subgroups=responses.table(evidence),
         members=Chooser.on(arms.counts, "arm", [*found, Line((), {})]),
         advice=advice,
+        lead=lead,
         visitors=visitors.total if visitors else None,
         units=evidence.unit_names,
         warnings=tuple(warnings),
@@ -107,7 +111,7 @@ def read_experiment(
 def require_treatment(settings: ExperimentSettings) -> str:
     """Give the column of the arms, or refuse settings that have none."""
     if settings.treatment is None:
-        raise ClickstreamError("Name the treatment: the column that says which arm was shown.")
+        raise ClickstreamError("Name the treatment: the column that says which variant was shown.")
     return settings.treatment
 
 
@@ -116,12 +120,13 @@ def _require_comparable_outcome(arms: Arms) -> None:
     require_outcome(counts)
     if empty := [name for name, trials in zip(arms.names, arms.trials, strict=True) if not trials]:
         raise ClickstreamError(
-            f"In arm {listing(empty)} the denominator of {target.name} is 0. Turn the ratio over, or leave the arm out."
+            f"In variant {listing(empty)} the denominator of {target.name} is 0. Turn the ratio over, or leave "
+            "the variant out."
         )
     if target.values:
         raise ClickstreamError(f"Say which value of {target.name!r} counts; it has {listing(target.values)}.")
     if not counts.family.can_vary(counts.rate):
-        raise ClickstreamError(f"{target.why_constant(counts.rate)}, so no arm can differ from another.")
+        raise ClickstreamError(f"{target.why_constant(counts.rate)}, so no variant can differ from another.")
 
 
 def _comparable_arms(
@@ -134,7 +139,7 @@ def _comparable_arms(
     if settings.control is None:
         notes.append(f"Took {arms.names[arms.control]!r} for the control.")
     if (lost := _share_lost(counts, arms)) > 0:
-        warnings.append(f"Left out {percent(lost, 2)} of the data, for which {arms.treatment!r} names no arm.")
+        warnings.append(f"Left out {percent(lost, 2)} of the data, for which {arms.treatment!r} names no variant.")
     if settings.propensity is not None:
         arms = by_propensity(arms, settings.propensity)
         notes.append(f"Rows are weighed by {settings.propensity!r}: the result is as true as those chances are.")
@@ -144,8 +149,8 @@ def _comparable_arms(
     if unlike := [name for name in unlike_columns(arms) if name not in settings.adjust]:
         arms = arms.without(unlike)
         notes.append(
-            f"Left out {listing(unlike)}: what differs between the arms may be a result of the test. If such a column "
-            "was settled before the test, the arms were not dealt at random; then name it under `adjust`."
+            f"No subgroup uses {listing(unlike)}, which the variants seem to have changed, as they often do. Only if "
+            "such a column was known before the test, name it under `adjust`."
         )
     return arms.with_rows_paired(), warnings, notes
 
@@ -159,20 +164,22 @@ def _checked_dealing(arms: Arms, settings: ExperimentSettings, visitors: Visitor
         arms = arms.on(within_groups(arms.counts, arms.counts.days, schedule.common))
     if settings.adjust:
         warnings.append(
-            f"This is no experiment: the arms are made alike in {listing(settings.adjust)} only. Anything else that "
-            "decided who got which arm may be the cause of their differences."
+            f"This is no experiment: the variants are made alike in {listing(settings.adjust)} only. Anything else "
+            "that decided who got which variant may be the cause of their differences."
         )
     else:
         warnings += visitors.describe() if visitors else []
         warnings += check_split(arms, arms.by_arm(settings.split, "split"), visitors)
     by_day = [DAY] if DAY in arms.counts.names else []
     if schedule.split_changes:
-        remedy = "each day is weighed alike in all arms" if by_day else "give the rows, not counts, to allow for that"
-        warnings.append(f"The arms' shares change from day to day; {remedy}.")
+        remedy = (
+            "each day is weighed alike in all variants" if by_day else "give the rows, not counts, to allow for that"
+        )
+        warnings.append(f"The variants' shares change from day to day; {remedy}.")
     if settings.adjust or by_day:
         before, arms = arms.counts, adjusted(arms, [*settings.adjust, *by_day]).without(by_day)
         if (lost := _share_lost(before, arms)) > 0:
-            warnings.append(f"Left out {percent(lost, 2)} of the data, in whose circumstances some arm never ran.")
+            warnings.append(f"Left out {percent(lost, 2)} of the data, in whose circumstances some variant never ran.")
     return arms, warnings
 
 

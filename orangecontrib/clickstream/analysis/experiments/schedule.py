@@ -65,8 +65,9 @@ class Schedule(NamedTuple):
         days = self.days[self.trials[:, odd] > 0]
         when = f"on {days[0]}" if len(days) == 1 else f"on {len(days)} days from {days[0]} to {days[-1]}"
         raise ClickstreamError(
-            f"Arm {self.arms[odd]!r} ran {when}, and the arms share {'few' if self.common.any() else 'no'} days, so a "
-            "difference between them may be one between their days. Leave that arm out, or keep only shared days."
+            f"Variant {self.arms[odd]!r} ran {when}, and the variants share {'few' if self.common.any() else 'no'} "
+            "days, so a difference between them may be one between their days. "
+            "Leave that variant out, or keep only shared days."
         )
 
     def describe_gaps(self) -> list[str]:
@@ -76,6 +77,6 @@ class Schedule(NamedTuple):
         lacking = [arm for arm, gaps in zip(self.arms, self.absent.T, strict=True) if gaps.any()]
         gaps = self.days[~self.common]
         return [
-            f"Left out {plural(len(gaps), 'day')} on which {'arm' if len(lacking) == 1 else 'some of the arms'} "
-            f"{listing(lacking, 4)} did not run ({listing(gaps, 3)}): arms are compared on the same days only."
+            f"Left out {plural(len(gaps), 'day')} on which {'variant' if len(lacking) == 1 else 'the variants'} "
+            f"{listing(lacking, 4)} did not run ({listing(gaps, 3)}): variants are compared on the same days only."
         ]

@@ -30,7 +30,7 @@ def by_propensity(arms: Arms, column: str) -> Arms:
         code = codes[is_bad][0]
         value = attribute.values[code]
         found = "a blank" if code < 0 else repr(value) if isinstance(value, str) else exact(value)
-        raise ClickstreamError(f"Propensities are chances over 0 and up to 1, but {column!r} has {found}.")
+        raise ClickstreamError(f"Chances of a variant are over 0 and up to 1, but {column!r} has {found}.")
     return arms.weighted(1 / chances).without([column])
 
 
@@ -47,7 +47,7 @@ def adjusted(arms: Arms, names: Sequence[str]) -> Arms:
     is_kept = _in_all_arms(arms, factors)
     if trials @ is_kept < LEAST_KEPT * trials.sum():
         raise ClickstreamError(
-            f"The arms were hardly ever shown in the same {listing(names)}, so they cannot be compared there."
+            f"The variants were hardly ever shown in the same {listing(names)}, so they cannot be compared there."
         )
     weights = is_kept.astype(float)
     for _ in range(SWEEPS if len(factors) > 1 else 1):
