@@ -78,7 +78,7 @@ def test_a_step_may_share_its_instant_but_not_its_event_with_the_step_before():
 
 
 def test_visits_that_skip_a_step_are_noted():
-    assert "1 visit that got there without the others" in " ".join(funnel(visit("/b", "/a"), steps="/a,/b").notes)
+    assert "1 took the steps in another order" in funnel(visit("/b", "/a"), steps="/a,/b").answer().lead[1]
 
 
 def test_a_pattern_keeps_its_comma():
@@ -121,7 +121,7 @@ def test_bad_input_is_named(options, said):
 
 
 def test_it_prints_well_and_users_text_stays_text(found):
-    assert "device=mobile AND browser=Safari" in repr(found) and "differs most on the way to cart" in str(found)
+    assert "device=mobile AND browser=Safari" in repr(found) and "go on to cart, where" in str(found)
     page = funnel(visit("/<b>", "/<i>"), steps="/<b>,/<i>")._repr_html_()
     assert "<table" in page and "/&lt;b&gt;" in page and "<b>" not in page and "<i>" not in page
 

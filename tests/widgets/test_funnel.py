@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 from AnyQt.QtCore import QPointF, Qt
 from AnyQt.QtTest import QTest
@@ -7,6 +8,7 @@ from orangecontrib.clickstream.context import add_context
 from orangecontrib.clickstream.events.steps import written_step
 from orangecontrib.clickstream.options import ContextSettings
 from orangecontrib.clickstream.widgets.funnel import OWFunnel
+from orangecontrib.clickstream.widgets.funnel_parts.choices import sight_choices
 from orangecontrib.clickstream.widgets.simulated_shop import OWSimulatedShop
 from tests.support.reading import read
 from tests.support.shop import EVENT_STEPS, shop_events
@@ -79,6 +81,64 @@ def test_a_table_context_and_a_goals_visits_all_serve(bench, frame, events):
         counts = widget.found.funnel.stages[1].counts
         assert counts.totals == tuple(frame["event"].value_counts()[EVENT_STEPS[:2]])
         assert ("weekday" in counts.names) == (data is not table) and "browser" not in counts.names
+
+
+def visits_of(*kinds):
+    """Make events from pairs of how many visits there are, and the events that each has."""
+    paths = [path.split() for times, path in kinds for _ in range(times)]
+    rows = [
+        (f"v{number}", event, pd.Timestamp("2024-03-04") + pd.Timedelta(hours=number, minutes=at))
+        for number, path in enumerate(paths)
+        for at, event in enumerate(path)
+    ]
+    return read(pd.DataFrame(rows, columns=["session_id", "event", "time"]))
+
+
+@pytest.mark.parametrize(
+    ("buyers", "steps", "any_order"),
+    [
+        ([(20, "cart payment shipping purchase")], "cart payment shipping purchase", False),
+        ([(10, "cart shipping payment purchase"), (10, "cart payment purchase")], "cart payment purchase", False),
+        ([(10, "cart payment purchase"), (10, "payment purchase cart")], "cart payment purchase", True),
+    ],
+)
+def test_the_suggested_steps_are_those_that_buyers_take(bench, buyers, steps, any_order):
+    funnel = opened(bench, visits_of((30, "cart"), *buyers)).found.funnel
+    assert (funnel.steps["step"].tolist(), funnel.any_order) == (steps.split(), any_order)
+    assert funnel.stages[-1].visits == 20
+
+
+def test_buyers_who_are_not_counted_are_told_of_and_a_button_counts_them(bench):
+    events = visits_of((5, "cart shipping purchase"), (9, "shipping cart purchase"), (6, "cart purchase"), (9, "cart"))
+    widget = opened(bench, events, steps=[("is", step) for step in ("cart", "shipping", "purchase")])
+    for said, button in (("15 of the 20", "Count in Any Order"), ("6 of the 20", "Leave Out shipping")):
+        assert f"{said} visits with purchase are not counted" in widget.summary.text()
+        assert widget.remedy_button.text() == button
+        widget.remedy_button.click()
+        bench.settle(widget)
+    assert widget.found.funnel.steps["visits"].tolist() == [29, 20] and widget.remedy_button.isHidden()
+    widget.page_button.click()
+    assert "No other visit reaches purchase" in widget.page_button.dialog.page.html
+    widget.page_button.dialog.close()
+
+
+@pytest.mark.parametrize("any_order", [False, True])
+def test_beginning_at_a_step_is_no_finding_about_it(bench, any_order):
+    events = visits_of((200, "product cart"), (200, "product"), (200, "cart product"))
+    widget = opened(bench, events, steps=STEPS[:2], any_order=any_order)
+    assert widget.found.funnel.to_frame().empty
+
+
+def test_sides_and_sights_are_picked_from_lists(bench, events):
+    widget = opened(bench, events, steps=STEPS[:2])
+    side, saw = (widget.form.controls[key] for key in ("side A", "saw"))
+    for at in (side.findText("\"device\" = 'mobile'"), side.count() - 1):
+        side.setCurrentIndex(at)
+        side.activated.emit(at)
+        assert bench.settle(widget).found.funnel.sides == [side.itemText(at), "the rest"]
+    saw.items["product"].trigger()
+    assert "saw product" in bench.settle(widget).found.funnel.stages[1].trials
+    assert list(sight_choices(["cart", "payment_error"])) == ["payment_error", "cart"]
 
 
 def test_a_step_that_never_occurs_is_named(bench, events):

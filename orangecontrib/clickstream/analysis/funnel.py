@@ -10,6 +10,8 @@ from ..base.progress import Progress
 from ..counts import Counts
 from ..counts.targets import RateTarget
 from ..discovery import find_rules
+from ..events.event_tables import FIRST_EVENT, LANDING_PAGE
+from ..events.steps import is_step
 from ..options import FunnelSettings, Settings
 from ..pipeline.funnel import Cut, StepCounts, count_steps
 from ..rules import Baseline, RuleModel
@@ -24,6 +26,8 @@ class FunnelResult:
     models: tuple[RuleModel | None, ...]
     """Each stage's rules. There is no model where all visits go on, or none, or where nothing describes them."""
     notes: tuple[str, ...]
+    any_order: bool = False
+    """Whether a visit may take the steps in any order."""
 
     @property
     def sides(self) -> list[str]:
@@ -90,8 +94,26 @@ def find_funnel(cut: Cut, funnel: FunnelSettings, settings: Settings, progress: 
     models = []
     for done, stage in enumerate(stages):
         part = progress.part(0.6 + 0.4 * done / len(stages), 0.6 + 0.4 * (done + 1) / len(stages), "Finding rules")
-        models.append(find_rules(stage.counts, shared, part) if stage.counts and _can_differ(stage.counts) else None)
-    return FunnelResult(tuple(stages), tuple(models), (*cut.visits.notes, *_on_columns(stages)))
+        model = find_rules(stage.counts, shared, part) if stage.counts and _can_differ(stage.counts) else None
+        models.append(model and _without_starts_at_step(model, stage))
+    notes = [*cut.visits.notes, *_on_columns(stages)]
+    if any(stage.uncounted.out_of_order for stage in stages):
+        notes.append("To count visits that take the steps in another order, use `any_order`.")
+    return FunnelResult(tuple(stages), tuple(models), tuple(notes), cut.reading.any_order)
+
+
+def _without_starts_at_step(model: RuleModel, stage: StepCounts) -> RuleModel:
+    """Drop the rules that single out visits which begin at the step to be reached: they only show how steps count."""
+    trials, starts = stage.trials, set()
+    assert trials is not None
+    for name in {FIRST_EVENT, LANDING_PAGE}.intersection(model.used_attributes):
+        starts |= {(name, value) for value in trials.where(is_step(trials, stage.name)).distinct(name)[name]}
+    kept = [
+        rule
+        for rule in model.rules
+        if not any((each.attribute, value) in starts for each in rule.conditions for value in each.values)
+    ]
+    return model if len(kept) == len(model) else model.with_rules(kept)
 
 
 def _can_differ(counts: Counts) -> bool:

@@ -147,6 +147,11 @@ class ReadSettings(OptionGroup):
         "STEPS",
         topic=OUTCOME,
     )
+    any_order: bool = option(
+        False,
+        "A visit reaches a step if it has that step and all the earlier ones, in whatever order it took them.",
+        topic=OUTCOME,
+    )
     count_landings: bool = option(
         False,
         "Count the visits that begin at the goal too. What describes the first page is then no attribute.",

@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from ..base.errors import ClickstreamError
 from ..base.progress import Progress
-from ..base.text import plural
 from ..context import add_context
 from ..counts import Counts
 from ..events import Events, read_rows, sql, with_visitor
+from ..events.columns import Column
 from ..events.event_tables import with_event_fields
 from ..events.reading import clean_events
 from ..events.steps import require_matches
@@ -22,6 +22,16 @@ from .recipe import Recipe
 
 THE_REST = "the rest"
 _PERIOD = re.compile(r"(\d[^=]*?)?\s*\.\.\s*(\d[^=]*)?")
+
+
+class Uncounted(NamedTuple):
+    """These visits have a funnel's last step, but are not counted there."""
+
+    visits: int = 0
+    out_of_order: int = 0
+    """So many of them have every step. The others lack one."""
+    skipped: tuple[int, ...] = ()
+    """For each step, how many of them lack it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +48,8 @@ class StepCounts:
     """A row for each visit that reached the step before; its column `goal` says whether it went on to this one."""
     counts: Counts | None = None
     """The same, merged. There are none for the first step, or if no visit got as far as the step before."""
+    uncounted: Uncounted = field(default_factory=Uncounted)
+    """Only the last step has any."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,19 +137,25 @@ def count_steps(cut: Cut, settings: FunnelSettings, progress: Progress) -> list[
             counts = count_events(trials, cut.roles, part.part(0.1, 1)) if trials.audit["kept"] else None
             reached = 0 if counts is None else round(counts.totals[1])
             counted.append(StepCounts(side, steps[number], steps[number - 1], reached, trials, counts))
+        counted[-1] = replace(counted[-1], uncounted=_uncounted(visits, len(steps), part.part(1, 1)))
     return counted
 
 
+def _uncounted(visits: Events, steps: int, progress: Progress) -> Uncounted:
+    from ..events.cleaning.visits import FIRST_AT, REACHED
+
+    lacks = [sql.is_null(visits[f"{FIRST_AT}{step}"]) for step in range(steps)]
+    missed = visits.where(sql.flag(lacks[-1]).eq(0) & sql.is_null(visits[f"{REACHED}{steps - 1}"]))
+    by = {str(step): Column(sql.flag(each), "integer") for step, each in enumerate(lacks)}
+    tally = missed.aggregate(by, {"visits": Column(sql.rows(), "integer")}, progress).astype("int64")
+    sizes = tally.pop("visits")
+    return Uncounted(int(sizes.sum()), int(sizes[~tally.any(axis=1)].sum()), tuple((sizes @ tally).tolist()))
+
+
 def _cut(events: Events, reading: ReadSettings, context: ContextSettings, roles: Roles, progress: Progress) -> Cut:
-    from ..events.cleaning.visits import HAS_LAST_STEP, REACHED, as_visits
+    from ..events.cleaning.visits import as_visits
 
     visits = as_visits(events, reading, progress.part(0, 0.85))
-    went_another_way = visits[HAS_LAST_STEP].eq(1) & sql.is_null(visits[f"{REACHED}{len(reading.goal_after)}"])
-    if others := visits.where(went_another_way).count(progress.part(0.85, 0.85)):
-        note = (
-            f"Left out of the last step: {plural(others, 'visit')} that got there without the others, or out of order."
-        )
-        visits = visits.with_notes(note)
     return Cut(add_context(visits, context, roles.by, progress.part(0.85, 1, "Adding context")), reading, roles)
 
 

@@ -22,7 +22,7 @@ ONLY_WITH = {
     ("source", "database"): ("address", "password", "table"),
     ("outcome", "clicks"): ("clicks", "key", "window", "click_time"),
     ("outcome", "goal"): (
-        *("goal", "per", "goal_after", "count_landings"),
+        *("goal", "per", "goal_after", "any_order", "count_landings"),
         *("goal_value", "saw", "allow_unmatched", "visit_gap"),
     ),
     ("runs_on", "spark"): ("spark",),

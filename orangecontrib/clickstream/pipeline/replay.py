@@ -28,7 +28,7 @@ from .recipe import Recipe, named_inputs, overridden
 Result = TypeVar("Result")
 _CLEANING = (
     *("visitor", "clicks", "key", "unique", "fold", "where", "drop", "since", "until", "bot_addresses"),
-    *("goal", "goal_after", "count_landings", "goal_value", "saw"),
+    *("goal", "goal_after", "any_order", "count_landings", "goal_value", "saw"),
 )
 
 

@@ -1,6 +1,7 @@
 """A funnel as tables and in plain words."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -16,11 +17,15 @@ from .rules import near_miss_sentence
 from .sections import Answer, Section
 from .tables import ARROW, ARROWS, RULE, Column, Listing, signed
 
+MOST_UNCOUNTED = 0.2
+"""A funnel misleads if it misses more than this share of the visits that have its last step."""
+MOST_OTHER_LOSSES = 2
 _GO_ON = "The share of the visits at the step before that go on to this one"
 _STEP = Column("step", "Step", stretch=True)
 _READING = (
-    "A visit reaches a step only if it has passed the earlier ones, in order. Each step's subgroups are sought among "
-    "the visits that reached the step before, and must differ by more than chance allows for all that were tried.",
+    "A visit reaches a step only if it also has the earlier ones: in order, unless the summary says otherwise. Each "
+    "step's subgroups are sought among the visits that reached the step before, and must differ by more than chance "
+    "allows for all that were tried.",
     "Expected is the share that would go on without the rule. Subgroups may overlap, so their visits do not add up.",
 )
 
@@ -62,9 +67,8 @@ def funnel_origin(funnel: FunnelResult, *settings: OptionGroup) -> Origin:
         return Origin()
     origin, entered = Origin.of_counts(counts, *settings), [stage for stage in funnel.stages if stage.before is None]
     counted = f"{plural(sum(stage.visits for stage in entered), 'visit')} at {step_name(entered[0].name)}"
-    return replace(
-        origin, facts={**origin.facts, "Measure": "The visits that reach each step, in order", "Counted": counted}
-    )
+    measure = f"The visits that reach each step, in {'any order' if funnel.any_order else 'order'}"
+    return replace(origin, facts={**origin.facts, "Measure": measure, "Counted": counted})
 
 
 def _step_bars(funnel: FunnelResult) -> Bars:
@@ -127,16 +131,53 @@ def points(difference: float) -> str:
 
 def overall_sentences(funnel: FunnelResult) -> list[str]:
     """Say how many visits get from the first step to the last, on each side."""
-    sentences = []
+    sentences, order = [], ", taking the steps in any order" if funnel.any_order else ""
     for letter, side in zip("AB", dict.fromkeys(stage.side for stage in funnel.stages), strict=False):
         first, *_, last = (stage for stage in funnel.stages if stage.side == side)
         lead = "Of" if side is None else f"{letter}, {side}: of"
         share = f" ({percent(last.visits / first.visits)})" if first.visits else ""
         sentences.append(
             f"{lead} {plural(first.visits, 'visit')} at {step_name(first.name)}, "
-            f"{last.visits:,}{share} reach {step_name(last.name)}."
+            f"{last.visits:,}{share} reach {step_name(last.name)}{order}."
         )
-    return [*sentences, *_widest_gap(funnel), *_worst_leak(funnel)]
+    return [*sentences, uncounted_sentence(funnel), *_widest_gap(funnel), *_worst_leak(funnel)]
+
+
+class Remedy(NamedTuple):
+    """A remedy is the one change to a funnel that counts the most of the visits that its last step misses."""
+
+    visits: int
+    """So many took the steps in another order, or skipped the step."""
+    step: int | None
+    """The number of the step to leave out. Without one, the steps are to be counted in any order."""
+
+
+def remedy(funnel: FunnelResult) -> Remedy | None:
+    """Choose between counting the steps in any order and leaving one out. Two steps must remain."""
+    missed = [stage.uncounted for stage in funnel.stages if stage.uncounted.visits]
+    skipped = [sum(sides) for sides in zip(*(each.skipped for each in missed), strict=True)]
+    remedies = [Remedy(sum(each.out_of_order for each in missed), None)]
+    remedies += [Remedy(visits, step) for step, visits in enumerate(skipped) if len(skipped) > 2]
+    best = max(remedies, key=lambda each: each.visits)
+    return best if best.visits else None
+
+
+def uncounted_sentence(funnel: FunnelResult) -> str:
+    """Say how many visits got to the last step without being counted there, why, and what to do."""
+    last, best = funnel.stages[-1], remedy(funnel)
+    missed, name = sum(stage.uncounted.visits for stage in funnel.stages), step_name(last.name)
+    if not missed:
+        return f"No other visit reaches {name}."
+    every = missed + sum(stage.visits for stage in funnel.stages if stage.uncounted.skipped)
+    text = f"{missed:,} of the {plural(every, 'visit')} with {name} {'is' if missed == 1 else 'are'} not counted there"
+    if missed > MOST_UNCOUNTED * every:
+        text = f"Take care: {text}, so this funnel overstates the drop-out"
+    if best is None:
+        return f"{text}. They skipped {step_name(funnel.stages[0].name)}; start from a step that more visits take."
+    if best.step is None:
+        return f"{text}. {best.visits:,} took the steps in another order; count the steps in any order to include them."
+    skipped = step_name(funnel.stages[best.step].name)
+    return f"{text}. {best.visits:,} skipped {skipped}; leave that step out if it is optional."
 
 
 def _worst_leak(funnel: FunnelResult) -> list[str]:
@@ -157,16 +198,25 @@ def _between(stage: StepCounts) -> str:
 
 
 def finding_sentence(funnel: FunnelResult) -> str:
-    """Name the subgroup that loses the most visits or, if none loses any, that gains the most."""
+    """Name the subgroup that gains or loses the most visits, and then the greatest losses among the others."""
     rules = funnel.to_frame()
     if rules.empty:
         return "No subgroup passes any step more or less often than chance would explain."
-    is_loss = rules["gained"].min() < 0
-    rule = rules.loc[rules["gained"].idxmin() if is_loss else rules["gained"].idxmax()]
+    weightiest = rules["gained"].abs().idxmax()
+    others = rules.drop(weightiest).query("gained < 0").nsmallest(MOST_OTHER_LOSSES, "gained")
+    losses = [
+        f" With {rule['rule']}{_side_text(rule)}, about {plural(round(-rule['gained']), 'visit')} too few go on to "
+        f"{step_name(rule['step'])}."
+        for _, rule in others.iterrows()
+    ]
+    return f"The subgroup that matters most is {_rule_text(rules.loc[weightiest])}{''.join(losses)}"
+
+
+def _rule_text(rule: pd.Series) -> str:
+    change = f"{'loses' if rule['gained'] < 0 else 'gains'} about {plural(round(abs(rule['gained'])), 'visit')}"
     return (
-        f"Who goes on differs most on the way to {step_name(rule['step'])}{_side_text(rule)}: with {rule['rule']}, "
-        f"{percent(rule['rate'])} go on, against {percent(rule['expected'])} otherwise. That "
-        f"{'loses' if is_loss else 'gains'} about {plural(round(abs(rule['gained'])), 'visit')}."
+        f"{rule['rule']}{_side_text(rule)}: {percent(rule['rate'])} go on to {step_name(rule['step'])}, where "
+        f"{percent(rule['expected'])} would be expected, which {change}."
     )
 
 

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QVBoxLayout, QWidget
+from AnyQt.QtWidgets import QPushButton, QVBoxLayout, QWidget
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -15,7 +15,9 @@ from ..events.steps import WAYS_TO_MATCH
 from ..options import ReadSettings, Settings
 from ..present.funnel import (
     finding_sentence,
+    funnel_answer,
     overall_sentences,
+    remedy,
     rule_listing,
     stage_sentence,
     step_listing,
@@ -24,14 +26,16 @@ from ..present.funnel import (
 from .common.controls import Text, Typed, labelled
 from .common.entries import Rows
 from .common.forms import Choice, Flag, Flags, Fold, Form, Number, declaration, splitter, wrapped_label
+from .common.reporting import ReportButton
 from .common.signals import Events, SubgroupModel
 from .common.tables import FrameModel, FrameView
 from .common.widget import ClickstreamWidget
 from .funnel_parts import work
+from .funnel_parts.choices import side_choices, sight_choices
 from .funnel_parts.plot import StepPlot
-from .funnel_parts.usual_steps import usual_steps
 
-_DEFAULTS = {"steps": [("is", None)] * 3, "alpha": Settings.alpha}
+_DEFAULTS = {"steps": [("is", None)] * 3, "any_order": False, "alpha": Settings.alpha}
+_SIDES = ("side A", "side B")
 
 
 class OWFunnel(ClickstreamWidget):
@@ -75,15 +79,19 @@ class OWFunnel(ClickstreamWidget):
         steps.add(
             "steps", "", Rows("Add a Step", self._step_fields), "Pick an event or a path that occurs, or type one"
         )
-        gui.vBox(self.controlArea, "Steps, in order").layout().addWidget(steps)
+        steps.add("any_order", "", Flag("Count the steps in any order"), declaration(ReadSettings, "any_order").help)
+        gui.vBox(self.controlArea, "Steps").layout().addWidget(steps)
         sides = Form(self.set_option, steps.controls)
-        tip = "A period, as 2024-03-01..2024-03-15, or a segment, as device = mobile"
-        sides.add("side A", "A", Text("device = mobile, or a period"), tip)
-        sides.add("side B", "B", Text("The rest"), tip)
+        tip = "Pick a segment or a period, or type one, as device = mobile or 2024-03-01..2024-03-15"
+        sides.add("side A", "A", Typed(["(no comparison)"]), tip)
+        sides.add("side B", "B", Typed(["(the rest)"]), tip)
         gui.vBox(self.controlArea, "Side by side").layout().addWidget(sides)
+        sights = Form(self.set_option, steps.controls)
+        tip = "Do visits that met these events or pages before a step pass it less often?"
+        sights.add("saw", "Saw before", Flags(empty="Nothing"), tip)
+        gui.vBox(self.controlArea, "Do errors or other events matter?").layout().addWidget(sights)
         details = Form(self.set_option, steps.controls, ReadSettings)
         details.add("ignore", "Leave out", Flags(empty="No attribute"), "Attributes that no rule may use")
-        details.add("saw", "Saw before", Text("^/reviews, search"))
         details.add("event", "Event's name", Text("As read"))
         details.add("visit", "Visit's id", Text("As read"))
         details.add("visit_gap", "Visit ends after", Text("As read"))
@@ -94,14 +102,18 @@ class OWFunnel(ClickstreamWidget):
             Number.of(alpha, 0.01),
             "The chance of any false rule, at all the steps together",
         )
-        details.add("allow_unmatched", "", Flag("A step that never occurs has no visits"), "Otherwise it is an error")
+        tip = "Such a step then shows 0 visits. Otherwise it is taken for a typing mistake"
+        details.add("allow_unmatched", "", Flag("Allow steps that are not in the data"), tip)
         self.controlArea.layout().addWidget(Fold("Details", details))
         gui.rubber(self.controlArea)
         gui.auto_apply(self.buttonsArea, self)
+        self.page_button = ReportButton(self, "funnel")
+        self.buttonsArea.layout().addWidget(self.page_button)
 
     def _add_views(self) -> None:
         self.summary, self.step_summary = wrapped_label(), wrapped_label()
         self.plot, self.table = StepPlot(), FrameView(multiple=True)
+        self.remedy_button = QPushButton(autoDefault=False, clicked=self._on_remedy)
         self.plot.picked.connect(self.select)
         self.table.chosen.connect(self._send_visits)
         below = QWidget()
@@ -111,6 +123,7 @@ class OWFunnel(ClickstreamWidget):
         layout.addWidget(self.table)
         self.mainArea.layout().setSpacing(6)
         self.mainArea.layout().addWidget(self.summary)
+        self.mainArea.layout().addWidget(self.remedy_button, alignment=Qt.AlignLeft)
         self.mainArea.layout().addWidget(splitter(Qt.Vertical, {self.plot: 340, below: 200}), 1)
 
     def _step_fields(self) -> list[tuple[Any, int]]:
@@ -121,9 +134,8 @@ class OWFunnel(ClickstreamWidget):
 
     @property
     def chosen(self) -> dict[str, Any]:
-        """Give the value of every control. Until the user picks steps, they are the usual ones that occur."""
-        usual = [("is", step) for step in usual_steps(self.offer.steps if self.offer else ())]
-        return _DEFAULTS | ({"steps": usual} if usual else {}) | self.options
+        """Give the value of every control. Until the user picks steps, they are those that most buyers take."""
+        return _DEFAULTS | (self.offer.suggested if self.offer else {}) | self.options
 
     @Inputs.data
     def set_data(self, data: Events | Table | None) -> None:
@@ -132,9 +144,13 @@ class OWFunnel(ClickstreamWidget):
 
     def set_option(self, key: str, value: Any) -> None:
         earlier, self.options = self.chosen, self.options | {key: value}
+        if key == "steps":  # The suggested order goes with the suggested steps, so it is the user's own from here on.
+            self.options["any_order"] = earlier["any_order"]
         if key == "steps" and work.chosen_steps(earlier) == work.chosen_steps(self.options):
             return  # A row was added, and is still empty.
-        if key in ("steps", "side A", "side B"):
+        if key == "steps":
+            self.remedy_button.hide()  # It is about the steps as they were.
+        if key in ("steps", *_SIDES):
             self.stage = None
         if key == "event":
             self.offer = None
@@ -165,6 +181,8 @@ class OWFunnel(ClickstreamWidget):
         self.plot.set_funnel(None)
         self.table.set_frame(None)
         self.summary.clear()
+        self.remedy_button.hide()
+        self.page_button.offer(None)
         self.step_summary.clear()
         self.show_notes(())
 
@@ -182,6 +200,9 @@ class OWFunnel(ClickstreamWidget):
 
     def _on_offer(self, offer: work.Offer) -> None:
         self.offer = offer
+        self.form.controls["saw"].set_choices(sight_choices([*offer.steps, *(self.options.get("saw") or ())]))
+        for key in _SIDES:
+            self.form.controls[key].set_choices(())
         self.form.set_values(self.chosen)
         for _, text in self.form.controls["steps"].rows.values():
             text.set_choices(offer.steps)
@@ -194,7 +215,26 @@ class OWFunnel(ClickstreamWidget):
         self.form.controls["ignore"].set_value(ignored)
         self.summary.setText("\n".join([*overall_sentences(found.funnel), finding_sentence(found.funnel)]))
         self.show_notes(found.funnel.notes)
+        for control in (self.form.controls[key] for key in _SIDES):
+            if control.count() == 1 or not found.funnel.sides:  # Two sides know only their own values.
+                control.set_choices(side_choices(found.funnel))
+        self.page_button.offer(partial(funnel_answer, found.funnel, found.origin))
+        self.remedy_button.setVisible((best := remedy(found.funnel)) is not None)
+        if best is not None:
+            text = "Count in Any Order" if best.step is None else f"Leave Out {found.funnel.stages[best.step].name}"
+            self.remedy_button.setText(text.replace("&", "&&"))
         self._show_stage()
+
+    def _on_remedy(self) -> None:
+        """Change the funnel so that it counts more of the visits that have its last step."""
+        if self.found is None or (best := remedy(self.found.funnel)) is None:
+            return
+        self.remedy_button.hide()
+        if best.step is None:
+            self.set_option("any_order", True)
+        else:
+            self.set_option("steps", [row for at, row in enumerate(work.chosen_steps(self.chosen)) if at != best.step])
+        self.form.set_values(self.chosen)
 
     def _show_stage(self) -> None:
         if self.found is None:

@@ -13,7 +13,10 @@ from .visits import REACHED, SEEN, VALUE, yes_or_no
 
 GOAL = "goal"
 """This column is 1 for a trial that reaches the goal, and otherwise 0."""
-_OUTCOME_OPTIONS = ("goal", "goal_after", "count_landings", "goal_value", "per", "saw", "key", "window", "click_time")
+_OUTCOME_OPTIONS = (
+    *("goal", "goal_after", "any_order", "count_landings", "goal_value"),
+    *("per", "saw", "key", "window", "click_time"),
+)
 """These options made the outcome. Visits that serve several steps were read with other values of them."""
 
 

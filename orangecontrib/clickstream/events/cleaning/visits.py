@@ -30,8 +30,8 @@ A place is twice the instant, plus one for an event that comes last among those 
 """
 VALUE = HIDDEN + "value"
 """This column sums the values of the visit's events at the last step."""
-HAS_LAST_STEP = HIDDEN + "has the last step"
-"""This column is 1 if the visit has the last step at all, whatever came before it."""
+FIRST_AT = HIDDEN + "first at "
+"""With a step's number, this names the instant of the visit's first such event, whatever came before it."""
 _IS_STEP, _IS_SOUGHT = HIDDEN + "is step ", HIDDEN + "is sought "
 _START, _RETURNS, _RANK = HIDDEN + "start", HIDDEN + "returns", HIDDEN + "rank"
 _FURTHEST, _FOLLOWS = HIDDEN + "furthest step", HIDDEN + "follows"
@@ -50,8 +50,8 @@ def as_visits(events: Events, settings: ReadSettings, progress: Progress) -> Eve
 
     work = with_visits(work, parse_duration(settings.visit_gap), progress.part(0.3, 0.3))
     work = _telling_events(work)
-    work = _with_steps_reached(work, len(steps))
-    work = _opening_events(work, len(steps), len(settings.saw))
+    work = _with_steps_reached(work, len(steps), settings.any_order)
+    work = _opening_events(work, len(steps), len(settings.saw), settings.any_order)
     facts = [name for name in work.columns if name not in events]
     if narrow:
         work = work.only([ROW, *facts]).kept(progress.part(0.3, 0.6, "Following the steps"))
@@ -105,36 +105,40 @@ def _telling_events(events: Events) -> Events:
     return events.where(sql.any_of([events[INSTANT].eq(events[_START]), *marks]))
 
 
-def _with_steps_reached(events: Events, steps: int) -> Events:
+def _with_steps_reached(events: Events, steps: int, any_order: bool) -> Events:
     """Find, step by step, the earliest event that is the step and that does not come before the step before."""
     for step in range(steps):
         # A step may share its instant with the next, but one event that is both does not serve as both.
         is_next_too = events[f"{_IS_STEP}{step + 1}"] if step + 1 < steps else 0
-        place = sql.case((_reaches(events, step), events[INSTANT] * 2 + is_next_too))
+        place = sql.case((_reaches(events, step, any_order), events[INSTANT] * 2 + is_next_too))
         earliest = sql.over(sql.least(place), visit_keys(events))
         events = events.with_column(f"{REACHED}{step}", earliest, "integer").nested()
     return events
 
 
-def _reaches(events: Events, step: int) -> Sql:
+def _reaches(events: Events, step: int, any_order: bool) -> Sql:
     """Make the condition that an event is this step, in a visit that has got as far as the step before."""
     is_this_step = events[f"{_IS_STEP}{step}"].eq(1)
     if step == 0:
         return is_this_step
+    if any_order:
+        return is_this_step & sql.not_null(events[f"{REACHED}{step - 1}"])
     place = events[INSTANT] * 2 + 1 - events[f"{_IS_STEP}{step - 1}"]
     return is_this_step & (place >= events[f"{REACHED}{step - 1}"])
 
 
-def _opening_events(events: Events, steps: int, sought: int) -> Events:
+def _opening_events(events: Events, steps: int, sought: int, any_order: bool) -> Events:
     """Keep the events of each visit's first instant, with all that is known of the visit."""
     visit, columns = visit_keys(events), {}
     for number in range(sought):
         place = sql.case((events[f"{_IS_SOUGHT}{number}"].eq(1), events[INSTANT] * 2 + 1))
         columns[f"{SEEN}{number}"] = Column(sql.over(sql.least(place), visit), "integer")
     if VALUE in events:
-        value = sql.case((_reaches(events, steps - 1), events[VALUE]))
+        value = sql.case((_reaches(events, steps - 1, any_order), events[VALUE]))
         columns[VALUE] = Column(sql.over(sql.total(value), visit), "number")
-    columns[HAS_LAST_STEP] = Column(sql.over(sql.greatest(events[f"{_IS_STEP}{steps - 1}"]), visit), "integer")
+    for step in range(steps):
+        instant = sql.case((events[f"{_IS_STEP}{step}"].eq(1), events[INSTANT]))
+        columns[f"{FIRST_AT}{step}"] = Column(sql.over(sql.least(instant), visit), "integer")
     furthest = [(events[f"{_IS_STEP}{step}"].eq(1), step + 1) for step in reversed(range(steps))]
     columns[_FURTHEST] = Column(sql.case(*furthest, otherwise=0), "integer")
     marks = [name for name in events.columns if name.startswith((_IS_STEP, _IS_SOUGHT))]

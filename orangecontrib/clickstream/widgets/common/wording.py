@@ -33,6 +33,7 @@ _READER_CONTROLS = {
     "where": "Keep only",
 }
 CONTROLS = {name: f"“{title}” in Log Reader" for name, title in _READER_CONTROLS.items()} | {
+    "any_order": "“Count the steps in any order” in Funnel",
     "by": "a tick under “Attribute” in Roles and Weights",
     "ignore": "the ticks under “Attribute” in Roles and Weights",
     "nominal": "a tick under “Codes” in Roles and Weights",
@@ -45,7 +46,7 @@ CONTROLS = {name: f"“{title}” in Log Reader" for name, title in _READER_CONT
 _PHRASES = {
     r"Say what to explain: .*": "Choose a goal in Log Reader, or an outcome in Roles and Weights.",
     r"--context weekday compares": "tick “weekday” in Context Joiner to compare",
-    r"name it under `adjust`": "adjust for it",
+    r"name it under `adjust`": "tick it under “Adjust for”",
     r"`depth` allows more": "set the most conditions to allow more",
     r"\(--day-first or --month-first\)": "(--day-first)",
     r"\(--decimal \. or --decimal ,\)": "(--decimal)",

@@ -15,10 +15,13 @@ from ...events import Events
 from ...events.steps import common_steps, written_step
 from ...options import FunnelSettings, Settings
 from ...pipeline.funnel import StepCounts, cut_events, ready_for_steps, visit_frame
+from ...present.funnel import funnel_origin
+from ...present.origin import Origin
 from ...rules import RuleModel
 from ..common.signals import SubgroupModel
+from .usual_steps import suggested_funnel
 
-READING = ("saw", "event", "visit", "visit_gap", "allow_unmatched")
+READING = ("event", "visit", "visit_gap", "allow_unmatched")
 """These controls are options of reading, and take the place of those that the events were read with."""
 
 
@@ -37,6 +40,7 @@ class Found:
 
     funnel: FunnelResult
     sent: list[Sent]
+    origin: Origin
 
 
 @dataclass(frozen=True)
@@ -45,13 +49,22 @@ class Offer:
 
     events: Events
     steps: list[str]
+    suggested: dict[str, Any]
+    """The controls' values until the user picks steps."""
 
 
 def look_at(data: Events | Table, options: Mapping[str, Any], progress: Progress) -> Offer:
     """Take the input as events, and list what occurs in them."""
     events = events_from_table(data, progress.part(0, 0.5), clean=True) if isinstance(data, Table) else data
     ready = ready_for_steps(events, options.get("event"), None, progress.part(0.5, 0.5))
-    return Offer(events, common_steps(ready, progress.part(0.5, 1)))
+    occurring = common_steps(ready, progress.part(0.5, 0.6))
+    if "steps" in options:
+        return Offer(events, occurring, {})
+    return Offer(events, occurring, suggested_funnel(events, occurring, _reading(options), progress.part(0.6, 1)))
+
+
+def _reading(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: options[key] for key in READING if options.get(key)}
 
 
 def chosen_steps(options: Mapping[str, Any]) -> list[tuple[str, str]]:
@@ -65,13 +78,17 @@ def find(events: Events, options: Mapping[str, Any], progress: Progress) -> Foun
     steps = [written_step(how, text) for how, text in rows]
     sides = [options[key] for key in ("side A", "side B") if options.get(key)]
     settings = FunnelSettings(steps=tuple(steps), side_by_side=tuple(sides))
-    reading = {key: options[key] for key in READING if options.get(key)}
+    reading = _reading(options) | {"any_order": bool(options.get("any_order"))}
+    if options.get("saw"):
+        reading["saw"] = tuple(written_step("is", text) for text in options["saw"])
     cut = cut_events(events, steps, reading, progress.part(0, 0.6))
     if ignored := tuple(name for name in options.get("ignore", ()) if name in cut.visits):
         cut = replace(cut, roles=replace(cut.roles, ignore=(*cut.roles.ignore, *ignored)))
-    funnel = find_funnel(cut, settings, Settings.from_options(options), progress.part(0.6, 1))
+    search = Settings.from_options(options)
+    funnel = find_funnel(cut, settings, search, progress.part(0.6, 1))
     funnel = _relabelled(funnel, dict(zip(steps, map(_label, rows), strict=True)))
-    return Found(funnel, [_outputs(stage, model) for stage, model in zip(funnel.stages, funnel.models, strict=True)])
+    sent = [_outputs(stage, model) for stage, model in zip(funnel.stages, funnel.models, strict=True)]
+    return Found(funnel, sent, funnel_origin(funnel, settings, search))
 
 
 def visits_table(stage: StepCounts, model: RuleModel | None, rules: Sequence[int]) -> Table:

@@ -139,6 +139,7 @@ def _add_outcome(form: Form) -> None:
     form.add("click_time", "Clicks' time", Text(AUTOMATIC))
     form.add("per", "Count", Choice({None: "Visits", "view": "Page views"}))
     form.add("goal_after", "Earlier steps", Text("None: count all visits"))
+    form.add("any_order", "", Flag("Count the steps in any order"))
     form.add("goal_value", "Goal's value", Text("None"))
     form.add("saw", "Saw before", Text("Pages or events to ask about"))
     form.add("allow_unmatched", "", Flag("A goal that never occurs is a rate of zero"))
