@@ -67,7 +67,7 @@ def test_a_ratio_prints_as_amounts_beside_the_metrics():
     rows["cost"] = (rows.views * rng.uniform(0.005, 0.01, 400)).round(2)
     rows.assign(sales=rng.poisson(rows.cost / np.where(rows.age == "a", 90, 30))).to_csv("ads.csv", index=False)
     text = run("discover", "ads.csv", "--ratio", "cost/sales").output
-    assert "Where age is a, cost per sales is" in text and "tested across rows" in text
+    assert "Where age is a, cost per sale is" in text and "tested across rows" in text
     assert f"{rows.views[rows.age == 'a'].sum():,}" in text and "trials" not in text.lower()
 
 

@@ -52,14 +52,18 @@ def test_a_rule_file_keeps_the_words_the_rest_and_the_source_but_not_its_folder(
     discover(tmp_path / "ads.csv", depth=2, **AD_REPORT).save(tmp_path / "rules.json")
     rules = load_rules(tmp_path / "rules.json")
     assert sentence(rules, rules.rules[0]) == (
-        "Where Device is phone, the rate of Clicks is 2.00 %, which is 2.0 times the 1.00 % elsewhere. "
-        "With 10,000 Impressions (33 % of all), it gains about 100 Clicks."
+        "Where Device is phone, the rate of clicks is 2.00 %, which is 2.0 times the 1.00 % elsewhere. "
+        "With 10,000 impressions (33 % of all), it gains about 100 clicks."
     )
-    assert rest_sentence(rules).endswith("is 1.00 %. That is 20,000 Impressions (67 % of all).")
+    assert rest_sentence(rules).endswith("is 1.00 %. That is 20,000 impressions (67 % of all).")
     assert rest_frame(rules)[["trials", "positives", "Cost"]].to_numpy().tolist() == [[20_000, 200, 50.5]]
     header, row = rule_listing(rules, rules.to_frame()).texts()
     shown = dict(zip(header, row, strict=True))
-    assert [shown[title] for title in ("Clicks gained", "Impressions", "Corrected p")] == ["+100", "10,000", "< 0.001"]
+    assert [shown[title] for title in ("Clicks vs expected", "Impressions", "Corrected p")] == [
+        "+100",
+        "10,000",
+        "< 0.001",
+    ]
     assert (rules.sources, rules.changed) == (("ads.csv",), {"depth": 2})
     assert tmp_path.name not in (tmp_path / "rules.json").read_text()
 

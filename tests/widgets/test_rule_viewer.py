@@ -284,7 +284,7 @@ def report_model(ad_report):
 
 def test_a_report_shows_expected_rates_metrics_and_near_misses(bench, report_model, ad_report):
     viewer = viewing(bench, report_model, all_figures=True, plot_tab=4)
-    assert {"Expected", "Difference", "Cost", "Sales"} <= {column.title for column in viewer.table.table.columns}
+    assert {"Expected", "Against expected", "Cost", "Sales"} <= {column.title for column in viewer.table.table.columns}
     click(bench, viewer, 'Query has "free"')
     assert "expected otherwise" in viewer.panel.sentence.text()
     bench.click_row(viewer.near_misses, shown(viewer.near_misses).index("Region=east"))
@@ -310,7 +310,7 @@ def test_a_ratio_that_is_infinite_somewhere(bench, ad_report, method):
     rows = ad_report.assign(Sales=ad_report.Sales.where(ad_report.Region != "west", 0))
     viewer = viewing(bench, SubgroupLearner(Settings(method, depth=1))(counts_table(count(rows, ratio="Cost/Sales"))))
     viewer.panel.focused.emit(Focus((Condition("Region", "equal", ("west",)),)))
-    assert "Cost per Sales is ∞" in bench.settle(viewer).panel.sentence.text()
+    assert "cost per sale is ∞" in bench.settle(viewer).panel.sentence.text()
     assert "trials" not in viewer.panel.sentence.text()
     viewer.panel.keep.click()
     for tab in range(viewer.tabs.count()):

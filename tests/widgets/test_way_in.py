@@ -105,6 +105,42 @@ def test_a_dropped_file_fills_an_empty_reader_or_else_makes_one(files):
         assert flow["new"].panel.found.text() == "This is an access log (Apache combined)."
 
 
+def test_a_button_adds_the_next_widget_once_and_can_be_undone(files):
+    with raising_crashes(), Workflow(ROOT / "tutorials" / "00-your-ab-test.ows") as flow:
+        document, reader = SchemeEditWidget(), flow["Log Reader"]
+        document.setRegistry(registry())
+        document.setScheme(flow.scheme)
+        reader.open_files([str(files / "ab-test")])
+        flow.settle()
+        before = len(flow.scheme.nodes)
+        for name in ("Experiment", "Roles and Weights", "Roles and Weights"):
+            reader.next_buttons.buttons[name].click()
+        assert len(flow.scheme.nodes) == before + 1
+        link = flow.scheme.links[-1]
+        assert (link.source_channel.name, link.sink_node.title) == ("Events", "Roles and Weights")
+        document.undoStack().undo()
+        assert len(flow.scheme.nodes) == before
+        assert not reader.save_folder.is_relative_to(ROOT / "tutorials")
+
+
+def test_a_files_tables_are_offered_as_a_list(bench, files, tmp_path):
+    (path := tmp_path / "ga4.csv").write_text("# A\nDay,Users\n1,5\n2,6\n\n# B\nCountry,Sessions\nCZ,7\nDE,8\nFR,9\n")
+    reader = bench.create(OWLogReader, state={"inputs": [str(path)]})
+    assert "Country" in reader.panel.tables.itemText(2) and "2 tables" in reader.failure
+    bench.choose(reader.panel.tables, "2")
+    assert reader.events.names == ["Country", "Sessions"]
+    reader.open_files([str(files / "ab-test")])
+    assert bench.settle(reader).events.count() == 900
+
+
+def test_a_window_opens_within_the_screen(bench):
+    widget = bench.create(OWSubgroupDiscovery)
+    room = widget.screen().availableGeometry()
+    widget.setGeometry(0, -40, room.width(), room.height() + 200)
+    widget.show()
+    assert widget.geometry().top() > room.top() + 20 and widget.geometry().bottom() <= room.bottom()
+
+
 def test_a_log_leads_to_rules_with_only_a_goal(bench, files, visits):
     reader = bench.create(OWLogReader, state={"inputs": [str(files / "access-log")]})
     discovery = bench.create(OWSubgroupDiscovery)

@@ -10,7 +10,14 @@ from typing import Any
 
 from ..base.text import amount
 
-_SINGULARS = {"visits": "visit", "page views": "page view", "requests": "request", "rows": "row", "clicks": "click"}
+_SINGULARS = {"requests": "request", "rows": "row"}
+_COUNTED = (
+    *("click", "conversion", "impression", "install", "lead", "order", "purchase", "result", "sale", "session"),
+    *("signup", "transaction", "user", "view", "visit", "visitor"),
+)
+"""A column whose name ends in one of these counts such things, whether it is written in the singular or the plural."""
+_AMOUNTS = ("cost", "revenue", "spend", "spent", "value")
+_WRITTEN_OUT = {"impr.": "impressions", "impr": "impressions", "conv.": "conversions", "spent": "spend"}
 _MEANS_YES = (None, "1", "true", "yes")
 _CLICK_NAMES = ("click", "clicked", "is_click")
 _PLAIN_PATTERN = re.compile(r"(?:\\[^\w]|[^\\^$*+?()\[\]{}|])+")
@@ -21,20 +28,20 @@ class Nouns:
     """Nouns say what is counted. Each is written as it would stand inside a sentence."""
 
     trials: str = "rows"
-    """In the plural: `visits`, `page views`, or a report's `Impressions`. For a ratio, its denominator."""
+    """In the plural: `visits`, `page views`, or a report's `impressions`. For a ratio, its denominator."""
     positives: str = "positives"
-    """`clicks`, `visits that reach /checkout`, or a report's `Clicks`. For a mean or a ratio, what is summed."""
+    """`clicks`, `visits that reach /checkout`, or a report's `orders`. For a mean or a ratio, what is summed."""
     gains: str = "positives"
     """The same in a word or two, for a heading: `clicks`, `visits`."""
     rate: str = "the rate"
-    """`the click rate`, `the share of visits that reach /checkout`, `the mean of revenue`, `Cost per Conversions`."""
+    """`the click rate`, `the share of visits that reach /checkout`, `the mean of revenue`, `cost per conversion`."""
 
     def of_trials(self, number: float) -> str:
-        """Write a number of trials: `1 visit`, `1,200 Impressions`."""
+        """Write a number of trials: `1 visit`, `1,200 impressions`."""
         return _counted(number, self.trials)
 
     def of_gains(self, number: float) -> str:
-        """Write a number of positives: `1 click`, `96 Conversions`."""
+        """Write a number of positives: `1 click`, `96 conversions`."""
         return _counted(number, self.gains)
 
 
@@ -51,7 +58,8 @@ def rate_nouns(name: str, positive: str | None, preparation: Mapping[str, Any]) 
     if means_yes and name.lower() in _CLICK_NAMES:
         return Nouns(trials, "clicks", "clicks", "the click rate")
     if preparation.get("positives") == name:
-        return Nouns(trials, name, name, f"the rate of {name}")
+        noun = column_noun(name)
+        return Nouns(trials, noun, noun, f"the rate of {noun}")
     positives = f"{trials} with {name}" if means_yes else f"{trials} with {name} = {positive}"
     return Nouns(trials, positives, trials, f"the share of {positives}")
 
@@ -59,15 +67,35 @@ def rate_nouns(name: str, positive: str | None, preparation: Mapping[str, Any]) 
 def trial_noun(preparation: Mapping[str, Any]) -> str:
     """Say what the trials are, in the plural."""
     if preparation.get("trials"):
-        return str(preparation["trials"])
+        return column_noun(str(preparation["trials"]))
     if preparation.get("goal"):
         return "page views" if preparation.get("per") == "view" else "visits"
     if weight := preparation.get("weight") or preparation.get("sampling_weight"):
-        return str(weight) if str(weight).lower().endswith("s") else "weighted rows"
+        return column_noun(str(weight)) if str(weight).lower().endswith("s") else "weighted rows"
     if preparation.get("keep_assets"):
         return "requests"
     is_of_pages = "section" in preparation.get("context", ()) or preparation.get("key") or preparation.get("fold")
     return "page views" if is_of_pages else "rows"
+
+
+def column_noun(name: str) -> str:
+    """Write a column's name as a noun: `Approved_Conversion` is `approved conversions`.
+
+    A name that does not end in a word known here stays as it is, since it may be in another language.
+    """
+    if name.lower() in _WRITTEN_OUT:
+        return _WRITTEN_OUT[name.lower()]
+    words = [word.lower() if word.istitle() and word.isalpha() else word for word in name.replace("_", " ").split()]
+    if not words or words[-1].removesuffix("s") not in (*_COUNTED, *_AMOUNTS):
+        return name
+    is_count = words[-1] in _COUNTED and not {"per", "/", *_AMOUNTS} & set(words)
+    return " ".join(words) + "s" * is_count
+
+
+def singular(noun: str) -> str:
+    """Give a noun in the singular, if that is known."""
+    is_known = noun.rpartition(" ")[2].removesuffix("s") in _COUNTED
+    return noun.removesuffix("s") if is_known else _SINGULARS.get(noun, noun)
 
 
 def step_name(step: str) -> str:
@@ -77,4 +105,6 @@ def step_name(step: str) -> str:
 
 
 def _counted(number: float, noun: str) -> str:
-    return f"{amount(number)} {_SINGULARS.get(noun, noun) if number == 1 else noun}"
+    if noun.rpartition(" ")[2] in _AMOUNTS:
+        return f"{amount(number)} in {noun}"
+    return f"{amount(number)} {singular(noun) if number == 1 else noun}"

@@ -111,6 +111,11 @@ class Counts:
         return len(self.trials)
 
     @property
+    def constant_names(self) -> tuple[str, ...]:
+        """Name the attributes that have the same value in every cell."""
+        return tuple(name for name, codes in zip(self.names, self.codes, strict=True) if (codes == codes[:1]).all())
+
+    @property
     def sources(self) -> tuple[str, ...]:
         """Name the first few of the files that were read, without their folders, and say how many more there were."""
         read = self.audit.get("input", {})

@@ -14,6 +14,7 @@ from ..options import Settings
 from ..rules import Baseline, RuleModel, Step
 from ..rules.metrics import metric_names, with_metrics
 from ..rules.rest import rest_of
+from ..rules.segments import segments_of
 from ..rules.spellings import spellings_of
 from ..rules.unseen import seen_values
 from .search.limits import SearchTooLarge
@@ -76,6 +77,9 @@ def find_rules(
     seen = seen_values(counts, model.used_attributes, model.spellings)
     why_none = "" if rules else _why_none(model, task, selection.advice)
     notes = tuple(filter(None, [*counts.notes, *_notes(model, method, task), why_none]))
+    if model.is_joint and counts.target.kind == "ratio":
+        model = replace(model, segments=tuple(segments_of(model.rules, counts)))
+    model = replace(model, constant=counts.constant_names)
     return replace(model, seen=seen, notes=notes, why_none=why_none, history=history_of(model, counts))
 
 

@@ -4,6 +4,7 @@ All text passes through `_safe`. The page has no script and loads nothing. Its p
 SVG, and its tables have their own alignment, because Qt's preview and mail programs know little of style sheets.
 """
 
+import re
 from base64 import b64encode
 from collections.abc import Iterable, Mapping
 from html import escape
@@ -43,7 +44,7 @@ def report_page(answer: Answer, title: str | None = None) -> str:
     for section in answer.shortened(MOST_ROWS).sections:
         parts += _section(section, "h2")
     settings = answer.origin.setting_listing()
-    notes = [with_options(note, "the setting “{}”".format) for note in answer.notes]
+    notes = [_without_advice(note) for note in answer.notes]
     unchanged = [] if answer.origin.settings else [UNCHANGED]
     parts += _section(Section("Settings that were changed", unchanged, settings), "h2")
     parts += _section(Section("Notes on the data", notes), "h2")
@@ -65,6 +66,12 @@ def notebook_html(answer: Answer, most_rows: int) -> str:
 def notes_html(notes: Iterable[str]) -> str:
     """Write notes for a notebook."""
     return _for_notebook(_section(Section("Notes", list(notes)), "h4"))
+
+
+def _without_advice(note: str) -> str:
+    """Drop a note's last clause if it says which option to set: the report's reader sets none."""
+    marked = with_options(printable(note), "\0{}”".format)
+    return re.sub(r"[;.] [^;.]*\0[^;.]*\.$", ".", marked).replace("\0", "the setting “")
 
 
 def _for_notebook(parts: list[str]) -> str:

@@ -20,7 +20,7 @@ from .recipe import Recipe
 
 MOST_SHOWN_CELLS = 1000
 WEEKDAY = "weekday"
-ROWS_LOOKED_AT, MOST_EXAMPLES, LONGEST_EXAMPLE = 200, 5, 40
+ROWS_LOOKED_AT, MOST_EXAMPLES, LONGEST_EXAMPLE = 5000, 5, 40
 _METRIC_NOTE = "A result, not a circumstance: it is shown beside the rules. Tick it to let rules use it."
 _ATTRIBUTE_KINDS = {"text": "nominal", "integer": "numeric", "number": "numeric", "time": "time"}
 
@@ -171,6 +171,9 @@ def _examples(events: Events, progress: Progress) -> dict[str, str]:
             return f"{pd.Timestamp(value, unit='s', tz=events.time_zone):%Y-%m-%d %H:%M}"
         return label(value)[:LONGEST_EXAMPLE]
 
-    return {
-        name: ", ".join(spell(name, each) for each in rows[name].dropna().unique()[:MOST_EXAMPLES]) for name in rows
-    }
+    def some_of(name: str) -> str:
+        values = rows[name].dropna().unique()
+        may_have_more = len(values) > MOST_EXAMPLES or len(rows) == ROWS_LOOKED_AT
+        return ", ".join([*(spell(name, each) for each in values[:MOST_EXAMPLES]), *["…"] * may_have_more])
+
+    return {name: some_of(name) for name in rows}

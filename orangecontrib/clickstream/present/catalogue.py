@@ -24,7 +24,11 @@ from .tables import Column, Listing, rate_column, relative_text, signed, trials_
 USER_MADE = "✎ "
 Positions = NDArray[np.intp]
 """Places among a catalogue's rules."""
-_P = Column("log10_p", "Raw p", p_value, "Against the rows that fail only this condition; not corrected", width=72)
+_P_TIP = (
+    "How often chance alone would make this one condition look so telling. Unlike a rule's corrected p, it does not "
+    "allow for the many subgroups that were tried"
+)
+_P = Column("log10_p", "p, taken alone", p_value, _P_TIP, width=72)
 
 
 class Focus(NamedTuple):
@@ -68,8 +72,8 @@ class Explanation:
         key, write = ("ratio", relative_text) if target.effect_noun == "factor" else ("difference", signed)
         columns = [
             Column("condition", "Condition", stretch=True),
-            rate_column(target, "parent_rate", "Without", f"The {target.noun} without this condition"),
-            Column(key, "Adds", write, f"The {target.noun} with the condition, against without", width=90),
+            rate_column(target, "parent_rate", "Without it", f"The {target.noun} without this condition"),
+            Column(key, "With it", write, f"The {target.noun} with the condition, against that without it", width=90),
         ]
         return Listing(frame, [*columns, _P])
 

@@ -14,6 +14,10 @@ from .tables import Column, Listing, interval_column, rate_column, relative_text
 
 KIND_COLOURS = {PRIMARY: "green", CONTEXTUAL: "purple", IRRELEVANT: "default"}
 KIND_SIGNS = {PRIMARY: "● primary", CONTEXTUAL: "◐ contextual", IRRELEVANT: "○ irrelevant"}
+ALONE = (
+    "Each value is taken alone here. A rule must also add to the other rules and allow for every subgroup tried, so a "
+    "value can be marked here and still be no rule."
+)
 VERDICTS = {
     DIFFERS: "the {noun} clearly differs",
     ALIKE: "little or no difference",
@@ -34,7 +38,9 @@ def breakdown_listing(breakdown: Breakdown, attribute: str, most: int) -> Listin
         Column(
             "bar", tip=f"Each line is a 95 % interval. The dashed line is the {target.noun} of all values together."
         ),
-        Column("difference", "Difference", relative_text, "Against all values together; in grey if it may be chance"),
+        Column(
+            "difference", "Against overall", relative_text, "Against all values together; in grey if it may be chance"
+        ),
         interval_column(target),
         trials_column(target),
         Column("positives", _positives_title(target), amount, capitalised(target.nouns.positives)),
@@ -55,7 +61,7 @@ def breakdown_sentence(breakdown: Breakdown) -> str:
     text = f"{capitalised(target.nouns.rate)} is {target.format(whole['rate'])}: {totals}."
     if not breakdown.splits:
         return f"{text} No attribute splits this part any further."
-    return f"{text} The strongest attribute comes first. Click a value to look inside it."
+    return f"{text} The strongest attribute comes first. Click a value to look inside it. {ALONE}"
 
 
 def trail_steps(within: Conjunction) -> list[str]:

@@ -17,6 +17,7 @@ _LIMITS = {
     "conditions": "the kinds of condition",
 }
 """The settings that can keep a real rule out, each as a sentence names it."""
+LIST_LEADS = "Until then, you can list the ten largest differences as leads, though they may be chance."
 _LEADS = {"method": "top", "top": 10, "depth": 1}
 
 
@@ -66,7 +67,7 @@ def _next_step(model: RuleModel) -> NextStep:
     if needed:
         more = "a longer period" if model.period else "more rows"
         data = f"Use {more}: {more_data_text(min(needed))} could settle one of the near misses."
-    text = f"{data} Until then, you can list the ten largest differences as leads, though they may be chance."
+    text = f"{data} {LIST_LEADS}"
     unfit = [name for name in ("permutations", "measure") if name in model.changed]
     return NextStep(text, "Show the largest differences", _LEADS | dict.fromkeys(unfit))
 

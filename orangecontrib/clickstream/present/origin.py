@@ -33,14 +33,16 @@ class Origin:
     @classmethod
     def of_counts(cls, counts: Counts, *settings: OptionGroup, sources: Sequence[str] = ()) -> Self:
         """Describe the counts that a question was asked of, with that question's own settings."""
-        facts = _facts(counts.target, counts.totals, sources or counts.sources, counts.period, counts.names)
+        constant = counts.constant_names
+        names = [name for name in counts.names if name not in constant]
+        facts = _facts(counts.target, counts.totals, sources or counts.sources, counts.period, names)
         return cls(facts, _changed(counts.preparation, settings))
 
     @classmethod
     def of_model(cls, model: RuleModel) -> Self:
         """Describe what a model was learned from."""
-        whole = model.baselines[0]
-        facts = _facts(model.target, (whole.trials, whole.positives), model.sources, model.period, [*model.attributes])
+        whole, names = model.baselines[0], [name for name in model.attributes if name not in model.constant]
+        facts = _facts(model.target, (whole.trials, whole.positives), model.sources, model.period, names)
         return cls(facts, _changed(model.preparation, [model.settings.from_options(model.changed)]))
 
     def setting_listing(self) -> Listing:

@@ -10,8 +10,8 @@ import pandas as pd
 from ..base.text import capitalised, plural
 from ..context.derivations import AS_IT_IS, derivations
 from ..counts import Target
-from ..counts.names import named_like_cost
-from ..rules import Rule, RuleModel
+from ..rules import RuleModel
+from .budget import budget_sections, budget_sentences
 from .charts import MOST_BARS, Bar, Bars
 from .no_rules import no_rules, other_notes
 from .origin import Origin
@@ -26,7 +26,6 @@ from .rules import (
     rule_listing,
     sentence,
     unit_sentence,
-    where,
     with_gains,
 )
 from .sections import Answer, Section
@@ -44,7 +43,8 @@ def rule_answer(model: RuleModel, near_misses: bool = False, spelling: Spelling 
     target, sections = model.target, []
     if model.rules:
         lead = [f"{overall_sentence(model)} {_count_sentence(model)}", *budget_sentences(model)]
-        sections = [section for own in model.per_value() for section in _findings(own, bool(target.values))]
+        sections = budget_sections(model)
+        sections += [section for own in model.per_value() for section in _findings(own, bool(target.values))]
     else:
         lead = [f"No rules. {no_rules(model).reason}", overall_sentence(model)]
     if near_misses or not model.rules:
@@ -127,27 +127,6 @@ def _gain_bars(frame: pd.DataFrame, target: Target) -> Bars:
     return Bars(column.title, bars, False, f"{column.tip}. Rules may overlap, so these do not add up.", (0, ""))
 
 
-def budget_sentences(model: RuleModel) -> list[str]:
-    """Say where money goes furthest, if just one side of a ratio is a cost."""
-    sides = ratio_sides(model.target)
-    if not sides or named_like_cost(sides[0]) == named_like_cost(sides[1]) or not model.is_joint:
-        return []
-    is_price = named_like_cost(sides[0])
-    ranked = sorted([*model.rules, *model.rest], key=lambda rule: rule.rate, reverse=not is_price)
-    if len(ranked) < 2:
-        return []
-
-    def named(rule: Rule) -> str:
-        conditions = rule.conditions or next(iter(rule.wordings), ())
-        return where(conditions) if conditions else "where no rule applies"
-
-    best, worst, show = ranked[0], ranked[-1], model.target.format
-    return [
-        f"The budget goes furthest {named(best)} ({show(best.rate)}), and least far {named(worst)} "
-        f"({show(worst.rate)}). Move some of it in steps, since more spending may not buy at the same price."
-    ]
-
-
 def _reading(model: RuleModel) -> list[str]:
     noun, nouns = model.target.noun, model.target.nouns
     search = "Every combination" if model.exhaustive else "A selection of the combinations"
@@ -157,7 +136,7 @@ def _reading(model: RuleModel) -> list[str]:
     return [
         f"A rule describes a subgroup by its conditions. {search} of up to "
         f"{plural(model.settings.depth or 1, 'condition')} was tried. {METHOD_SENTENCES[model.settings.method]}",
-        f"Difference sets a rule's {noun} against {basis}. The interval is where the true {noun} very likely lies. "
+        f"A rule's {noun} is set against {basis}. The interval is where the true {noun} very likely lies. "
         "The corrected p is how often chance alone would give so clear a difference somewhere in the search.",
         f"A rule shows where the {noun} differs, not why. An A/B test tells whether acting on it pays.",
     ]

@@ -70,7 +70,7 @@ def rest_frame(model: RuleModel) -> pd.DataFrame:
 def rule_listing(model: RuleModel, frame: pd.DataFrame, narrow: bool = False) -> Listing:
     """List the rules of a model's `to_frame`, with what each gains. A `narrow` listing leaves room for other panes."""
     target, nouns = model.target, model.target.nouns
-    basis = "what is expected" if model.is_joint else "the overall figure"
+    basis = "expected" if model.is_joint else "overall"
     return Listing(
         frame if "gained" in frame else with_gains(frame),
         [
@@ -80,9 +80,9 @@ def rule_listing(model: RuleModel, frame: pd.DataFrame, narrow: bool = False) ->
             rate_column(target, tip=capitalised(nouns.rate)),
             replace(interval_column(target), width=104),
             *([_expected(target)] if model.is_joint else ()),
-            Column("relative", "Difference", relative_text, f"The rule's {target.noun} against {basis}"),
+            Column("relative", f"Against {basis}", relative_text, f"The rule's {target.noun} against the {basis} one"),
             *([_effect(target)] if model.is_scorecard else ()),
-            gained_column(target),
+            replace(gained_column(target), title=f"{_outcomes(target)} vs {basis}"),
             *(
                 [Column("positives", capitalised(nouns.gains), amount, "The rule's sum of it")]
                 if ratio_sides(target)
@@ -260,7 +260,15 @@ def _basis(model: RuleModel, rule: Rule, whole: Baseline) -> tuple[float, str]:
         expected = float(rule_frame([rule], model.target, model.baselines, ())["expected"].iloc[0])
     others = whole.trials - rule.trials
     is_plain = others > 0 and math.isclose(expected, (whole.positives - rule.positives) / others, rel_tol=0.005)
-    return expected, "elsewhere" if is_plain else "expected otherwise"
+    return expected, "elsewhere" if is_plain else "expected without this rule"
+
+
+def _outcomes(target: Target) -> str:
+    """Head the positives briefly. Where they are some of the trials, the trials' noun would be taken for traffic."""
+    nouns = target.nouns
+    if nouns.gains != nouns.trials:
+        return capitalised(nouns.gains)
+    return "Goals reached" if target.name == "goal" else "Outcomes"
 
 
 def _value(target: Target) -> Column:

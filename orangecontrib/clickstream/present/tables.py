@@ -101,7 +101,7 @@ def ratio_sides(target: Target) -> tuple[str, str] | None:
 
 
 def size_text(target: Target, trials: float, positives: float) -> str:
-    """Say how much data a rate rests on: `1,200 visits`, or for a ratio `4,310 Cost and 96 Conversions`."""
+    """Say how much data a rate rests on: `1,200 visits`, or for a ratio `4,310 in cost and 96 conversions`."""
     if ratio_sides(target):
         return f"{target.nouns.of_gains(positives)} and {target.nouns.of_trials(trials)}"
     return target.nouns.of_trials(trials)
@@ -114,7 +114,8 @@ def totals_text(target: Target, trials: float, positives: float) -> str:
         return size_text(target, trials, positives)
     if nouns.gains == nouns.trials:
         return f"{amount(positives)} of {nouns.of_trials(trials)}"
-    return f"{nouns.of_gains(positives)} in {nouns.of_trials(trials)}"
+    gains = nouns.of_gains(positives)
+    return f"{gains} {'from' if ' in ' in gains else 'in'} {nouns.of_trials(trials)}"
 
 
 def trials_column(target: Target, tip: str = "") -> Column:

@@ -18,11 +18,12 @@ from .conditions import Condition, Conjunction
 from .history import CommonValue, Day, History
 from .model import NearMiss, RuleModel, Step
 from .rule import Baseline, Rule
+from .segments import Segment
 
 FORMAT = "clickstream-rules"
 VERSION = 2
 """Version 1 lacks units, metrics, words, ratios, goals by visit, seen values, history, expected rates and intervals,
-the rest, and the names of the sources.
+the rest, the segments, and the names of the sources.
 """
 FIGURES = ("trials", "positives", "squares", "quality", "log10_p_raw", "log10_p")
 
@@ -57,6 +58,8 @@ def to_json(model: RuleModel) -> str:
         "changed": dict(model.changed),
         "began_at_goal": model.began_at_goal,
         "rest": [_rule_record(rule) for rule in model.rest],
+        "segments": [_segment_record(each) for each in model.segments],
+        "constant": model.constant,
         "units": model.units,
         "metrics": model.metrics,
         "history": model.history and model.history._asdict(),
@@ -103,6 +106,10 @@ def _rule_record(rule: Rule) -> dict[str, Any]:
         "metrics": _finite_or_null(rule.metrics) or None,
     }
     return record | {name: getattr(rule, name) for name in FIGURES} | _given(optional)
+
+
+def _segment_record(segment: Segment) -> dict[str, Any]:
+    return _rule_record(segment.counted) | {"without": [_conjunction_record(each) for each in segment.without]}
 
 
 def _near_miss_record(miss: NearMiss) -> dict[str, Any]:
@@ -168,6 +175,8 @@ class _Reader:
             seen={name: tuple(map(int, _list(each))) for name, each in document.get("seen", {}).items()},
             period=_optional(_period, document["period"]),
             rest=tuple(self._rule(each, is_rest=True) for each in document.get("rest", ())),
+            segments=tuple(map(self._segment, _list(document.get("segments", [])))),
+            constant=tuple(map(_text, _list(document.get("constant", [])))),
             why_none=_text(document.get("why_none", "")),
             sources=tuple(map(_text, _list(document.get("sources", [])))),
             changed=Settings.from_options(document.get("changed", document["settings"])).to_options(),
@@ -208,6 +217,10 @@ class _Reader:
         self._check_counts(baseline.trials, baseline.positives)
         _check(baseline.trials > 0, "there are no trials")
         return baseline
+
+    def _segment(self, record: dict[str, Any]) -> Segment:
+        counted = self._rule(record, is_rest=not record["conditions"])
+        return Segment(counted, tuple(map(self._conjunction, _list(record["without"]))))
 
     def _near_miss(self, record: dict[str, Any], is_withheld: bool) -> NearMiss:
         more_data = _optional(_number, record.get("more_data"))

@@ -17,6 +17,7 @@ from .frame import rule_frame
 from .history import History
 from .prediction import Decision, Predictions, predict_values
 from .rule import Baseline, Rule, distinct_conditions
+from .segments import Segment
 from .unseen import UnseenValues
 
 
@@ -79,6 +80,10 @@ class RuleModel:
     """The names of the files that it was learned from, without their folders."""
     changed: Mapping[str, Any] = field(default_factory=dict)
     """Those of the settings that the user chose."""
+    segments: tuple[Segment, ...] = ()
+    """For a ratio, the parts without overlap that the rules cut the data into."""
+    constant: tuple[str, ...] = ()
+    """Those of the attributes that had the same value in every row."""
     began_at_goal: int = 0
     """So many visits were left out because they began at the goal."""
 
@@ -146,7 +151,7 @@ class RuleModel:
         return next((each for each in self.baselines if each.value == value), self.baselines[0])
 
     def with_rules(self, rules: Iterable[Rule]) -> "RuleModel":
-        return replace(self, rules=tuple(rules), steps=(), near_misses=(), rest=())
+        return replace(self, rules=tuple(rules), steps=(), near_misses=(), rest=(), segments=())
 
     def per_value(self) -> list["RuleModel"]:
         """Split the model of a nominal target into one for each value. Any other model stays whole."""

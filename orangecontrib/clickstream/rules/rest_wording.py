@@ -14,10 +14,11 @@ MOST_CONDITIONS, MOST_LISTED = 3, 4
 """A longer wording would say no more than "everything else" does."""
 
 
-def rest_conditions(rules: Sequence[Rule], covers: Covers, unmet: Bits) -> Conjunction:
+def rest_conditions(rules: Sequence[Rule], covers: Covers, unmet: Bits, among: Bits | None = None) -> Conjunction:
     """Find a few conditions that select exactly the `unmet` cells, which meet no rule. There may be none.
 
-    If the rules are about men and about people under 40, the rest is women of 40 and over.
+    If the rules are about men and about people under 40, the rest is women of 40 and over. With `among`, the
+    conditions need to do so only among those cells.
     """
     counts, singles = covers.counts, [rule.conditions[0] for rule in rules if len(rule.conditions) == 1]
     names = {condition.attribute for condition in singles}
@@ -31,7 +32,8 @@ def rest_conditions(rules: Sequence[Rule], covers: Covers, unmet: Bits) -> Conju
             is_left &= ~condition.members(attribute)
         if is_left.any():
             conditions += _selecting(attribute, np.flatnonzero(is_left) - 1, own)
-    return tuple(conditions) if conditions and np.array_equal(covers.bits(conditions), unmet) else ()
+    selected = covers.bits(conditions) & (covers.everything if among is None else among)
+    return tuple(conditions) if np.array_equal(selected, unmet) else ()
 
 
 def _selecting(attribute: Attribute, left: NDArray[np.integer], used: Sequence[Condition]) -> list[Condition]:

@@ -202,7 +202,7 @@ class OWExportRules(ClickstreamWidget):
 
     def _on_save(self) -> None:
         ending = ENDINGS[self.kind]
-        start = self._folder() / f"{'report' if self.kind == 'html' else 'rules'}{ending}"
+        start = self.save_folder / f"{'report' if self.kind == 'html' else 'rules'}{ending}"
         name, _ = QFileDialog.getSaveFileName(self, "Export rules", str(start), f"{KINDS[self.kind][0]} (*{ending})")
         if name:
             self._export(lambda text: self.Information.saved(name), Path(name))

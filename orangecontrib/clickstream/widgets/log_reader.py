@@ -24,11 +24,13 @@ from ..bridge.frames import sample_table
 from ..events.addresses import is_listed_inline
 from ..events.audit import ledger
 from ..events.engines.address import without_password
+from ..events.formats.parts import SeveralTables
 from ..options import INPUT_GROUPS
 from ..pipeline.preview import Preview, make_preview
 from ..pipeline.reading_choices import choices_of, recipe_of
 from ..pipeline.saved import holds_saved_counts
 from .common.entries import full_path, rebased_path, stored_path
+from .common.following import NextButtons
 from .common.forms import splitter
 from .common.rows import TOO_MANY_ROWS, all_rows, size_of
 from .common.signals import Events, Recipe
@@ -37,7 +39,7 @@ from .common.widget import ClickstreamWidget
 from .log_reader_parts.days import DayPlot
 from .log_reader_parts.panel import NO_INPUT, Panel
 from .log_reader_parts.passwords import Passwords
-from .log_reader_parts.recognised import format_title, landing_warning, outcome_sentence, row_noun
+from .log_reader_parts.recognised import format_title, landing_warning, next_widgets, outcome_sentence, row_noun
 from .log_reader_parts.saved import Saved, open_saved
 
 PREVIEWED_COLUMNS = 40
@@ -88,7 +90,8 @@ class OWLogReader(ClickstreamWidget):
         self._latest: Preview | None = None
         self.events: Events | None = None
 
-        self.panel = Panel(self.set_option)
+        self.next_buttons = NextButtons(self)
+        self.panel = Panel(self.set_option, self.next_buttons)
         self.controlArea.layout().addWidget(self.panel)
         buttons = gui.hBox(self.controlArea)
         gui.button(buttons, self, "Open Recipe…", self._open_recipe, autoDefault=False)
@@ -155,7 +158,7 @@ class OWLogReader(ClickstreamWidget):
         if any(map(holds_saved_counts, located.inputs)):
             self.run(partial(open_saved, located), self._show_saved)
         else:
-            self.run(partial(_read, located, earlier), lambda result: self._show(*result))
+            self.run(partial(_read, located, earlier), self._on_read)
         self.reload_button.setText("Cancel")
 
     def open_files(self, paths: Sequence[str]) -> None:
@@ -187,6 +190,7 @@ class OWLogReader(ClickstreamWidget):
         self.panel.show_recognised(None)
         self.panel.hint.clear()
         self.panel.left_out.clear()
+        self.next_buttons.offer({})
         for place, title in enumerate(_TABS):
             self.tabs.setTabText(place, title)
         for view in (self.ledger, self.preview, self.rejects, self.bots):
@@ -224,6 +228,13 @@ class OWLogReader(ClickstreamWidget):
         if key == "basedir":
             self.state, self.overrides = _with_paths(self.state, rebased), _with_paths(self.overrides, rebased)
 
+    def _on_read(self, result: tuple[Preview, Table | None, Any] | SeveralTables) -> None:
+        if isinstance(result, SeveralTables):
+            self.fail(f"The file holds {plural(len(result.tables), 'table')}. Choose one under “Table”.")
+            self.panel.offer_tables(result.tables)
+        else:
+            self._show(*result)
+
     def _show(self, preview: Preview, sample: Table | None, rows: Any) -> None:
         self._latest = preview
         self.run(preview.steps, self._on_steps, "steps")
@@ -241,6 +252,7 @@ class OWLogReader(ClickstreamWidget):
         self._show_rows(preview.sample, preview.days, row_noun(self.events))
         self.panel.hint.setText(outcome_sentence(self.events, preview.days))
         self.panel.left_out.setText(landing_warning(self.events, preview.days))
+        self.next_buttons.offer(next_widgets(self.events))
         self.panel.show_recognised(self.events)
         self.rejects.set_frame(pd.DataFrame(audit.get("first_rejected", [])), _REJECTS)
         self.bots.set_frame(pd.DataFrame(bots), _BOTS)
@@ -298,6 +310,9 @@ class OWLogReader(ClickstreamWidget):
 
     def _store(self, changes: dict[str, Any]) -> None:
         changes = _with_paths(changes, lambda name: stored_path(name, self.basedir))
+        if changes.keys() & {"inputs", "source"} and len(self.panel.tables.choices) > 1:
+            self.panel.offer_tables(())
+            changes = {"sheet": None} | changes  # It was a table of the former file.
         if self._given is None:
             self.state = {key: value for key, value in (self.state | changes).items() if value is not None}
         else:
@@ -313,9 +328,14 @@ class OWLogReader(ClickstreamWidget):
         return accepted
 
 
-def _read(recipe: Recipe, earlier: Preview | None, progress: Progress) -> tuple[Preview, Table | None, Any]:
-    """Give the preview, the sample as a table, and the promise of all rows."""
-    preview = make_preview(recipe, earlier, progress)
+def _read(
+    recipe: Recipe, earlier: Preview | None, progress: Progress
+) -> tuple[Preview, Table | None, Any] | SeveralTables:
+    """Give the preview, the sample as a table, and the promise of all rows; or else the tables to choose from."""
+    try:
+        preview = make_preview(recipe, earlier, progress)
+    except SeveralTables as doubt:
+        return doubt
     if (events := preview.events) is None or preview.sample is None:
         return preview, None, None
     rows = size_of(events, progress.part(1, 1))

@@ -18,6 +18,7 @@ from ..pipeline.choices import Choices, with_choice
 from ..pipeline.merged import Merged, describe_counts, figure_titles, merge_chosen, why_no_rules
 from ..present.tables import Column
 from .common.controls import labelled
+from .common.following import NextButtons
 from .common.forms import Choice, Flag, Form, declaration, splitter, wrapped_label
 from .common.signals import Events
 from .common.stored import fits
@@ -86,6 +87,8 @@ class OWRolesAndWeights(ClickstreamWidget):
         self.summary = wrapped_label()
         gui.vBox(self.controlArea, "Counted").layout().addWidget(self.summary)
         gui.rubber(self.controlArea)
+        self.next_buttons = NextButtons(self)
+        self.controlArea.layout().addWidget(self.next_buttons)
         self.save_button = gui.button(self.controlArea, self, "Save Recipe…", self._save_recipe, autoDefault=False)
         self.save_button.setToolTip(
             "Save the settings of the widgets up to here, so that a scheduled job can repeat them"
@@ -133,6 +136,7 @@ class OWRolesAndWeights(ClickstreamWidget):
 
     def clear(self) -> None:
         super().clear()
+        self.next_buttons.offer({})
         self.view.set_frame(None)
         self.summary.setText("Nothing yet.")
         self.save_button.setEnabled(False)
@@ -189,6 +193,7 @@ class OWRolesAndWeights(ClickstreamWidget):
         self.view.set_frame(merged.largest, columns)
         self.show_notes(note for note in counts.notes if note not in merged.events.notes)
         self.save_button.setEnabled(True)
+        self.next_buttons.offer({"Subgroup Discovery": "Find rules", "Attribute Inspector": "Break it down"})
         self.Outputs.counts.send(table)
         self.Outputs.weighted.send(LazyValue[Table](lambda: weighted_table(counts)))
 
@@ -241,7 +246,7 @@ class OWRolesAndWeights(ClickstreamWidget):
             self.commit.deferred()
 
     def _save_recipe(self) -> None:
-        folder = self.basedir or "."
+        folder = self.save_folder
         path, _ = QFileDialog.getSaveFileName(self, "Save Recipe", f"{folder}/recipe.toml", "Recipes (*.toml)")
         if path:
             self.save_recipe(path)

@@ -8,6 +8,7 @@ import pyqtgraph as pg
 from AnyQt.QtCore import QPointF, Qt
 
 from ..options import Settings
+from ..present.no_rules import LIST_LEADS
 from ..present.summaries import describe_combination, weightiest_rules
 from ..rules import Rule, RuleModel
 from .common.forms import Flag, Slider, splitter, wrapped_label
@@ -87,8 +88,9 @@ class OWRuleScorecard(LearningWidget):
         self.plot.set_rules(learned.model.rules)
         self.table.set_rules(learned.model.rules, learned.frame)
         self._show_sum()
-        if (why := self.no_rules.why) and "method" in why.next_step.options:
-            self.no_rules.button.hide()  # Another method would give no scorecard.
+        if (why := self.no_rules.why) and "method" in why.next_step.options:  # Another method would give no scorecard.
+            self.no_rules.advice.setText(why.next_step.text.removesuffix(f" {LIST_LEADS}"))
+            self.no_rules.button.hide()
 
     def clear(self) -> None:
         super().clear()

@@ -14,9 +14,11 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Output
 
 from ..base.text import plural
+from ..present.budget import budget_listing
 from ..present.catalogue import USER_MADE, Focus, Positions
 from ..present.rules import overall_sentence, rule_listing, unit_sentence
 from ..present.summaries import why_no_rules
+from ..present.tables import Listing
 from ..rules import Condition, wording
 from ..rules.conditions import Kind
 from .common.forms import Flag, splitter, wrapped_label
@@ -105,6 +107,7 @@ class OWRuleViewer(ClickstreamWidget):
         self.table = RuleTable(placeholder=NO_MODEL, multiple=True)
         self.near_misses = WrappingView(placeholder="No other subgroup came near to being a rule.")
         self.near_misses.fade()
+        self.budget = WrappingView()
         self.funnel, self.regions = FunnelPlot(), RegionPlot()
         self.roc = RocPlot("ROC space needs rules, on a target with positives and negatives.")
         self.overlap = OverlapPlot("Overlap needs rules, and the data.")
@@ -141,7 +144,8 @@ class OWRuleViewer(ClickstreamWidget):
             self.tabs.addTab(plot, title)
             plot.picked.connect(self._on_picked)
         self.tabs.addTab(self.near_misses, "Near misses")
-        self.tabs.setCurrentIndex(self.plot_tab)
+        self.tabs.setTabVisible(self.tabs.addTab(self.budget, "Budget"), False)
+        self.tabs.setCurrentIndex(self.plot_tab if self.tabs.isTabVisible(self.plot_tab) else 0)
         self.tabs.setCornerWidget(self.tally)
         self.panel.tabs.setCurrentIndex(self.panel_tab)
         heading, bar = QHBoxLayout(), QHBoxLayout()
@@ -197,6 +201,7 @@ class OWRuleViewer(ClickstreamWidget):
             self.table.placeholder = NO_MODEL
             self.table.set_frame(None)
             self.near_misses.set_frame(None)
+            self._show_budget(None)
             self.headline.clear()
             self.undo_button.hide()
             self.pages.setCurrentIndex(0)
@@ -210,6 +215,8 @@ class OWRuleViewer(ClickstreamWidget):
             escape(self.headline.text() if len(self.browsing.rules) else why_no_rules(self.browsing.rules))
         )
         self.report_frame(self.tally.text(), self.table.table)
+        if self.budget.table.rowCount() > 1:
+            self.report_frame("Budget", self.budget.table)
         if self.browsing.rules.near_misses:
             self.report_frame("Near misses", self.near_misses.table)
         self.report_plot(next(title for title, plot in self.plots.items() if plot is self.shown_plot), self.shown_plot)
@@ -240,6 +247,7 @@ class OWRuleViewer(ClickstreamWidget):
         self._show_table()
         show_near_misses(self.near_misses, browsing.near_misses)
         self.tabs.setTabText(self.tabs.indexOf(self.near_misses), f"Near misses ({len(rules.near_misses)})")
+        self._show_budget(budget_listing(browsing.model.rules))
         self.filters.set_attributes(browsing.attributes)
         self.panel.set_catalogue(browsing)
         self.funnel.chance = browsing.chance
@@ -254,6 +262,16 @@ class OWRuleViewer(ClickstreamWidget):
         self._filter()
         self._explain()
         self._commit()
+
+    def _show_budget(self, listing: Listing | None) -> None:
+        """Show the segments of a cost, and turn to them when they first appear: they are then the answer."""
+        place, has_segments = self.tabs.indexOf(self.budget), listing is not None and len(listing.frame) > 1
+        is_new = has_segments and not self.tabs.isTabVisible(place)
+        self.tabs.setTabVisible(place, has_segments)
+        if listing is not None:
+            self.budget.set_frame(*listing)
+        if is_new and self.tabs.currentIndex() == 0:
+            self.tabs.setCurrentIndex(place)
 
     def _show_table(self) -> None:
         assert self.browsing is not None

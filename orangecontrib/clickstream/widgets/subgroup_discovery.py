@@ -24,6 +24,7 @@ CUSTOM = "Custom"
 DIRECTIONS = {"both": "High and low", "high": "High only", "low": "Low only"}
 PREDICTIONS = {"smallest": "Smallest rule", "longest": "Longest rule", "best": "Best rule", "voting": "Vote"}
 MEASURE_NAMES = {name: name.replace("_", " ").capitalize() for name in MEASURES} | {"wracc": "WRAcc", "chi2": "χ²"}
+STEP_TITLES = {"Candidates": "Subgroups tried", "Rules": "Rules that passed"}
 EFFECT_STOPS = (0, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.5, 0.75, 1)
 USUAL_RATE = 0.3
 """The stops of the smallest difference suit this rate, where the data have no single one."""
@@ -60,7 +61,7 @@ class Funnel(Plot):
             label = pg.TextItem(f"{step.rules:,}", colour("text"), anchor=(0.5, 0.5))
             label.setPos(0, row)
             self.plotItem.addItem(label)
-        self.set_axis("left", labels=[step.name for step in self.steps])
+        self.set_axis("left", labels=[STEP_TITLES.get(step.name, step.name) for step in self.steps])
         self.plotItem.getAxis("left").setPen(colour("base", 0))
         self.plotItem.getAxis("left").setStyle(tickLength=0)
         self.plotItem.invertY(True)

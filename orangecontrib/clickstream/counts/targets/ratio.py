@@ -11,7 +11,7 @@ from ...base.text import significant
 from ...options import Roles
 from ..amounts import Columns, read_counts
 from ..arrays import Floats
-from ..nouns import Nouns
+from ..nouns import Nouns, column_noun, singular
 from ..profile import ColumnProfile
 from .base import Z_95, Family, Outcome, Target
 from .rate import RateTarget
@@ -95,7 +95,8 @@ class RatioTarget(Target):
         numerator, *rest = map(str.strip, self.name.split("/"))
         if len(rest) != 1:  # A column's own name holds a slash, so the ratio's does not tell where the two part.
             return Nouns("denominator", "numerator", "numerator", f"the ratio {self.name}")
-        return Nouns(rest[0], numerator, numerator, f"{numerator} per {rest[0]}")
+        above, below = column_noun(numerator), column_noun(rest[0])
+        return Nouns(below, above, above, f"{above} per {singular(below)}")
 
     def read(self, columns: Columns, roles: Roles, column: ColumnProfile | None, trials: Floats) -> Outcome:
         """Read the numerator. Its `squares` are those of each row's distance from the overall ratio."""

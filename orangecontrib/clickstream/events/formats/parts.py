@@ -38,6 +38,9 @@ class Part(NamedTuple):
 class SeveralTables(ClickstreamError):
     """A file has several tables, and nothing says which is meant."""
 
+    tables: Sequence[str] = ()
+    """Each of them in a few words, in the file's order."""
+
 
 def tables_in(chunk: Chunk, separator: str) -> list[Part]:
     """Cut a file wherever a new header follows an empty line. A report's settings are no table."""
@@ -65,10 +68,12 @@ def chosen_table(parts: Sequence[Part], asked: str | None, wanted: Collection[st
         return best[0] if best else 0
     listed = best or range(len(parts))
     shown = [f"{place + 1}. {_described(parts[place])}" for place in listed[:_MOST_LISTED]]
-    raise SeveralTables(
+    doubt = SeveralTables(
         f"It holds {plural(len(parts), 'table')}{f', of which {len(best)} fit' if best else ''}; say which by its "
         f"number or one of its columns (--table): {'; '.join(shown)}{'; ...' * (len(listed) > _MOST_LISTED)}."
     )
+    doubt.tables = [_described(part) for part in parts]
+    raise doubt
 
 
 def _described(part: Part) -> str:

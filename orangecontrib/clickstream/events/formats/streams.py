@@ -76,7 +76,8 @@ def blaming(path: PathLike) -> Iterator[None]:
     try:
         yield
     except ClickstreamError as error:
-        raise type(error)(f"{path}: {without_addresses(str(error))}") from None
+        error.args = (f"{path}: {without_addresses(str(error))}",)
+        raise error from None
     except DAMAGE as error:
         detail = without_addresses(" ".join(str(error).split()))[:120]
         cause = getattr(error, "strerror", None) or f"it is damaged or cut off ({detail})"

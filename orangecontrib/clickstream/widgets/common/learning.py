@@ -27,6 +27,7 @@ from ...present.summaries import describe_model, why_no_rules
 from ...rules import RuleModel
 from .controls import labelled
 from .counting import CountsInput
+from .following import NextButtons
 from .forms import Choice, Flags, Fold, Form, Number, Slider, declaration, round_numbers, wrapped_label
 from .no_rules import LEADS, NoRulesPanel
 from .positive import PositiveBox
@@ -108,6 +109,7 @@ class LearningWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-ar
         self.name_edit.editingFinished.connect(self._on_renamed)
         self.details.rows.addRow("Name", self.name_edit)
 
+        self.next_buttons = NextButtons(self)
         self.summary = wrapped_label()
         self.table = RuleTable()
         self.beam_button = QPushButton("Use the beam search", autoDefault=False, visible=False)
@@ -147,6 +149,7 @@ class LearningWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-ar
         gui.vBox(self.controlArea, "Limits").layout().addWidget(self.form)
         self.controlArea.layout().addWidget(self.fold)
         gui.rubber(self.controlArea)
+        self.controlArea.layout().addWidget(self.next_buttons)
         gui.auto_apply(self.buttonsArea, self)
         self.commit.now()
 
@@ -218,6 +221,7 @@ class LearningWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-ar
         self.Outputs.rules.send(None)
         self.Information.notes.clear()
         self.summary.clear()
+        self.next_buttons.offer({})
         self.no_rules.hide()
         self.results.show()
         self.table.placeholder = self.failure or "Connect counts from Roles and Weights, or any table with a target."
@@ -285,6 +289,7 @@ class LearningWidget(ClickstreamWidget, openclass=True):  # type: ignore[call-ar
         if not len(rules):
             self.no_rules.explain(rules)
         self.show_notes(other_notes(rules))
+        self.next_buttons.offer({"Rule Viewer": "Read in words", "Export Rules": "Make a report"})
         self.show_rules(learned)
         self.Outputs.model.send(learned.model)
         self.Outputs.rules.send(learned.table)

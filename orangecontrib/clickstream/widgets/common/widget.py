@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable, Mapping
 from copy import deepcopy
 from functools import partial
 from html import escape
+from pathlib import Path
 from typing import Any, TypeVar
 
-from AnyQt.QtCore import QSize
-from AnyQt.QtGui import QColor, QPalette
+from AnyQt.QtCore import QMargins, QRect, QSize, QStandardPaths
+from AnyQt.QtGui import QColor, QPalette, QShowEvent
 from Orange.widgets.widget import Msg, OWWidget
 from orangewidget.utils import getdeepattr, saveplot
 from orangewidget.utils.signals import getsignals
@@ -24,6 +25,11 @@ from .wording import for_canvas
 T = TypeVar("T")
 MAIN = "main"
 MOST_REPORTED_ROWS = 100
+FRAME = QMargins(8, 36, 8, 8)
+"""A window's frame takes at most about this. Its real size is not known until the window is on show."""
+_PACKAGE = Path(__file__).resolve().parents[2]
+_EXAMPLES = (_PACKAGE / "tutorials", _PACKAGE.parents[1] / "tutorials")
+"""The example workflows lie here: in an installed copy, and in a checkout."""
 
 
 class ClickstreamWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
@@ -66,6 +72,14 @@ class ClickstreamWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
     def basedir(self) -> str | None:
         """Give the workflow's folder, once it has been saved."""
         return self.workflowEnv().get("basedir")
+
+    @property
+    def save_folder(self) -> Path:
+        """Give the folder to offer for a new file: the workflow's, if that is the user's own, or else the documents."""
+        if self.basedir and Path(self.basedir).resolve() not in _EXAMPLES:
+            return Path(self.basedir)
+        documents = QStandardPaths.writableLocation(QStandardPaths.DocumentsLocation)
+        return Path(documents) if documents and Path(documents).is_dir() else Path.home()
 
     @property
     def failure(self) -> str:
@@ -159,7 +173,23 @@ class ClickstreamWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
             self.report_caption(f"The first {MOST_REPORTED_ROWS} of {model.rowCount():,} rows.")
 
     def sizeHint(self) -> QSize:
-        return QSize(*self.size_hint) if self.want_main_area else super().sizeHint()
+        wanted = QSize(*self.size_hint) if self.want_main_area else super().sizeHint()
+        return wanted.boundedTo(self._room().size())
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Open wholly on the screen, title bar and all, wherever Qt or a stored geometry would put the window."""
+        super().showEvent(event)
+        room, place = self._room(), self.geometry()
+        if event.spontaneous() or self.isMaximized() or room.contains(place):
+            return
+        place.setSize(place.size().boundedTo(room.size()))
+        place.moveRight(min(place.right(), room.right()))
+        place.moveBottom(min(place.bottom(), room.bottom()))
+        place.moveTo(max(place.left(), room.left()), max(place.top(), room.top()))
+        self.setGeometry(place)
+
+    def _room(self) -> QRect:
+        return self.screen().availableGeometry().marginsRemoved(FRAME)
 
     def onDeleteWidget(self) -> None:
         for lane in (*self._lanes.values(), *self._input_lanes.values()):

@@ -36,11 +36,11 @@ CONTROLS = {name: f"“{title}” in Log Reader" for name, title in _READER_CONT
     "any_order": "“Count the steps in any order” in Funnel",
     "by": "a tick under “Attribute” in Roles and Weights",
     "ignore": "the ticks under “Attribute” in Roles and Weights",
-    "nominal": "a tick under “Codes” in Roles and Weights",
+    "nominal": "a tick under “Numbers are labels” in Roles and Weights",
     "sampling_weight": "“It is a sampling weight” in Roles and Weights",
     "target": "“Outcome” in Roles and Weights",
     "unit": "“Other unit” in Roles and Weights",
-    "words": "a tick under “Words” in Roles and Weights",
+    "words": "a tick under “Split into words” in Roles and Weights",
 }
 """This says where each option is set on the canvas."""
 _PHRASES = {

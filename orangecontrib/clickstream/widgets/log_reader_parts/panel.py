@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from AnyQt.QtWidgets import QWidget
+
 from ...events import Events
 from ...events.columns import Fields, visible
 from ...events.event_tables import event_column
@@ -36,7 +38,7 @@ class DropFlag(Flag):
 class Panel(FormTabs):
     """The panel has a tab each for the input and its goal, its format, the cleaning, and the outcome's details."""
 
-    def __init__(self, on_edit: Callable[[str, Any], None]) -> None:
+    def __init__(self, on_edit: Callable[[str, Any], None], next_buttons: QWidget) -> None:
         super().__init__(on_edit, ReadSettings)
         self.columns: Sequence[str] = ()
         """The input has these columns to choose from."""
@@ -47,6 +49,12 @@ class Panel(FormTabs):
         self.found, self.hint = wrapped_label(NO_INPUT), wrapped_label()
         start = self.add_page("Start")
         _add_source(start)
+        self.tables = Choice()
+        """This offers the tables of a file that has several."""
+        self.tables.edited.connect(lambda: on_edit("sheet", self.tables.value()))
+        start.rows.addRow("Table", self.tables)
+        self._start = start
+        self.offer_tables(())
         start.rows.addRow(self.found)
         start.add("goal", "Goal", Goal(), "A visit counts as a success if it reaches this page or event")
         start.rows.addRow(self.hint)
@@ -54,6 +62,7 @@ class Panel(FormTabs):
         self.left_out.setStyleSheet("font-weight: bold")
         start.rows.addRow(self.left_out)
         start.add("count_landings", "", Flag("Count visits that begin at the goal too"))
+        start.rows.addRow(next_buttons)
         start.rows.setVerticalSpacing(10)
         _add_format(self.add_page("Format"))
         _add_cleaning(self.add_page("Cleaning"))
@@ -65,6 +74,7 @@ class Panel(FormTabs):
             offered = labelled([*found, *(choices.get(key) or ())])
             if list(offered) != list(self.controls[key].items):
                 self.controls[key].set_choices(offered)
+        self.tables.set_value(choices.get("sheet"))
         unused = unused_choices(choices)
         outcome = choices.get("outcome")
         goal = choices.get("goal") if outcome else None
@@ -74,6 +84,12 @@ class Panel(FormTabs):
                 self.form.show_row(key, key not in unused)
         self.form.show_row("goal", outcome == "goal" or (outcome is None and bool(self.steps)))
         self.controls["runs_on"].model().item(list(ENGINES).index("database")).setEnabled("address" not in unused)
+
+    def offer_tables(self, tables: Sequence[str]) -> None:
+        numbered = {str(number): f"{number}. {text}" for number, text in enumerate(tables, 1)}
+        self.tables.set_choices({None: "Choose one of the file's tables", **numbered})
+        for part in (self.tables, self._start.rows.labelForField(self.tables)):
+            part.setVisible(bool(tables))
 
     def offer_steps(self, steps: Sequence[str]) -> None:
         if steps != self.steps:

@@ -76,9 +76,9 @@ def landing_warning(events: Events, days: pd.DataFrame | None) -> str:
 
 
 def next_widgets(events: Events) -> dict[str, str]:
-    """Name the modules of the widgets that could come next, each with what it is for."""
+    """Name the widgets that could come next, each with what it is for."""
     if events.fields.outcome:
-        return {"subgroup_discovery": "Where is the rate unusual?", "compare_periods": "Why did it change?"}
+        return {"Subgroup Discovery": "Where is the rate unusual?", "Compare Periods": "Why did it change?"}
     if events.access_log or event_column(events):
-        return {"funnel": "Where do visits drop out?"}
-    return {"roles_and_weights": "Choose the outcome", "experiment": "Read an A/B test"}
+        return {"Funnel": "Where do visits drop out?"}
+    return {"Roles and Weights": "Choose the outcome", "Experiment": "Read an A/B test"}

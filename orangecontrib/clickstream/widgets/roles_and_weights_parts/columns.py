@@ -35,9 +35,11 @@ class ColumnList(QTreeWidget):
     def __init__(self, on_ticks: Callable[[list[str], int, bool], None]) -> None:
         super().__init__(rootIsDecorated=False, alternatingRowColors=True, uniformRowHeights=True)
         self._on_ticks, self._filter = on_ticks, ""
-        self.setHeaderLabels(["Attribute", "Role", "Codes", "Words", "Examples"])
+        self.setHeaderLabels(["Attribute", "Role", "Numbers\nare labels", "Split into\nwords", "Examples"])
         self.headerItem().setToolTip(ATTRIBUTE, "Tick the columns that rules may use")
-        self.headerItem().setToolTip(NOMINAL, "Tick numbers that are codes, not amounts")
+        self.headerItem().setToolTip(
+            NOMINAL, "Tick numbers that name things, as a campaign's id does, and are no amounts"
+        )
         self.headerItem().setToolTip(WORDS, "Tick texts, such as a query or a title, whose words rules may test")
         self.setStyleSheet("QTreeView::item { padding: 2px 6px 2px 0 }")
         self.setSelectionMode(QTreeWidget.ExtendedSelection)

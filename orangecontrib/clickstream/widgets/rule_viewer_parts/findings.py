@@ -7,8 +7,8 @@ import pandas as pd
 
 from ...base.text import capitalised
 from ...discovery.select.verdict import Verdict
+from ...present.budget import budget_sentences
 from ...present.catalogue import USER_MADE
-from ...present.rule_answer import budget_sentences
 from ...present.rules import METHOD_SENTENCES, REST, overall_sentence, rate_sentence, rest_frame, rule_listing, where
 from ...present.tables import Column, Listing, against
 from ...rules import Rule, RuleModel

@@ -22,6 +22,8 @@ from ..common.theme import colour
 NONE: Positions = np.empty(0, np.intp)
 _DOWN = QTransform.fromScale(1, -1).map(Symbols["t1"])  # Orange turns pyqtgraph's own "t" upwards.
 MOST_BARS = 150
+MOST_NAMED = 4
+"""The names of more rules than this would cover each other."""
 REACH = 6
 """How many pixels a click may miss a rule by."""
 
@@ -176,17 +178,31 @@ class FunnelPlot(ScatterPlot):
             self.add_baseline(rate)
         self.add_points()
         self._set_rate_axis()
-        self.set_axis("bottom", f"Share of all {self.rules.target.nouns.trials}", percent_tick, log=True)
+        title = f"Each triangle is a rule, at its share of all {self.rules.target.nouns.trials}"
+        self.set_axis("bottom", title, percent_tick, log=True)
+        self._name_points(shown, x, y)
         least, most = np.nanmin([y, overall, expected]), np.nanmax([y, overall, expected])
         self.plotItem.setXRange(min(x.min() - 0.25, -1), 0, padding=0.02)
         self.plotItem.setYRange(0 if 0 < least < most / 2 else least, most, padding=0.08)
+
+    def _name_points(self, shown: Positions, x: Floats, y: Floats) -> None:
+        if len(shown) > MOST_NAMED:
+            return
+        for text, across, up in zip(self.column("rule", shown), x, y, strict=True):
+            label = pg.TextItem(self.fontMetrics().elidedText(text, Qt.ElideRight, 200) + "  ", colour("text"))
+            label.setAnchor((1, 0.5))
+            label.setPos(across, up)
+            self.plotItem.addItem(label, ignoreBounds=True)
 
     def _add_chance(self, chance: Chance, trials: float, shown: Positions) -> None:
         """Draw one funnel, or for each rule a bar from its expected rate towards it, and a line all the way."""
         wanted = shown if chance.is_by_rule else slice(None)
         x, legend = np.log10(chance.trials[wanted] / trials), self.add_legend()
         expected, rates = self.column("expected", shown), self.column("rate", shown)
-        for name, band, opacity in (("whole search", chance.whole_search, 0.16), ("one test", chance.one_test, 0.34)):
+        for name, band, opacity in (
+            ("Chance reaches this far in so large a search", chance.whole_search, 0.16),
+            ("Chance reaches this far in a single test", chance.one_test, 0.34),
+        ):
             if chance.is_by_rule:
                 pen = pg.mkPen(colour("default", opacity), width=9)
                 pen.setCapStyle(Qt.FlatCap)
@@ -194,9 +210,7 @@ class FunnelPlot(ScatterPlot):
             else:
                 edges = [pg.PlotCurveItem(x, edge) for edge in band]
                 self.plotItem.addItem(pg.FillBetweenItem(*edges, brush=colour("default", opacity)))
-            legend.addItem(
-                pg.ScatterPlotItem(symbol="s", size=11, brush=colour("default", opacity), pen=None), f"Chance, {name}"
-            )
+            legend.addItem(pg.ScatterPlotItem(symbol="s", size=11, brush=colour("default", opacity), pen=None), name)
         if chance.is_by_rule:
             self._add_uprights(x, expected, rates, colour("default", 0.7))
 
