@@ -8,6 +8,8 @@ import pytest
 
 from orangecontrib.clickstream import ClickstreamError, count, discover, load_rules, monitor
 from orangecontrib.clickstream.api.inputs import replay_of
+from orangecontrib.clickstream.base.progress import SILENT
+from orangecontrib.clickstream.pipeline.funnel import cut_events
 from orangecontrib.clickstream.visits import read_visits
 from tests.support.reading import DESKTOP, TABLET, line, read, tally
 from tests.support.shop import shop_events
@@ -86,6 +88,12 @@ def test_landings_can_count_and_then_nothing_of_the_first_page_is_an_attribute(t
     discover(path, **options).save(tmp_path / "rules.json")
     stored = load_rules(tmp_path / "rules.json")
     assert stored.preparation["count_landings"] and "leaves out" not in str(stored)
+
+
+def test_a_funnel_keeps_the_landing_page_of_events_that_count_landings(tmp_path):
+    path = log(tmp_path, "08:00:00 /checkout", "10:00:00 /a", "10:05:00 /checkout", "12:00:00 /b", "12:01:00 /a")
+    cut = cut_events(read(path, goal="^/checkout", count_landings=True), ["^/a", "^/checkout"], {}, SILENT)
+    assert {"landing page", "section"} <= set(cut.visits.attributes)
 
 
 def test_a_column_that_only_the_goals_event_fills_is_no_attribute_when_landings_count():

@@ -286,7 +286,7 @@ def test_a_report_shows_expected_rates_metrics_and_near_misses(bench, report_mod
     viewer = viewing(bench, report_model, all_figures=True, plot_tab=4)
     assert {"Expected", "Against expected", "Cost", "Sales"} <= {column.title for column in viewer.table.table.columns}
     click(bench, viewer, 'Query has "free"')
-    assert "expected otherwise" in viewer.panel.sentence.text()
+    assert "expected without this rule" in viewer.panel.sentence.text()
     bench.click_row(viewer.near_misses, shown(viewer.near_misses).index("Region=east"))
     assert "A near miss" in viewer.panel.verdict.text() and "could be chance" in bench.report(viewer)
 

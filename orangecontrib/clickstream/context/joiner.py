@@ -57,7 +57,7 @@ def add_context(
     _require_sources(events, settings, settings.context or () if wanted is None else wanted)
 
     events = replace(events, attributes=tuple(name for name in events.attributes if name not in only_keys))
-    if ReadSettings.from_stored(events.preparation).has_landings:
+    if events.in_full is not None and ReadSettings.from_stored(events.preparation).has_landings:
         events = without_giveaways(events, of_page)
     added = [name for name in events.attributes if name not in before and (wanted is None or name in wanted)]
     events, settings = _group_rare(events, settings, added, progress.part(0.9, 1, "Grouping rare values"))

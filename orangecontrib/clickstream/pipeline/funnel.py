@@ -94,6 +94,8 @@ def cut_events(events: Events, steps: Sequence[str], options: Mapping[str, Any],
 def ready_for_steps(events: Events, event: str | None, visit: str | None, progress: Progress) -> Events:
     """Find the event, the visit and the visitor of events that were read without a thought of steps."""
     events, told = events.in_full or events, events.preparation
+    kept = {name: value for name, value in events.preparation.items() if name != "count_landings"}
+    events = replace(events, preparation=kept)  # That option belongs to the goal that they were read with.
     events = with_event_fields(events, event or told.get("event"), visit or told.get("visit"), progress)
     return events if events.fields.visitor else with_visitor(events, (), guess=True)
 
@@ -161,7 +163,7 @@ def _cut(events: Events, reading: ReadSettings, context: ContextSettings, roles:
 
 def _with_steps(reading: ReadSettings, steps: Sequence[str]) -> ReadSettings:
     """Make the last of the steps the goal, in the place of whatever outcome the settings had."""
-    return replace(reading, **step_options(steps), goal_value=None, clicks=(), key=())
+    return replace(reading, **step_options(steps), count_landings=False, goal_value=None, clicks=(), key=())
 
 
 def _without_outcome(roles: Roles) -> Roles:

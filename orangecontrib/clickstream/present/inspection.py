@@ -9,8 +9,9 @@ from ..analysis.inspection import CONTEXTUAL, IRRELEVANT, PRIMARY, Inspection
 from ..base.text import amount, capitalised, p_clause, p_value, significant
 from ..counts import Target
 from ..rules import Conjunction, wording
+from .landings import landing_sentences
 from .rules import totals_text, where
-from .tables import Column, Listing, interval_column, rate_column, relative_text, trials_column
+from .tables import Column, Listing, column_title, interval_column, rate_column, relative_text, trials_column
 
 KIND_COLOURS = {PRIMARY: "green", CONTEXTUAL: "purple", IRRELEVANT: "default"}
 KIND_SIGNS = {PRIMARY: "● primary", CONTEXTUAL: "◐ contextual", IRRELEVANT: "○ irrelevant"}
@@ -44,7 +45,7 @@ def breakdown_listing(breakdown: Breakdown, attribute: str, most: int) -> Listin
         interval_column(target),
         trials_column(target),
         Column("positives", _positives_title(target), amount, capitalised(target.nouns.positives)),
-        *(Column(key, name, amount) for name, key in breakdown.metric_keys.items()),
+        *(Column(key, column_title(name), amount) for name, key in breakdown.metric_keys.items()),
     ]
     return Listing(frame, columns)
 
@@ -59,6 +60,9 @@ def breakdown_sentence(breakdown: Breakdown) -> str:
     target, whole = breakdown.counts.target, breakdown.whole
     totals = totals_text(target, whole["trials"], whole["positives"])
     text = f"{capitalised(target.nouns.rate)} is {target.format(whole['rate'])}: {totals}."
+    if not breakdown.within:
+        began = breakdown.counts.audit.get("began_at_goal", 0)
+        text = " ".join([text, *landing_sentences(target, began, whole["positives"])])
     if not breakdown.splits:
         return f"{text} No attribute splits this part any further."
     return f"{text} The strongest attribute comes first. Click a value to look inside it. {ALONE}"

@@ -19,6 +19,7 @@ from .tables import (
     Column,
     Listing,
     against,
+    column_title,
     factor_text,
     interval_column,
     rate_column,
@@ -114,7 +115,8 @@ def metric_columns(model: RuleModel, frame: pd.DataFrame) -> list[Column]:
     """Describe the columns of a report's other figures in a model's `to_frame`."""
     tip = "A metric of the report, over the rule's rows"
     return [
-        Column(f"{name} (metric)" if f"{name} (metric)" in frame else name, name, amount, tip) for name in model.metrics
+        Column(f"{name} (metric)" if f"{name} (metric)" in frame else name, column_title(name), amount, tip)
+        for name in model.metrics
     ]
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..base.text import ENDLESS_FACTOR, amount, capitalised, relative, significant
 from ..counts import Target
+from ..counts.nouns import column_noun
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,12 @@ class Listing(NamedTuple):
 def rate_text(target: Target) -> Callable[[float], str]:
     """Give the function that writes a target's rates. Means often differ only late, so they get a digit more."""
     return partial(target.format, digits=3 if target.is_share else 4)
+
+
+def column_title(name: str) -> str:
+    """Head one of the data's own columns: `Total_Conversion` is `Total conversions`."""
+    noun = column_noun(name)
+    return name if noun.lower() == name.lower() else capitalised(noun)
 
 
 def rate_name(target: Target) -> str:

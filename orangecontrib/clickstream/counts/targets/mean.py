@@ -13,7 +13,7 @@ from ...options import Roles
 from ..amounts import Columns, read_numbers
 from ..arrays import MISSING, Floats
 from ..binning import code_numbers, fine_bins
-from ..nouns import Nouns, trial_noun
+from ..nouns import Nouns, column_noun, trial_noun
 from ..profile import ColumnProfile, profile_column
 from .base import Z_95, Family, Outcome, Target
 
@@ -91,7 +91,7 @@ class MeanTarget(Target):
         return cls(roles.target or ""), []
 
     def find_nouns(self, preparation: Mapping[str, Any]) -> Nouns:
-        name = str(preparation.get("goal_value") or self.name)
+        name = column_noun(str(preparation.get("goal_value") or self.name))
         return Nouns(trial_noun(preparation), name, name, f"the {self.noun} of {name}")
 
     def read(self, columns: Columns, roles: Roles, column: ColumnProfile | None, trials: Floats) -> Outcome:

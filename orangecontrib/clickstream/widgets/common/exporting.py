@@ -5,7 +5,6 @@ from collections.abc import Callable
 from AnyQt.QtWidgets import QFileDialog, QMenu, QPushButton
 
 from ...export import CHOOSER_FORMATS, DIALECTS, Choosing, export_rules
-from .reporting import folder_to_save_in
 from .widget import ClickstreamWidget
 
 _TITLES = {"python": "Python", "javascript": "JavaScript", "csv": "CSV", "sql": "SQL"}
@@ -26,7 +25,7 @@ class ExportButton(QPushButton):
 
     def save(self, kind: str, dialect: str | None = None) -> None:
         ending = CHOOSER_FORMATS[kind]
-        start = folder_to_save_in() / f"{self._noun}{ending}"
+        start = self._widget.save_folder / f"{self._noun}{ending}"
         path, _ = QFileDialog.getSaveFileName(self, self.text(), str(start), f"{_TITLES[kind]} (*{ending})")
         if path and (result := self._result()) is not None:
             self._widget.run(lambda progress: export_rules(result, kind, dialect, path), lambda text: None, "export")

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from AnyQt.QtCore import QStandardPaths
 from AnyQt.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QLineEdit, QPushButton, QVBoxLayout
 
 from ...base.errors import ClickstreamError
@@ -14,18 +13,12 @@ from .forms import wrapped_label
 from .widget import ClickstreamWidget
 
 
-def folder_to_save_in() -> Path:
-    """Give the user's documents, or else the home folder. A workflow's own folder may be that of the examples."""
-    documents = Path(QStandardPaths.writableLocation(QStandardPaths.DocumentsLocation))
-    return documents if documents.is_absolute() and documents.is_dir() else Path.home()
-
-
 class ReportDialog(QDialog):
     """This window has a report's title, the page as its reader will see it, and a button to save it."""
 
     def __init__(self, widget: ClickstreamWidget, name: str) -> None:
         super().__init__(widget, windowTitle="Report")
-        self._path = folder_to_save_in() / f"{name}.html"
+        self._path = widget.save_folder / f"{name}.html"
         self._answer: Answer | None = None
         self.title, self.page, self.status = QLineEdit(placeholderText="Type your own"), PageView(), wrapped_label()
         self.title.textChanged.connect(self._render)
