@@ -28,7 +28,7 @@ _P_TIP = (
     "How often chance alone would make this one condition look so telling. Unlike a rule's corrected p, it does not "
     "allow for the many subgroups that were tried"
 )
-_P = Column("log10_p", "p, taken alone", p_value, _P_TIP, width=72)
+_P = Column("log10_p", "p alone", p_value, _P_TIP, width=72)
 
 
 class Focus(NamedTuple):
@@ -79,7 +79,7 @@ class Explanation:
 
     def refinement_listing(self, target: Target) -> Listing:
         frame = _comparison_frame(self.refinements, [each.child for each in self.refinements])
-        size = trials_column(target) if target.has_own_scale else replace(trials_column(target), width=72)
+        size = trials_column(target) if target.has_own_scale else replace(trials_column(target), width=88)
         return Listing(frame, [Column("condition", "Refine with", stretch=True), rate_column(target), size, _P])
 
     def wording_listing(self) -> Listing:
