@@ -17,15 +17,13 @@ def first_table() -> list[list[str]]:
 
 
 if __name__ == "__main__":
-    rows = [row for row in first_table() if row[-1]][::-1]
-    ratios, goals = ([float(row[column].replace(",", "")) for row in rows] for column in (-2, -1))
-    figure = Figure((10, 0.28 * len(rows) + 1), layout="constrained")
+    rows = first_table()[::-1]
+    ratios = [float(row[-1].replace(",", "")) for row in rows]
+    figure = Figure((11, 0.28 * len(rows) + 1), layout="constrained")
     axes = figure.subplots()
-    colours = ["#0072b2" if ratio >= goal else "#d55e00" for ratio, goal in zip(ratios, goals, strict=True)]
+    colours = ["#0072b2" if ratio >= 1 else "#d55e00" for ratio in ratios]
     axes.barh([f"{row[0]}, against {row[2]}" for row in rows], [ratio - 1 for ratio in ratios], left=1, color=colours)
-    axes.scatter(goals, range(len(rows)), marker="|", s=160, color="black", label="Goal", zorder=3)
-    axes.set(xscale="log", xlim=(0.1, 2000), xlabel="Times as fast as the peer; orange falls short of its goal")
+    axes.set(xscale="log", xlim=(0.1, 2000), xlabel="Times as fast as the peer; in orange, the peer is faster")
     axes.xaxis.set_major_formatter("{x:g}×")
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(loc="center right")
     figure.savefig(DOC / "images" / "performance.png", dpi=110)

@@ -70,5 +70,5 @@ def _print_scores(comparison: Comparison) -> None:
     ]
     rows.append(["(the majority)", percent(comparison.majority, 4), *[""] * 7])
     rows.append(["(the maximum)", *[""] * 6, *(f"{points:.3f}" for points in comparison.maxima)])
-    confusion = [f"{real} as {called}" for real in ("Short", "Long") for called in ("short", "long")]
-    print_table(["Predictor", "Length", "AUC", *confusion, "Categories", "Ranges"], rows)
+    confusion = [f"{real}, called {called}" for real in ("Short", "Long") for called in ("short", "long")]
+    print_table(["Predictor", "Length right", "AUC", *confusion, "Category points", "Range points"], rows)

@@ -94,7 +94,11 @@ def clean_events(
     if clicks is not None:
         events = events.with_notes(*(f"Click log: {note}" for note in clicks.notes))
         if unmatched := events.audit["unmatched_clicks"]:
-            events = events.with_notes(f"{unmatched:,} of {events.audit['clicks']:,} clicks match no impression.")
+            is_narrowed = settings.since or settings.until or settings.where or settings.drop
+            which = " among the rows that you kept" if is_narrowed else ""
+            events = events.with_notes(
+                f"{unmatched:,} of {events.audit['clicks']:,} clicks match no impression{which}."
+            )
     return events.with_notes(*account(events))
 
 

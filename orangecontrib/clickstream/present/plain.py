@@ -9,7 +9,7 @@ from .tables import Listing
 
 WIDEST_LEADING_COLUMN = 60
 """A wider column goes last on its line, so that one long rule does not push all figures off the screen."""
-LONGEST_RULER = 120
+LONGEST_RULER = 160
 
 
 def answer_lines(answer: Answer, width: int | None = None, stress: Callable[[str], str] = str) -> list[str]:

@@ -176,8 +176,8 @@ def gain_sentence(model: RuleModel, rule: Rule, whole: Baseline | None = None) -
     what = nouns.positives if target.is_share else f"in {nouns.positives}"
     if target.is_share and size in ("0", "1"):
         what = f"of the {nouns.positives}"  # The noun is in the plural.
-    verb = "gains" if gained > 0 else "loses"
-    return full_stop(f"With {nouns.of_trials(rule.trials)} ({share} of all), it {verb} about {size} {what}")
+    verb, about = "gains" if gained > 0 else "loses", "less than 1" if size == "0" else f"about {size}"
+    return full_stop(f"With {nouns.of_trials(rule.trials)} ({share} of all), it {verb} {about} {what}")
 
 
 def metrics_sentence(model: RuleModel, rule: Rule) -> str:

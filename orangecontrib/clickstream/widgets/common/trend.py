@@ -48,7 +48,7 @@ class TrendPlot(Plot):
         if "rate_low" in frame:
             edges = [frame[key].to_numpy() for key in ("rate_low", "rate_high")]
             add(pg.FillBetweenItem(*(pg.PlotCurveItem(x, edge) for edge in edges), brush=colour(self.trend.side, 0.2)))
-            shown += [np.nanmedian(edges, axis=1)]
+            shown += [np.median(edge[np.isfinite(edge)], keepdims=True) for edge in edges if np.isfinite(edge).any()]
         dots = {"symbol": "o", "symbolSize": 5, "symbolBrush": ink, "symbolPen": None} if len(x) <= MOST_DOTS else {}
         add(pg.PlotDataItem(x, rate, pen=pg.mkPen(ink, width=2), name=self.trend.name, **dots))
         dashes = pg.mkPen(colour("text", 0.7), style=Qt.DashLine)
