@@ -59,6 +59,8 @@ def test_two_tables_and_the_saved_report(bench, widget, tmp_path):
     dialog = widget.page_button.dialog
     dialog.title.setText("<b>Last week</b>")
     assert dialog.page.toPlainText().startswith("<b>Last week</b>")
+    dialog.save(tmp_path)
+    assert str(tmp_path) in dialog.status.text() and "Saved" not in dialog.status.text()
     dialog.save(tmp_path / "why.html")
     dialog.close()
     assert widget.picker.isHidden() and "channel=social grew" in (tmp_path / "why.html").read_text("utf-8")

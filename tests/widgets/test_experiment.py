@@ -26,6 +26,9 @@ def widget(bench, rows):
 def test_it_gives_what_the_function_gives(bench, widget, rows):
     test = experiment(rows, **simulated.AB)
     assert repr(widget.test) == repr(test) and "Choosing by subgroup gains" in widget.headline.text()
+    widget.page_button.click()
+    assert "Which variant wins?" in widget.page_button.dialog.page.html
+    widget.page_button.dialog.close()
     assert frame_from_table(bench.output(widget.Outputs.data))["policy"].tolist() == test.predict(rows)["arm"].tolist()
     assert len(bench.output(widget.Outputs.arms)) == 3
     assert "&lt;b&gt;B" in (report := bench.report(widget)) and "<b>B</b>" not in report

@@ -22,6 +22,9 @@ def test_steady_data_raise_no_alarm(bench, monitor, make_shop):
     assert len(bench.output(monitor.Outputs.rules)) == 3 * 28
     bench.choose(monitor.period_choice, "week")
     assert len(bench.output(monitor.Outputs.periods)) == len(monitor.site_plot.trend.frame) == 4
+    monitor.page_button.click()
+    assert "No drift in 4 periods" in monitor.page_button.dialog.page.html
+    monitor.page_button.dialog.close()
 
 
 def test_a_faded_rule_is_flagged_and_plotted(bench, monitor, make_shop):

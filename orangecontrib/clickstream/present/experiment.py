@@ -137,7 +137,7 @@ def headline(reading: Reading) -> str:
     if advice is None or advice.gain.interval()[0] <= 0 or not advice.best_worth:
         return _winner(reading)
     gain = percent(advice.gain.value / abs(advice.best_worth), 2)
-    return f"{_winner(reading)}. Choosing by subgroup gains {gain} more"
+    return f"{_winner(reading)}. Choosing by subgroup gains {gain}"
 
 
 def _winner(reading: Reading) -> str:
@@ -154,7 +154,7 @@ def _winner(reading: Reading) -> str:
         return f"{best} beats {reading.control}{also}"
     if len(worse) == len(arms) - 1:
         return f"{reading.control} wins"
-    return "No winner yet" if (arms["verdict"] == "cannot tell").any() else "No variant is better"
+    return "No winner yet" if (arms["verdict"] == "cannot tell").any() else "No variant is better overall"
 
 
 def verdict(reading: Reading) -> list[str]:

@@ -167,7 +167,7 @@ def uncounted_sentence(funnel: FunnelResult) -> str:
     last, best = funnel.stages[-1], remedy(funnel)
     missed, name = sum(stage.uncounted.visits for stage in funnel.stages), step_name(last.name)
     if not missed:
-        return f"No other visit reaches {name}."
+        return f"No other visit{' of either side' if funnel.sides else ''} reaches {name}."
     every = missed + sum(stage.visits for stage in funnel.stages if stage.uncounted.skipped)
     text = f"{missed:,} of the {plural(every, 'visit')} with {name} {'is' if missed == 1 else 'are'} not counted there"
     if missed > MOST_UNCOUNTED * every:
