@@ -20,9 +20,9 @@ from ..rules import RuleModel
 from ..rules.file import read_rule_file, to_json
 from .common.controls import Text
 from .common.forms import Choice, Form, wrapped_label
+from .common.page_view import PageView
 from .common.signals import SubgroupModel
 from .common.widget import ClickstreamWidget
-from .export_rules_parts.page_view import PageView
 
 RULE_FILE = "rules"
 KINDS = {

@@ -8,8 +8,8 @@ from AnyQt.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout,
 from ...base.errors import ClickstreamError
 from ...base.files import write_text
 from ...present.sections import Answer
-from ..export_rules_parts.page_view import PageView
 from .forms import wrapped_label
+from .page_view import PageView
 from .widget import ClickstreamWidget
 
 
