@@ -10,6 +10,7 @@ from orangecontrib.clickstream.analysis.change.periods import choose_periods
 from orangecontrib.clickstream.analysis.change.timeline import Timeline
 from orangecontrib.clickstream.discovery.stats.evidence import Evidence
 from orangecontrib.clickstream.discovery.terms import Term
+from orangecontrib.clickstream.present.change import cause_listing
 from orangecontrib.clickstream.rules import Condition
 from tests.support.shops import ORDERS, SAFARI, SHARES, incident, shop
 
@@ -286,3 +287,11 @@ def test_overlapping_causes_that_pull_opposite_ways_do_not_blow_each_other_up():
     row = change.to_frame().iloc[1]
     assert 0 < -safari.contribution < 2 * row["rate_before"] * row["share_after"]
     assert abs(change.parts[-1].contribution) < 0.05 * abs(change.after - change.before)
+
+
+def test_the_answer_gives_each_periods_totals_and_no_loss_for_more_traffic():
+    frame = shop(0, traffic={"channel == 'social' and at >= 7": 4})
+    change, later = compare(frame, **ORDERS), frame[frame["date"] >= "2024-03-11"]
+    assert f"After: {later['orders'].sum():,} orders in {later['visits'].sum():,} visits." in repr(change)
+    listing = cause_listing(change).frame
+    assert listing["kind"][0] == "mix" and np.isnan(listing["gained"][0])

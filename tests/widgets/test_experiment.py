@@ -25,7 +25,10 @@ def widget(bench, rows):
 
 def test_it_gives_what_the_function_gives(bench, widget, rows):
     test = experiment(rows, **simulated.AB)
-    assert repr(widget.test) == repr(test) and "Choosing by subgroup gains" in widget.headline.text()
+    assert (
+        repr(widget.test) == repr(test)
+        and "Subgroups differ: giving each its best variant adds another" in widget.headline.text()
+    )
     widget.page_button.click()
     assert "Which variant wins?" in widget.page_button.dialog.page.html
     widget.page_button.dialog.close()
@@ -72,8 +75,8 @@ def test_it_reads_reports_and_counts_and_asks_for_what_it_lacks(bench):
     )
     for data in (table_from_frame(report), counts_table(count(report, positives="clicks", trials="views"))):
         bench.send(widget.Inputs.data, data)
-        assert widget.headline.text() == "B beats A"
+        assert widget.headline.text().startswith("B beats A (+")
     bench.send(widget.Inputs.data, table_from_frame(report.rename(columns={"arm": "colour"})))
     assert widget.answers[0].view.placeholder.startswith("Choose the column")
     bench.choose(widget.form.controls["treatment"], "colour")
-    assert widget.headline.text() == "B beats A"
+    assert widget.headline.text().startswith("B beats A (+")

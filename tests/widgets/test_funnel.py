@@ -141,6 +141,17 @@ def test_sides_and_sights_are_picked_from_lists(bench, events):
     assert list(sight_choices(["cart", "payment_error"])) == ["payment_error", "cart"]
 
 
+def test_a_button_asks_whether_errors_matter(bench):
+    events = visits_of(
+        *[(16, "cart purchase"), (4, "cart"), (1, "cart card_error purchase"), (7, "cart card_error")] * 9
+    )
+    widget = opened(bench, events, steps=[("is", "cart"), ("is", "purchase")])
+    assert widget.found.funnel.to_frame().empty and "card_error" in widget.errors_button.text()
+    widget.errors_button.click()
+    assert "matters most is saw card_error=yes" in bench.settle(widget).summary.text()
+    assert widget.errors_button.isHidden()
+
+
 def test_a_step_that_never_occurs_is_named(bench, events):
     widget = opened(bench, events, steps=[STEPS[0], ("is", "crat")])
     assert "nearest events are 'cart'" in widget.plot.placeholder and bench.output(widget.Outputs.model) is None

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,6 +12,7 @@ from AnyQt.QtCore import QMimeData, QPointF, QUrl
 from Orange.widgets.evaluate.owpredictions import OWPredictions
 from orangecanvas.document.schemeedit import SchemeEditWidget
 
+from orangecontrib import clickstream
 from orangecontrib.clickstream import count
 from orangecontrib.clickstream.bridge.counts import counts_from_table
 from orangecontrib.clickstream.bridge.learner import SubgroupLearner
@@ -24,7 +26,9 @@ from orangecontrib.clickstream.widgets.log_reader_parts.drop import LogDropHandl
 from orangecontrib.clickstream.widgets.roles_and_weights import OWRolesAndWeights
 from orangecontrib.clickstream.widgets.rule_monitor import OWRuleMonitor
 from orangecontrib.clickstream.widgets.subgroup_discovery import OWSubgroupDiscovery
-from scripts.workflows import ROOT, STARTERS, Workflow, messages, raising_crashes, registry
+from scripts.workflows import STARTERS, Workflow, messages, raising_crashes, registry
+
+EXAMPLES = STARTERS[0].parent
 
 AGENTS = {
     "desktop": "Mozilla/5.0 (Windows NT 10.0; Win64; x64; rv:109.0) Gecko/20100101 Firefox/115.0",
@@ -95,7 +99,7 @@ def test_a_starter_needs_only_a_file_and_its_goal(path, files):
 
 
 def test_a_dropped_file_fills_an_empty_reader_or_else_makes_one(files):
-    with raising_crashes(), Workflow(ROOT / "tutorials" / "00-your-ab-test.ows") as flow:
+    with raising_crashes(), Workflow(EXAMPLES / "00-your-ab-test.ows") as flow:
         assert not drop(flow.scheme, files / "model.pkcls")
         assert drop(flow.scheme, files / "ab-test") and len(flow.scheme.nodes) == 2
         assert drop(flow.scheme, files / "access-log")
@@ -106,7 +110,7 @@ def test_a_dropped_file_fills_an_empty_reader_or_else_makes_one(files):
 
 
 def test_a_button_adds_the_next_widget_once_and_can_be_undone(files):
-    with raising_crashes(), Workflow(ROOT / "tutorials" / "00-your-ab-test.ows") as flow:
+    with raising_crashes(), Workflow(EXAMPLES / "00-your-ab-test.ows") as flow:
         document, reader = SchemeEditWidget(), flow["Log Reader"]
         document.setRegistry(registry())
         document.setScheme(flow.scheme)
@@ -120,7 +124,7 @@ def test_a_button_adds_the_next_widget_once_and_can_be_undone(files):
         assert (link.source_channel.name, link.sink_node.title) == ("Events", "Roles and Weights")
         document.undoStack().undo()
         assert len(flow.scheme.nodes) == before
-        assert not reader.save_folder.is_relative_to(ROOT / "tutorials")
+        assert not reader.save_folder.is_relative_to(EXAMPLES)
 
 
 def test_a_files_tables_are_offered_as_a_list(bench, files, tmp_path):
@@ -197,7 +201,7 @@ def test_predictions_on_counts_show_the_rate(bench, shop, shop_model):
 
 
 def test_no_message_reaches_the_canvas_with_a_flag_or_an_argument():
-    package, left = ROOT / "orangecontrib" / "clickstream", []
+    package, left = Path(clickstream.__file__).parent, []
     for part in ("analysis", "bridge", "context", "counts", "discovery", "events", "pipeline", "visits", "widgets"):
         for path in (package / part).rglob("*.py"):
             if path.name == "wording.py":

@@ -49,7 +49,7 @@ def find_rules(
         rules += selection.rules if value is None else [rule._replace(value=value) for rule in selection.rules]
         if not bare:
             near_misses += [each._replace(rule=each.rule._replace(value=value)) for each in selection.near_misses()]
-            rest += rest_of(selection.rules, own, value)
+            rest += rest_of(selection.rules, task.real_covers, value)
         steps.append(selection.steps)
         units += task.evidence.unit_names
     model = RuleModel(

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ..base.text import amount, plural
 from ..counts import Counts, Floats
 from ..options import Settings
-from ..rules import Condition, Conjunction, NearMiss, Rule, Step
+from ..rules import Condition, Conjunction, Covers, NearMiss, Rule, Step
 from .kernels import _rules
 from .search.budget import most_rules
 from .search.found import Found, Nodes
@@ -62,6 +62,10 @@ class Task:
     def counts(self) -> Counts:
         """Give the counts as they are searched and tested. Those that users see are `evidence.real`."""
         return self.space.counts
+
+    @cached_property
+    def real_covers(self) -> Covers:
+        return self.space.covers if self.evidence.real is self.counts else Covers(self.evidence.real)
 
     @property
     def least_real_trials(self) -> float:

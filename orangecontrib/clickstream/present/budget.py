@@ -42,7 +42,7 @@ def budget_listing(model: RuleModel) -> Listing:
         rate_column(target, tip=capitalised(target.nouns.rate)),
         Column("positives", capitalised(target.nouns.gains), amount),
         trials_column(target),
-        Column("share", "Share of budget", percent),
+        Column("share", "Share of spend so far", percent),
     ]
     return Listing(pd.DataFrame(rows, columns=[column.key for column in columns]), columns)
 

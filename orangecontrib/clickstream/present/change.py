@@ -16,7 +16,7 @@ from .dates import day_text, period_text
 from .origin import Origin
 from .rules import gained_column
 from .sections import Answer, Section
-from .tables import Column, Listing, rate_name, rate_text
+from .tables import Column, Listing, rate_name, rate_text, totals_text
 
 KIND_NAMES = {RATE: "its own rate", MIX: "its share", OVERALL: "all alike", REST: ""}
 SIZEABLE_REST = 0.15
@@ -79,6 +79,12 @@ def subject(comparison: Comparison) -> str:
     return f"{rate}, {after} against {before}"
 
 
+def totals_sentence(comparison: Comparison) -> str:
+    """Give the sums behind the two rates. A rate can fall while the positives rise."""
+    before, after = (totals_text(comparison.target, *sums) for sums in comparison.totals)
+    return f"Before: {before}. After: {after}."
+
+
 def sentences(comparison: Comparison) -> list[str]:
     """Give the answer: a sentence for each cause, or why there is none."""
     frame, target = comparison.to_frame(), comparison.target
@@ -113,14 +119,22 @@ def cause_listing(comparison: Comparison) -> Listing:
         return f"{percent(before, 2)} → {percent(after, 2)}" if before < 1 else ""
 
     frame = comparison.to_frame()
+    # More traffic with a poor rate lowers the overall rate, but loses nothing.
+    frame["gained"] = frame["gained"].where(frame["kind"] != MIX)
     columns = [
         Column("rule", "Cause", stretch=True),
         Column("kind", "What moved", KIND_NAMES.get),
         Column(
             "contribution", "Contribution", lambda part: difference_text(target, part), "These add up to the change"
         ),
-        replace(gained_column(target), tip=f"The contribution in the later period's {nouns.positives}"),
-        Column("rate_before", rate_name(target), rates, "Over all the days of each period", also=("rate_after",)),
+        replace(gained_column(target), tip=f"What a change of its own {target.noun} makes in {nouns.positives}"),
+        Column(
+            "rate_before",
+            f"{rate_name(target)}, all days",
+            rates,
+            "Over all the days of each period",
+            also=("rate_after",),
+        ),
         Column("share_before", "Share", shares, f"Of {nouns.trials}", also=("share_after",)),
     ]
     return Listing(frame, columns)
@@ -150,7 +164,7 @@ def change_answer(
     moved = f"{verb} from {show(comparison.before)} to" if comparison.after != comparison.before else "stayed at"
     overall, said = f"Overall, it {moved} {show(comparison.after)}.", sentences(comparison)
     first = len(comparison.causes)
-    lead = [*said[:first], overall, *said[first:]]
+    lead = [*said[:first], f"{overall} {totals_sentence(comparison)}", *said[first:]]
     sections = []
     if comparison.causes:
         bars = [Bar(step.label, step.start, step.end, step.text, step.side) for step in waterfall(comparison)]

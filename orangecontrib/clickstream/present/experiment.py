@@ -137,7 +137,7 @@ def headline(reading: Reading) -> str:
     if advice is None or advice.gain.interval()[0] <= 0 or not advice.best_worth:
         return _winner(reading)
     gain = percent(advice.gain.value / abs(advice.best_worth), 2)
-    return f"{_winner(reading)}. Choosing by subgroup gains {gain}"
+    return f"{_winner(reading)}. Subgroups differ: giving each its best variant adds another {gain}"
 
 
 def _winner(reading: Reading) -> str:
@@ -148,10 +148,12 @@ def _winner(reading: Reading) -> str:
         return "The variants differ"  # A ratio may be better high or low.
     if len(better):
         best = better["rate"].idxmax() if is_better else better["rate"].idxmin()
+        ratio = better["ratio"][best]
+        beats = f"{best} beats {reading.control}" + (f" ({_signed_change(ratio)})" if 0 < ratio < math.inf else "")
         if (lead := reading.lead) is None or lead.best != best or lead.runner_up == reading.control:
-            return f"{best} beats {reading.control}"
+            return beats
         also = f" and the runner-up, {lead.runner_up}" if lead.is_clear else f"; {lead.runner_up} may be as good"
-        return f"{best} beats {reading.control}{also}"
+        return f"{beats}{also}"
     if len(worse) == len(arms) - 1:
         return f"{reading.control} wins"
     return "No winner yet" if (arms["verdict"] == "cannot tell").any() else "No variant is better overall"
@@ -214,12 +216,12 @@ def recommendation(reading: Reading) -> str:
         tried = f" Giving subgroups other variants gained nothing on held-out {held_out}." if advice.held_out else ""
         return f"{best} for everyone did best{', after costs' if settings.cost else ''}.{doubt}{tried}"
     low, high = advice.gain.interval()
-    share = f", or {percent(advice.gain.value / abs(advice.best_worth), 2)}" if advice.best_worth else ""
+    share = f" That is {percent(advice.gain.value / abs(advice.best_worth), 2)} more." if advice.best_worth else ""
     doubt = "" if low > 0 else f" That could be chance, so {best} for everyone may do as well."
     gain, least, most = _gain_texts(reading, advice.gain.value, low, high)
     return (
-        f"Against {best} for everyone, choosing by subgroup gains {gain}{share} "
-        f"(95 % interval: {least} to {most}, on held-out {held_out}).{doubt}"
+        f"Against {best} for everyone, choosing by subgroup gains {gain} "
+        f"(95 % interval: {least} to {most}, on held-out {held_out}).{share}{doubt}"
     )
 
 
@@ -259,7 +261,7 @@ def subgroup_listing(reading: Reading) -> Listing:
         Column("ratio", "Relative", relative_text, "The variant's to the control's, in the subgroup"),
         _interval_column("ratio", _signed_change),
         Column("ratio_elsewhere", "Elsewhere", relative_text, "The same ratio outside the subgroup"),
-        Column("p", "Corrected p", _p_text, "That the two ratios differ, corrected for the search and the variants"),
+        Column("p", "p against elsewhere", _p_text, "That the two ratios differ, corrected for search and variants"),
     ]
     return Listing(reading.subgroups, columns)
 

@@ -20,6 +20,7 @@ from .tables import ARROW, ARROWS, RULE, Column, Listing, signed
 MOST_UNCOUNTED = 0.2
 """A funnel misleads if it misses more than this share of the visits that have its last step."""
 MOST_OTHER_LOSSES = 2
+SAW_CAVEAT = "If one segment meets most of an error, the rule on that error can take the place of the segment's own."
 _GO_ON = "The share of the visits at the step before that go on to this one"
 _STEP = Column("step", "Step", stretch=True)
 _READING = (
@@ -209,7 +210,12 @@ def finding_sentence(funnel: FunnelResult) -> str:
         f"{step_name(rule['step'])}."
         for _, rule in others.iterrows()
     ]
-    return f"The subgroup that matters most is {_rule_text(rules.loc[weightiest])}{''.join(losses)}"
+    caveat = f" {SAW_CAVEAT}" if _uses_sights(funnel) else ""
+    return f"The subgroup that matters most is {_rule_text(rules.loc[weightiest])}{''.join(losses)}{caveat}"
+
+
+def _uses_sights(funnel: FunnelResult) -> bool:
+    return any(name.startswith("saw ") for model in funnel.models if model for name in model.used_attributes)
 
 
 def _rule_text(rule: pd.Series) -> str:
@@ -252,7 +258,8 @@ def why_no_rules(stage: StepCounts, model: RuleModel | None) -> str:
         is_mixed = stage.counts is not None and 0 < stage.counts.rate < 1
         return "Nothing describes the visits." if is_mixed else "All visits do alike here, so no subgroup stands out."
     lines = ["No subgroup passes this step more or less often than chance would explain."]
-    lines += [f"The nearest miss: {near_miss_sentence(model, miss)}" for miss in model.near_misses[:1]]
+    needed = f"The steps share the risk of a false rule, so a corrected p must be under {model.settings.alpha:.2g}."
+    lines += [f"The nearest miss: {near_miss_sentence(model, miss)} {needed}" for miss in model.near_misses[:1]]
     return "\n\n".join(lines)
 
 

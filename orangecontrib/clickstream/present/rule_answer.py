@@ -110,7 +110,8 @@ def _findings(model: RuleModel, names_value: bool) -> list[Section]:
         model.baselines[0].rate,
         f"{capitalised(target.nouns.rate)}{some}",
     )
-    charts = [rates, *([_gain_bars(drawn, target)] if len(drawn) > 1 else [])]
+    # A ratio's bars of extra cost would read as advice on where to spend more.
+    charts = [rates, *([_gain_bars(drawn, target)] if len(drawn) > 1 and not ratio_sides(target) else [])]
     first = f"The {MOST_IN_WORDS} weightiest findings" if len(frame) > MOST_IN_WORDS else "Findings"
     sections = [
         Section(first + about, list(filter(None, [*sentences, rest_sentence(model, value)])), None, charts),

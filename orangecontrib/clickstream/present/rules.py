@@ -72,6 +72,7 @@ def rule_listing(model: RuleModel, frame: pd.DataFrame, narrow: bool = False) ->
     """List the rules of a model's `to_frame`, with what each gains. A `narrow` listing leaves room for other panes."""
     target, nouns = model.target, model.target.nouns
     basis = "expected" if model.is_joint else "overall"
+    share = f"Share of {nouns.trials}" if ratio_sides(target) else "Share"  # A ratio has two sums to be a share of.
     return Listing(
         frame if "gained" in frame else with_gains(frame),
         [
@@ -90,7 +91,7 @@ def rule_listing(model: RuleModel, frame: pd.DataFrame, narrow: bool = False) ->
                 else ()
             ),
             trials_column(target),
-            Column("coverage", "Share", percent, f"The rule's share of all {nouns.trials}"),
+            Column("coverage", share, percent, f"The rule's share of all {nouns.trials}"),
             Column("log10_p", "Corrected p", p_value, "Corrected for all the subgroups that were tried"),
             *metric_columns(model, frame),
         ],

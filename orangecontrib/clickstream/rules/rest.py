@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from ..counts import Counts
 from .cell_sets import Covers
 from .metrics import with_metrics
 from .rest_wording import rest_conditions
@@ -12,15 +11,14 @@ MOST_RULES = 500
 """More rules than this are an unfiltered list, and leave no rest worth the time that it takes to count."""
 
 
-def rest_of(rules: Sequence[Rule], counts: Counts, value: str | None = None) -> list[Rule]:
+def rest_of(rules: Sequence[Rule], covers: Covers, value: str | None = None) -> list[Rule]:
     """Count what meets none of the rules, as a rule without conditions. The list is empty if there is no rest.
 
     Where a few conditions select exactly the same cells, they are its one wording.
     """
     if not 0 < len(rules) <= MOST_RULES:
         return []
-    covers = Covers(counts)
-    unmet = covers.everything.copy()
+    counts, unmet = covers.counts, covers.everything.copy()
     for rule in rules:
         unmet &= ~covers.bits(rule.conditions)
     trials, positives, squares = covers.sums([()], unmet)[0].tolist()

@@ -197,7 +197,8 @@ class OWComparePeriods(ClickstreamWidget):
             for field, period in zip(self.fields.values(), comparison.periods, strict=True):
                 field.setPlaceholderText(str(period))
         self.headline.setText(present.headline(comparison) + present.main_cause(comparison))
-        self.answer.setText("\n".join([f"{present.subject(comparison)}.", *present.sentences(comparison)]))
+        counted = f"{present.subject(comparison)}. {present.totals_sentence(comparison)}"
+        self.answer.setText("\n".join([counted, *present.sentences(comparison)]))
         self.show_notes(comparison.notes)
         self.page_button.offer(partial(present.change_answer, comparison))
         listing = present.cause_listing(comparison)

@@ -11,6 +11,7 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Output
 from orangewidget.utils.signals import LazyValue
 
+from ..base.text import joined
 from ..events.steps import WAYS_TO_MATCH
 from ..options import ReadSettings, Settings
 from ..present.funnel import (
@@ -31,11 +32,13 @@ from .common.signals import Events, SubgroupModel
 from .common.tables import FrameModel, FrameView
 from .common.widget import ClickstreamWidget
 from .funnel_parts import work
-from .funnel_parts.choices import side_choices, sight_choices
+from .funnel_parts.choices import like_errors, side_choices, sight_choices
 from .funnel_parts.plot import StepPlot
 
 _DEFAULTS = {"steps": [("is", None)] * 3, "any_order": False, "alpha": Settings.alpha}
 _SIDES = ("side A", "side B")
+MOST_ERRORS_NAMED = 3
+ANY_ORDER_SUGGESTED = "Any order was chosen for you, since many visits that finish do not keep to one order."
 
 
 class OWFunnel(ClickstreamWidget):
@@ -114,6 +117,7 @@ class OWFunnel(ClickstreamWidget):
         self.summary, self.step_summary = wrapped_label(), wrapped_label()
         self.plot, self.table = StepPlot(), FrameView(multiple=True)
         self.remedy_button = QPushButton(autoDefault=False, clicked=self._on_remedy)
+        self.errors_button = QPushButton(autoDefault=False, clicked=self._on_errors)
         self.plot.picked.connect(self.select)
         self.table.chosen.connect(self._send_visits)
         below = QWidget()
@@ -123,7 +127,8 @@ class OWFunnel(ClickstreamWidget):
         layout.addWidget(self.table)
         self.mainArea.layout().setSpacing(6)
         self.mainArea.layout().addWidget(self.summary)
-        self.mainArea.layout().addWidget(self.remedy_button, alignment=Qt.AlignLeft)
+        for button in (self.remedy_button, self.errors_button):
+            self.mainArea.layout().addWidget(button, alignment=Qt.AlignLeft)
         self.mainArea.layout().addWidget(splitter(Qt.Vertical, {self.plot: 340, below: 200}), 1)
 
     def _step_fields(self) -> list[tuple[Any, int]]:
@@ -182,6 +187,7 @@ class OWFunnel(ClickstreamWidget):
         self.table.set_frame(None)
         self.summary.clear()
         self.remedy_button.hide()
+        self.errors_button.hide()
         self.page_button.offer(None)
         self.step_summary.clear()
         self.show_notes(())
@@ -213,7 +219,12 @@ class OWFunnel(ClickstreamWidget):
         counted = [name for stage in found.funnel.stages if stage.counts for name in stage.counts.names]
         self.form.controls["ignore"].set_choices(labelled(sorted({*counted, *ignored})))
         self.form.controls["ignore"].set_value(ignored)
-        self.summary.setText("\n".join([*overall_sentences(found.funnel), finding_sentence(found.funnel)]))
+        why_any_order = [ANY_ORDER_SUGGESTED] if found.funnel.any_order and "any_order" not in self.options else []
+        said = [*overall_sentences(found.funnel), *why_any_order, finding_sentence(found.funnel)]
+        self.summary.setText("\n".join(said))
+        errors = self._errors()
+        self.errors_button.setText(f"Do errors matter? Try {joined(errors[:MOST_ERRORS_NAMED])}".replace("&", "&&"))
+        self.errors_button.setVisible(bool(errors) and not self.options.get("saw"))
         self.show_notes(found.funnel.notes)
         for control in (self.form.controls[key] for key in _SIDES):
             if control.count() == 1 or not found.funnel.sides:  # Two sides know only their own values.
@@ -224,6 +235,16 @@ class OWFunnel(ClickstreamWidget):
             text = "Count in Any Order" if best.step is None else f"Leave Out {found.funnel.stages[best.step].name}"
             self.remedy_button.setText(text.replace("&", "&&"))
         self._show_stage()
+
+    def _errors(self) -> list[str]:
+        """List what occurs with the name of an error, and is no step."""
+        steps = {text for _, text in work.chosen_steps(self.chosen)}
+        return [each for each in like_errors(self.offer.steps if self.offer else ()) if each not in steps]
+
+    def _on_errors(self) -> None:
+        self.errors_button.hide()
+        self.set_option("saw", self._errors())
+        self.form.set_values(self.chosen)
 
     def _on_remedy(self) -> None:
         """Change the funnel so that it counts more of the visits that have its last step."""

@@ -193,7 +193,10 @@ class OWRolesAndWeights(ClickstreamWidget):
         self.view.set_frame(merged.largest, columns)
         self.show_notes(note for note in counts.notes if note not in merged.events.notes)
         self.save_button.setEnabled(True)
-        self.next_buttons.offer({"Subgroup Discovery": "Find rules", "Attribute Inspector": "Break it down"})
+        by_period = {"Compare Periods": "Why did it change?"} if counts.days else {}
+        self.next_buttons.offer(
+            {"Subgroup Discovery": "Find rules", "Attribute Inspector": "Break it down"} | by_period
+        )
         self.Outputs.counts.send(table)
         self.Outputs.weighted.send(LazyValue[Table](lambda: weighted_table(counts)))
 

@@ -81,7 +81,7 @@ class Comparison:
         `gained` is the contribution in the later period's positives: clicks, orders or revenue.
         """
         rows, windows = [], self.timeline.windows
-        all_trials = windows @ self._daily(self.cells(()))[0]
+        all_trials = self.totals[:, 0]
         for part in self.parts:
             trials, positives = self._daily(self.cells(part.conditions)) @ windows.T
             figures = np.concatenate([_divided(positives, trials), trials / all_trials])
@@ -90,6 +90,11 @@ class Comparison:
             gained, log10_p = part.contribution * all_trials[1], part.log_p / LOG_10
             rows.append([part.rule, part.kind, part.contribution, *shown, gained, *days, 10**log10_p, log10_p])
         return pd.DataFrame(rows, columns=COLUMNS)
+
+    @property
+    def totals(self) -> Floats:
+        """Give a row of trials and positives for each of the two periods."""
+        return self.timeline.windows @ self._daily(self.cells(())).T
 
     def rate_while(self, cause: Cause) -> float:
         """Give the rate of a cause's subgroup on the days that it lasted, or else in the whole later period."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...base.text import amount, p_clause
 from ...counts import Floats
-from ...rules import Conjunction, Covers, wording
+from ...rules import Conjunction, wording
 from ...rules.cell_sets import cell_weights
 from ..stats.correction import Correction
 from ..stats.evidence import UnitTest
@@ -71,7 +71,7 @@ class Admission:
         self.task = task
         self.correction = correction
         self.covers = task.space.covers
-        self.real_covers = self.covers if task.evidence.real is task.counts else Covers(task.evidence.real)
+        self.real_covers = task.real_covers
 
     def cost(self, conditions: Conjunction) -> float:
         """Give what the correction for the search adds to a rule's log p-value."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from html import escape
 
 import numpy as np
+import pandas as pd
 from AnyQt.QtCore import QModelIndex, QPointF, QRectF, Qt, Signal
 from AnyQt.QtGui import QKeyEvent, QPainter, QPen
 from AnyQt.QtWidgets import (
@@ -28,6 +29,10 @@ _BAR, _CONDITION, _POOLED = (Qt.UserRole + step for step in range(3))
 ROWS_IN_VIEW = 20
 """Attributes that do not clearly differ are unfolded only while they start within so many rows."""
 WIDEST_VALUE, NARROWEST_BAR = 340, 170
+SIZEABLE_SHARE = 0.02
+
+Scale = tuple[float, float]
+"""The rates at the two ends of the bars' column."""
 
 
 class BreakdownView(QWidget):
@@ -69,14 +74,14 @@ class BreakdownView(QWidget):
         self.sentence.setText(shown.sentence)
         self.tree.clear()
         self.tree.setHeaderHidden(not shown.attributes)
-        rows_above = 0
+        rows_above, scale = 0, _common_scale([each.values.frame for each in shown.attributes], shown.rate)
         for at, (name, heading, differs, values) in enumerate(shown.attributes):
             item = QTreeWidgetItem(self.tree, [heading])
             item.setFirstColumnSpanned(True)
             font = item.font(0)
             font.setBold(differs)
             item.setFont(0, font)
-            self._add_values(item, name, values, shown.rate)
+            self._add_values(item, name, values, shown.rate, scale)
             item.setExpanded(was_open[at] if is_same_place else differs or rows_above < ROWS_IN_VIEW)
             rows_above += 1 + item.childCount()
         if shown.attributes:
@@ -84,9 +89,9 @@ class BreakdownView(QWidget):
         self.tree.doItemsLayout()
         self.tree.verticalScrollBar().setValue(scrolled)
 
-    def _add_values(self, parent: QTreeWidgetItem, name: str, values: Listing, overall: float) -> None:
+    def _add_values(self, parent: QTreeWidgetItem, name: str, values: Listing, overall: float, scale: Scale) -> None:
         frame, keys = values.frame, [column.key for column in values.shown]
-        bars = _across_the_cell(frame[["rate", "rate_low", "rate_high"]].to_numpy(float), overall)
+        bars = _across_the_cell(frame[["rate", "rate_low", "rate_high"]].to_numpy(float), overall, scale)
         for texts, row, bar in zip(values.texts()[1:], frame.to_dict("records"), bars, strict=True):
             item = QTreeWidgetItem(parent, texts)
             item.setData(keys.index(BAR_KEY), _BAR, (row["direction"], *bar))
@@ -175,13 +180,22 @@ class _BarDelegate(QStyledItemDelegate):
         painter.restore()
 
 
-def _across_the_cell(figures: np.ndarray, overall: float) -> list[list[float]]:
-    """Place each row's rate and interval, zero and the overall rate between 0 and 1.
+def _common_scale(frames: Sequence[pd.DataFrame], overall: float) -> Scale:
+    """Choose one scale for all attributes, so that their bars can be compared.
 
-    The scale holds all the rates, but a small value's wide interval is cut off, lest it squeeze the others.
+    It holds every value that is sizeable or clearly differs. One lucky visit must not squeeze the others.
     """
-    rates = np.nan_to_num([0, 1.4 * overall, *figures[:, 0]], posinf=0)
-    least, most = 1.15 * rates.min(), 1.15 * rates.max()
+    rates = [0, 1.4 * overall]
+    for frame in frames:
+        is_sizeable = frame["trials"] >= SIZEABLE_SHARE * frame["trials"].sum()
+        rates += frame["rate"][is_sizeable | frame["direction"].isin(["high", "low"])].tolist()
+    finite = np.nan_to_num(rates, posinf=0)
+    return 1.15 * finite.min(), 1.15 * finite.max()
+
+
+def _across_the_cell(figures: np.ndarray, overall: float, scale: Scale) -> list[list[float]]:
+    """Place each row's rate and interval, zero and the overall rate between 0 and 1. What lies beyond is cut off."""
+    least, most = scale
     marks = np.column_stack([figures, np.zeros(len(figures)), np.full(len(figures), np.nan_to_num(overall, posinf=0))])
     return np.clip((marks - least) / (most - least or 1), 0, 1).tolist()
 

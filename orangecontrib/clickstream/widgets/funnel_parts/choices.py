@@ -34,8 +34,13 @@ def side_choices(funnel: FunnelResult) -> list[str]:
 
 def sight_choices(occurring: Sequence[str]) -> dict[str, str]:
     """Label the events and paths that occur. Those named like errors come first, as the likeliest to stop a visit."""
-    errors = {step: f"⚠ {step}" for step in occurring if _TROUBLE.search(step)}
+    errors = {step: f"⚠ {step}" for step in like_errors(occurring)}
     return errors | {step: step for step in occurring if step not in errors}
+
+
+def like_errors(occurring: Sequence[str]) -> list[str]:
+    """Pick the events and paths that are named like errors."""
+    return [step for step in occurring if _TROUBLE.search(step)]
 
 
 def _segment(name: str, value: str) -> str:

@@ -78,7 +78,11 @@ def landing_warning(events: Events, days: pd.DataFrame | None) -> str:
 def next_widgets(events: Events) -> dict[str, str]:
     """Name the widgets that could come next, each with what it is for."""
     if events.fields.outcome:
-        return {"Subgroup Discovery": "Where is the rate unusual?", "Compare Periods": "Why did it change?"}
+        return {
+            "Subgroup Discovery": "Where is the rate unusual?",
+            "Attribute Inspector": "By hour, device and more",
+            "Compare Periods": "Why did it change?",
+        }
     if events.access_log or event_column(events):
         return {"Funnel": "Where do visits drop out?"}
     return {"Roles and Weights": "Choose the outcome", "Experiment": "Read an A/B test"}
