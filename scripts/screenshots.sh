@@ -6,8 +6,12 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export XDG_CONFIG_HOME=$scratch/config XDG_DATA_HOME=$scratch/data XDG_CACHE_HOME=$scratch/cache
 
-QT_QPA_PLATFORM=offscreen .venv/bin/python -m scripts.widget_pictures doc/widgets/images
-QT_QPA_PLATFORM=offscreen .venv/bin/python -m scripts.lesson_pictures doc/images
+# Widgets keep within their screen, and the one that Qt pretends to have is only 800 pixels wide.
+echo '{"screens": [{"name": "laptop", "x": 0, "y": 0, "width": 1366, "height": 768, "logicalDpi": 96, "dpr": 1}]}' \
+    >"$scratch/screen.json"
+offscreen=offscreen:configfile=$scratch/screen.json
+QT_QPA_PLATFORM=$offscreen .venv/bin/python -m scripts.widget_pictures doc/widgets/images
+QT_QPA_PLATFORM=$offscreen .venv/bin/python -m scripts.lesson_pictures doc/images
 # Fold the Data category away, open this add-on's, and drop the selection.
 tidy='xdotool mousemove 100 74 click 1 sleep 1 mousemove 100 253 click 1 sleep 1 mousemove 800 600 click 1'
 scripts/canvas.sh tutorials/01-*.ows "sleep 30; $tidy; sleep 2; import -window root $scratch/canvas.png"

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from AnyQt.QtCore import QSize
-from AnyQt.QtWidgets import QTabWidget
+from AnyQt.QtWidgets import QLineEdit, QTabWidget
 from Orange.data import Table
 
 from .workflows import TUTORIALS, Workflow, dark_theme, raising_crashes, registry
@@ -43,12 +43,20 @@ def give_data(widget: Any) -> None:
     widget.handleNewSignals()
 
 
+def hide_scratch_folder(reader: Any) -> None:
+    """Show only the name of the folder that the simulated logs were written to."""
+    for box in reader.findChildren(QLineEdit):
+        if Path(box.text()).is_absolute():
+            box.setText(Path(box.text()).name)
+
+
 VIEWS = {
     "DTNB": View(prepare=give_data),
     "Proportional Intervals": View(prepare=give_data),
     "Attribute Inspector": View(tab="Breakdown"),
     "Evaluate Rules": View("05", "Rules, held out"),
     "Experiment": View(tab="For whom?"),
+    "Log Reader": View(prepare=hide_scratch_folder),
     "Rule Viewer": View(tab="Over time", prepare=select_first_rule),
     "Simulated Shop": View(prepare=reveal),
     "Simulated Site": View(prepare=reveal),
