@@ -17,7 +17,7 @@ def site(seed, days=30, change=None, first="2024-03-04"):
     }
     frame = pd.MultiIndex.from_product(levels.values(), names=list(levels)).to_frame(index=False)
     frame["day"] = pd.Timestamp(first) + pd.to_timedelta(frame["at"], "D")
-    frame["weekend"] = frame["day"].dt.weekday > 4
+    frame["weekend"] = frame["day"].dt.day_of_week > 4
     tablet, sport = frame["device"] == "tablet", frame["page"] == "sport"
     frame["n"] = (25_000 * np.where(tablet, 0.08, 0.92) * np.where(sport, 0.1, 0.45)).astype(int)
     rate = 0.005 * np.where(tablet, 2.2, 1) * np.where(sport, 0.3, 1) * np.where(frame["weekend"], 1.5, 1)

@@ -35,7 +35,7 @@ def counted(rows, target="click"):
 
 
 def assert_same(found, expected, days=True):
-    frames = [counts.to_frame().astype(str) for counts in (found, expected)]
+    frames = [counts.to_frame().astype(object).map(str) for counts in (found, expected)]
     assert sorted(map(tuple, frames[0].to_numpy())) == sorted(map(tuple, frames[1].to_numpy()))
     assert [a.kind for a in found.attributes] == [a.kind for a in expected.attributes]
     if days:

@@ -204,7 +204,7 @@ def test_a_label_that_only_rows_with_a_sale_have_gives_the_ratio_away():
 
 def test_a_report_by_date_alone_is_broken_down_by_weekday():
     days = pd.date_range("2024-01-01", periods=84)
-    clicks = np.random.default_rng(0).binomial(5000, np.where(days.weekday == 6, 0.04, 0.02))
+    clicks = np.random.default_rng(0).binomial(5000, np.where(days.day_of_week == 6, 0.04, 0.02))
     frame = pd.DataFrame({"Date": days, "Impressions": 5000, "Clicks": clicks})
     on_the_canvas = merge_chosen(read_events(frame, ReadSettings()), {}, SILENT).counts
     assert texts(discover(on_the_canvas)) == ["weekday=Sunday"]

@@ -44,7 +44,7 @@ def shop(
     levels = rng.normal(size=days)
     for day in range(1, days):
         levels[day] = memory * levels[day - 1] + np.sqrt(1 - memory**2) * levels[day]
-    is_weekend, channel_day = frame["date"].dt.weekday > 4, frame.groupby(["at", "channel"]).ngroup()
+    is_weekend, channel_day = frame["date"].dt.day_of_week > 4, frame.groupby(["at", "channel"]).ngroup()
     own_rates, own_traffic = rng.normal(size=(2, channel_day.max() + 1))[:, channel_day]
     chance *= np.exp(swing * levels[frame["at"]] + channel_swing * own_rates) * np.where(is_weekend, weekend, 1)
     share *= np.exp(mix_swing * own_traffic) * np.where(is_weekend, 1 / weekend, 1)

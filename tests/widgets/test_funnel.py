@@ -152,6 +152,13 @@ def test_a_button_asks_whether_errors_matter(bench):
     assert widget.errors_button.isHidden()
 
 
+def test_a_segment_is_still_named_when_its_error_takes_its_place(bench):
+    kinds = [(18, "home cart purchase"), (2, "home cart"), (9, "ad cart purchase"), (1, "ad cart"), (10, "ad cart bug")]
+    widget = opened(bench, visits_of(*kinds * 9), steps=[("is", "cart"), ("is", "purchase")], saw=["bug"])
+    weightiest, displaced = widget.summary.text().splitlines()[-2:]
+    assert "matters most is saw bug=yes" in weightiest and "stands out: first event=" in displaced
+
+
 def test_a_step_that_never_occurs_is_named(bench, events):
     widget = opened(bench, events, steps=[STEPS[0], ("is", "crat")])
     assert "nearest events are 'cart'" in widget.plot.placeholder and bench.output(widget.Outputs.model) is None

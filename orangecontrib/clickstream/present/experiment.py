@@ -136,8 +136,8 @@ def headline(reading: Reading) -> str:
     advice = reading.advice
     if advice is None or advice.gain.interval()[0] <= 0 or not advice.best_worth:
         return _winner(reading)
-    gain = percent(advice.gain.value / abs(advice.best_worth), 2)
-    return f"{_winner(reading)}. Subgroups differ: giving each its best variant adds another {gain}"
+    low, high = (percent(end / abs(advice.best_worth), 2) for end in advice.gain.interval())
+    return f"{_winner(reading)}. Subgroups differ: giving each its best variant adds another {low} to {high}"
 
 
 def _winner(reading: Reading) -> str:

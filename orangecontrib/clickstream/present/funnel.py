@@ -95,8 +95,10 @@ def step_listing(funnel: FunnelResult) -> Listing:
         visits, rate = Column("visits", "Visits", amount), Column("rate", "Of the step before", percent, _GO_ON)
         return Listing(steps, [_STEP, visits, rate, lost, share])
     first, second = (steps[steps["side"] == side].reset_index(drop=True) for side in funnel.sides)
-    frame = first.join(second, lsuffix=" A", rsuffix=" B").assign(
-        step=first["step"], change=second["rate"] - first["rate"]
+    frame = (
+        first.add_suffix(" A")
+        .join(second.add_suffix(" B"))
+        .assign(step=first["step"], change=second["rate"] - first["rate"])
     )
     columns = [_STEP]
     for letter in "AB":
@@ -198,8 +200,11 @@ def _between(stage: StepCounts) -> str:
     return f"between {step_name(stage.before or '')} and {step_name(stage.name)}"
 
 
-def finding_sentence(funnel: FunnelResult) -> str:
-    """Name the subgroup that gains or loses the most visits, and then the greatest losses among the others."""
+def finding_sentence(funnel: FunnelResult, without_sights: FunnelResult | None = None) -> str:
+    """Name the subgroup that gains or loses the most visits, and then the greatest losses among the others.
+
+    `without_sights` is the same funnel with no rules on what visits saw. It shows whom such rules have displaced.
+    """
     rules = funnel.to_frame()
     if rules.empty:
         return "No subgroup passes any step more or less often than chance would explain."
@@ -210,8 +215,20 @@ def finding_sentence(funnel: FunnelResult) -> str:
         f"{step_name(rule['step'])}."
         for _, rule in others.iterrows()
     ]
-    caveat = f" {SAW_CAVEAT}" if _uses_sights(funnel) else ""
+    caveat = _displaced(rules, without_sights) if _uses_sights(funnel) else ""
     return f"The subgroup that matters most is {_rule_text(rules.loc[weightiest])}{''.join(losses)}{caveat}"
+
+
+def _displaced(rules: pd.DataFrame, without_sights: FunnelResult | None) -> str:
+    """Name the weightiest segment whose rule gave way to one on what visits saw."""
+    if without_sights is None:
+        return f" {SAW_CAVEAT}"
+    plain, listed = without_sights.to_frame(), set(zip(rules["step"], rules["rule"], strict=True))
+    gone = plain.loc[[pair not in listed for pair in zip(plain["step"], plain["rule"], strict=True)]]
+    if gone.empty:
+        return ""
+    rule = gone.loc[gone["gained"].abs().idxmax()]
+    return f"\nLeaving aside what visits saw, this segment stands out: {_rule_text(rule)}"
 
 
 def _uses_sights(funnel: FunnelResult) -> bool:

@@ -59,7 +59,7 @@ def _hours(days: int, rng: np.random.Generator) -> pd.DataFrame:
 
     parts = {h: (name, share / len(span)) for name, (share, span) in newsroom.DAYPARTS.items() for h in span}
     daypart, share = map(np.array, zip(*(parts[h] for h in range(24)), strict=True))
-    weekend = starts.dayofweek >= 5
+    weekend = starts.day_of_week >= 5
     traffic = share[hour] * np.where(weekend, newsroom.DAY_TYPES["weekend"][0], newsroom.DAY_TYPES["workday"][0])
     return pd.DataFrame(
         {

@@ -134,7 +134,7 @@ def _with_calendar(facts: pd.DataFrame, time_zone: str) -> pd.DataFrame:
     start = pd.Series(seconds.to_numpy().astype("datetime64[s]")).dt.tz_localize("UTC")
     start = start.dt.tz_convert(zone_named(time_zone))
     local = wall_clock(start)
-    weekday = pd.Categorical.from_codes(local.dt.dayofweek, WEEKDAYS, ordered=True)
+    weekday = pd.Categorical.from_codes(local.dt.day_of_week, WEEKDAYS, ordered=True)
     facts = facts.assign(**{START: start, WEEKDAY: weekday, HOUR: local.dt.hour})
     if VISITOR in facts:
         facts[ABSENCE] = seconds.groupby(facts[VISITOR], observed=True).diff() / DAY

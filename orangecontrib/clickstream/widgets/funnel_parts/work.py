@@ -41,6 +41,8 @@ class Found:
     funnel: FunnelResult
     sent: list[Sent]
     origin: Origin
+    without_sights: FunnelResult | None = None
+    """If rules may ask what visits saw, this is the funnel whose rules may not. It says who the visitors are."""
 
 
 @dataclass(frozen=True)
@@ -82,13 +84,18 @@ def find(events: Events, options: Mapping[str, Any], progress: Progress) -> Foun
     if options.get("saw"):
         reading["saw"] = tuple(written_step("is", text) for text in options["saw"])
     cut = cut_events(events, steps, reading, progress.part(0, 0.6))
-    if ignored := tuple(name for name in options.get("ignore", ()) if name in cut.visits):
-        cut = replace(cut, roles=replace(cut.roles, ignore=(*cut.roles.ignore, *ignored)))
-    search = Settings.from_options(options)
-    funnel = find_funnel(cut, settings, search, progress.part(0.6, 1))
-    funnel = _relabelled(funnel, dict(zip(steps, map(_label, rows), strict=True)))
+    search, labels = Settings.from_options(options), dict(zip(steps, map(_label, rows), strict=True))
+
+    def ignoring(names: Sequence[str], part: Progress) -> FunnelResult:
+        narrowed = replace(cut, roles=replace(cut.roles, ignore=(*cut.roles.ignore, *names)))
+        return _relabelled(find_funnel(narrowed, settings, search, part), labels)
+
+    sights = [f"saw {step}" for step in cut.reading.saw]
+    left_out = [name for name in options.get("ignore", ()) if name in cut.visits or name in sights]
+    funnel = ignoring(left_out, progress.part(0.6, 0.8 if sights else 1))
+    without_sights = ignoring([*left_out, *sights], progress.part(0.8, 1)) if sights else None
     sent = [_outputs(stage, model) for stage, model in zip(funnel.stages, funnel.models, strict=True)]
-    return Found(funnel, sent, funnel_origin(funnel, settings, search))
+    return Found(funnel, sent, funnel_origin(funnel, settings, search), without_sights)
 
 
 def visits_table(stage: StepCounts, model: RuleModel | None, rules: Sequence[int]) -> Table:
