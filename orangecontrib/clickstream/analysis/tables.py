@@ -63,7 +63,7 @@ class Tables:
         row_of_cell = new_row[of_cell]
         pooled = [each.pooled(row_of_cell, len(occurring)) for each in layers]
         kept = np.array([kept_across_units(each) for each in pooled])
-        conditions = [rows.conditions[row] for row in occurring]
+        conditions = [rows.conditions[row] for row in occurring.tolist()]
         return Contingency(attribute, conditions, self.counts.target, pooled, kept, row_of_cell, rows.tried)
 
     def _values(self, own: Dimension) -> _Rows:

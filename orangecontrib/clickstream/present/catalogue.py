@@ -150,7 +150,7 @@ class Catalogue:
         alike = self.frame["length"].to_numpy() == len(focus.conditions)
         for condition in focus.conditions:
             alike[alike] = self.frame["rule"][alike].str.contains(condition.text, regex=False).to_numpy(bool)
-        return next((int(at) for at in np.flatnonzero(alike) if self.focus(at).key == focus.key), None)
+        return next((at for at in np.flatnonzero(alike).tolist() if self.focus(at).key == focus.key), None)
 
     def explain(self, focus: Focus) -> Explanation | None:
         """Say all that can be said of a rule. Without counts, that is little of a listed one and nothing of others."""

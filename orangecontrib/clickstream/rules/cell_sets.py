@@ -71,7 +71,7 @@ class Covers:
         """Do as `rows` does, for rules that are given as indices into `items`."""
         row_of_item = np.full(len(items) + 1, -1, np.int32)
         used = np.flatnonzero(np.bincount(paths.ravel() + 1, minlength=1)[1:])
-        row_of_item[used] = [self.row(items[item]) for item in used]
+        row_of_item[used] = [self.row(items[item]) for item in used.tolist()]
         return row_of_item[paths]
 
     def bits(self, conditions: Sequence[Condition]) -> Bits:

@@ -152,7 +152,7 @@ def _values(
         order = (~frequent).argsort(kind="stable")
         largest = len(present) - 2 if "not" in kinds else len(present) - 1  # All but one is a negation.
         sizes = range(2, largest + 1) if has_sets else ()
-        sets = [(codes, 0.0) for size in sizes for codes in combinations(present, size)]
+        sets = [(codes, 0.0) for size in sizes for codes in combinations(present.tolist(), size)]
     position = order.argsort().tolist()
     labels: Sequence[Value] = attribute.values if isinstance(attribute.values, tuple) else attribute.values.tolist()
 

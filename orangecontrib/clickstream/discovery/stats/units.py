@@ -285,10 +285,10 @@ def day_correlation(sums: UnitSums) -> float:
     """Estimate the correlation of one day's error with the next one's. Within a standard error of none, it is 0."""
     days = len(sums.score)
     errors = sums.residual / np.sqrt(sums.information + swing(sums) * sums.information**2)
-    correlation = np.sum(errors[1:] * errors[:-1]) / max(np.sum(errors**2), 1e-300)
+    correlation = float(np.sum(errors[1:] * errors[:-1]) / max(np.sum(errors**2), 1e-300))
     # The estimate is too low by about (2 + 4r) / G once a trend has been taken out (Kendall 1954).
     correlation = min(correlation + (2 + 4 * correlation) / days, MOST_CORRELATION)
-    return float(correlation) if correlation > 1 / math.sqrt(days) else 0.0
+    return correlation if correlation > 1 / math.sqrt(days) else 0.0
 
 
 def _serial_correlation(sums: UnitSums) -> tuple[float, float]:

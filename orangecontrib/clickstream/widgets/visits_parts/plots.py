@@ -106,7 +106,7 @@ class Flow(PickingPlot):
         labels = self.picture.groupings[keys[0]].labels
         tops = [self._tops(self.picture.sizes[key] / total) for key in keys]
         for place, key in enumerate(keys):
-            for group in np.flatnonzero(self.picture.sizes[key]):
+            for group in np.flatnonzero(self.picture.sizes[key]).tolist():
                 height = max(self.picture.sizes[key][group] / total, _THINNEST)
                 boxes[key, labels[group]] = box = QRectF(place - _BOX / 2, tops[place][group], _BOX, height)
                 faint = bool(self.selection) and labels[group] not in self.selection.get(key, ())
