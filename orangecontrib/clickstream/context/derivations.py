@@ -7,6 +7,7 @@ from typing import Any
 from ..base.errors import ClickstreamError
 from ..counts.utc_offsets import zone_name
 from ..events.agents import DEVICES
+from ..events.steps import SAW
 from ..options.context import ContextSettings
 from ..options.reading import ReadSettings
 from .page import CAMPAIGN_PARAMETERS, HOME, NO_CAMPAIGN
@@ -73,7 +74,7 @@ def _of_visits(saw: Iterable[str]) -> dict[str, str]:
         "first event": "the name of the visit's first event",
         "returning": "yes if the visitor has had an earlier visit, else no",
         "source": "the first URL's utm_source, utm_medium or utm_campaign, or else its referrer's type",
-        **{f"saw {step}": f"yes if the visit reached {step} before the goal, else no" for step in saw},
+        **{SAW + step: f"yes if the visit reached {step} before the goal, else no" for step in saw},
     }
 
 

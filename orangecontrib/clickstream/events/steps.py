@@ -18,6 +18,8 @@ from .sql import Sql
 
 PATTERN_STARTS = ("/", "^", "(?i)")
 """A step that begins so is a pattern, even where there is an event column."""
+SAW = "saw "
+"""The attribute that tells whether a visit saw a step is named by this and the step."""
 MOST_COMPARED = 5000
 """The nearest paths are looked for among so many of the commonest."""
 MOST_SUGGESTED = 5

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..base.errors import ClickstreamError
 from ..base.progress import Progress
-from ..base.text import amount, plural
+from ..base.text import amount, capitalised, plural
 from ..counts import Counts
 from ..counts.coding import label
 from ..events import Events
@@ -141,7 +141,7 @@ def merge_chosen(events: Events, chosen: Mapping[str, Any], progress: Progress) 
 def figure_titles(counts: Counts) -> dict[str, str]:
     """Title the counts' trials and positives in the data's own nouns."""
     nouns = {"trials": counts.target.nouns.trials, "positives": counts.target.nouns.positives}
-    return {figure: noun[:1].upper() + noun[1:] for figure, noun in nouns.items()}
+    return {figure: capitalised(noun) for figure, noun in nouns.items()}
 
 
 def describe_counts(counts: Counts) -> list[str]:

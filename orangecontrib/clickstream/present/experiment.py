@@ -6,7 +6,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from ..analysis.experiments.reading import Reading
-from ..base.text import ENDLESS_FACTOR, amount, capitalised, p_value, percent, plural, relative, significant
+from ..base.text import ENDLESS_FACTOR, amount, capitalised, joined, p_value, percent, plural, relative, significant
 from ..counts import Target
 from .charts import MOST_BARS, Bar, Bars
 from .origin import Origin
@@ -317,8 +317,8 @@ def _rounded(number: float) -> int:
 
 
 def _named(arms: pd.Index) -> str:
-    *first, last = arms if len(arms) <= MOST_NAMED + 1 else [*arms[:MOST_NAMED], f"{len(arms) - MOST_NAMED} more"]
-    return f"{', '.join(first)} and {last}" if first else str(last)
+    names = list(map(str, arms))
+    return joined(names if len(names) <= MOST_NAMED + 1 else [*names[:MOST_NAMED], f"{len(names) - MOST_NAMED} more"])
 
 
 def _round_percent(share: float) -> str:

@@ -8,6 +8,7 @@ import pandas as pd
 from ..analysis.funnel import FunnelResult, gained
 from ..base.text import amount, p_value, percent, plural
 from ..counts.nouns import step_name
+from ..events.steps import SAW
 from ..options import OptionGroup
 from ..pipeline.funnel import StepCounts
 from ..rules import RuleModel
@@ -232,7 +233,7 @@ def _displaced(rules: pd.DataFrame, without_sights: FunnelResult | None) -> str:
 
 
 def _uses_sights(funnel: FunnelResult) -> bool:
-    return any(name.startswith("saw ") for model in funnel.models if model for name in model.used_attributes)
+    return any(name.startswith(SAW) for model in funnel.models if model for name in model.used_attributes)
 
 
 def _rule_text(rule: pd.Series) -> str:

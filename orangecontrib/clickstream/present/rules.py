@@ -181,12 +181,6 @@ def gain_sentence(model: RuleModel, rule: Rule, whole: Baseline | None = None) -
     return full_stop(f"With {nouns.of_trials(rule.trials)} ({share} of all), it {verb} {about} {what}")
 
 
-def metrics_sentence(model: RuleModel, rule: Rule) -> str:
-    """Give a report's other figures over a rule's rows. It is empty if there are none."""
-    figures = [f"{name} {amount(figure)}" for name, figure in zip(model.metrics, rule.metrics, strict=False)]
-    return f"Its other figures: {'; '.join(figures)}." if figures else ""
-
-
 def rest_sentence(model: RuleModel, value: str | None = None) -> str:
     """Describe what meets no rule. It is empty if nothing does, or if that is not known."""
     rest = next((each for each in model.rest if each.value == value), None)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ...base.progress import Progress
+from ...base.text import capitalised
 from ...counts import Counts
 from ...options import Settings
 from ...rules import Conjunction, Covers, NearMiss, Rule, RuleModel, Step
@@ -209,6 +210,6 @@ class JointJudge(Judge):
         refusal = admission.refusal(self.fit, assessment)
         refusal = refusal or refusal_in_real(admission, assessment.fit.on(self.evidence.real), assessment)
         if refusal:
-            return Verdict(f"{refusal.reason[0].upper()}{refusal.reason[1:]}.", refusal.related)
+            return Verdict(f"{capitalised(refusal.reason)}.", refusal.related)
         reason = admission.task.why_not_searched(conditions, math.inf)
         return Verdict(reason or _WOULD_PASS)

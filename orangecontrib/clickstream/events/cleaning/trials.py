@@ -7,6 +7,7 @@ from ...base.text import plural
 from ...options.reading import ReadSettings
 from .. import sql
 from ..query import Events
+from ..steps import SAW
 from .keys import INSTANT
 from .landings import giveaways, without_giveaways
 from .visits import REACHED, SEEN, VALUE, yes_or_no
@@ -36,7 +37,7 @@ def as_trials(visits: Events, settings: ReadSettings, progress: Progress) -> Eve
     for number, sought in enumerate(settings.saw):
         seen = visits[f"{SEEN}{number}"]
         in_time = sql.not_null(seen) & sql.any_of([sql.is_null(reached), seen < reached])
-        trials = trials.with_column(f"saw {sought}", yes_or_no(in_time), "text")
+        trials = trials.with_column(SAW + sought, yes_or_no(in_time), "text")
 
     trials = trials.with_column(GOAL, sql.flag(sql.not_null(reached)), "integer")
     if settings.goal_value is not None:

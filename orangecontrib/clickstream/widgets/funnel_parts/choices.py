@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from ...analysis.funnel import FunnelResult
+from ...events.steps import SAW
 
 MOST_VALUES = 20
 """An attribute with more values would bury the others in the list."""
@@ -20,7 +21,7 @@ def side_choices(funnel: FunnelResult) -> list[str]:
         if stage.before != funnel.stages[0].name or stage.counts is None or stage.trials is None:
             continue
         for attribute in stage.counts.attributes:
-            is_text = stage.trials.kinds.get(attribute.name) == "text" and not attribute.name.startswith("saw ")
+            is_text = stage.trials.kinds.get(attribute.name) == "text" and not attribute.name.startswith(SAW)
             if is_text and 1 < len(attribute.values) <= MOST_VALUES:
                 choices += [_segment(attribute.name, str(value)) for value in attribute.values]
         if stage.counts.period:

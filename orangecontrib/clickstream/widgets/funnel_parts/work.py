@@ -12,7 +12,7 @@ from ...bridge.counts import counts_table, events_from_table
 from ...bridge.frames import events_table, with_metas
 from ...bridge.model import Source, rules_table
 from ...events import Events
-from ...events.steps import common_steps, written_step
+from ...events.steps import SAW, common_steps, written_step
 from ...options import FunnelSettings, Settings
 from ...pipeline.funnel import StepCounts, cut_events, ready_for_steps, visit_frame
 from ...present.funnel import funnel_origin
@@ -90,7 +90,7 @@ def find(events: Events, options: Mapping[str, Any], progress: Progress) -> Foun
         narrowed = replace(cut, roles=replace(cut.roles, ignore=(*cut.roles.ignore, *names)))
         return _relabelled(find_funnel(narrowed, settings, search, part), labels)
 
-    sights = [f"saw {step}" for step in cut.reading.saw]
+    sights = [SAW + step for step in cut.reading.saw]
     left_out = [name for name in options.get("ignore", ()) if name in cut.visits or name in sights]
     funnel = ignoring(left_out, progress.part(0.6, 0.8 if sights else 1))
     without_sights = ignoring([*left_out, *sights], progress.part(0.8, 1)) if sights else None
