@@ -86,3 +86,17 @@ def incident(seed, factor=None, wander=0.1):
         return cells.assign(visits=trials, orders=rng.binomial(trials, chance))[trials > 0]
 
     return report(4, 1), report(1, hit), {f"{name}={value}" for name, value in cause.items()}
+
+
+def ads(seed, days=14, first="2024-03-04", price=0.8, prices=None, **site):
+    """The shop's report with a `cost`. Channels have their own `price` of a visit, and so has each cell, a little.
+
+    `prices` maps queries to factors, as `rates` does. A row's price wanders by a tenth, and each visit's by a half.
+    """
+    frame = shop(seed, days, first, **site)
+    rng, at = np.random.default_rng([seed, 19]), (frame["date"] - pd.Timestamp(first)).dt.days
+    cell = frame.groupby(list(site.get("shares", SHARES))).ngroup()
+    usual = price * _factors(frame, {"channel == 'search'": 1.8, "device == 'mobile'": 0.7})
+    usual *= np.random.default_rng(19).lognormal(0, 0.1, cell.max() + 1)[cell] * _factors(frame.assign(at=at), prices)
+    cost = rng.gamma(4 * frame["visits"], usual / 4) * rng.lognormal(0, 0.1, len(frame))
+    return frame.assign(cost=cost.round(2))

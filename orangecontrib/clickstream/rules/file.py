@@ -15,15 +15,15 @@ from ..options import INPUT_GROUPS
 from ..options.discovery import KINDS, Settings
 from ..options.reading import NO_COLUMN
 from .conditions import Condition, Conjunction
-from .history import CommonValue, Day, History
+from .history import CommonValue, Day, History, RatioEvents
 from .model import NearMiss, RuleModel, Step
 from .rule import Baseline, Rule
 from .segments import Segment
 
 FORMAT = "clickstream-rules"
-VERSION = 2
+VERSION = 3
 """Version 1 lacks units, metrics, words, ratios, goals by visit, seen values, history, expected rates and intervals,
-the rest, the segments, and the names of the sources.
+the rest, the segments, and the names of the sources. Version 2 lacks the history of a ratio.
 """
 FIGURES = ("trials", "positives", "squares", "quality", "log10_p_raw", "log10_p")
 
@@ -203,7 +203,7 @@ class _Reader:
             self._check_counts(each[1], each[2])
         _check(all(value.swing >= 0 for value in common), "a swing is negative")
         _check(all(0 <= share <= 1 for share in missing.values()), "a share is impossible")
-        return History(days, missing, values)
+        return History(days, missing, values, _optional(_ratio_events, record.get("ratio")))
 
     def _baseline(self, record: dict[str, Any]) -> Baseline:
         baseline = Baseline(
@@ -272,6 +272,12 @@ class _Reader:
         bounds_fit = has_bounds or (low is None and high is None)
         _check(values_fit and bounds_fit, f"a condition on {name!r} is incomplete")
         return Condition(name, kind, values, low, high)
+
+
+def _ratio_events(record: Any) -> RatioEvents:
+    are_denominator, dispersion = _list(record)
+    _check(isinstance(are_denominator, bool) and _number(dispersion) > 0, "a ratio's history is impossible")
+    return RatioEvents(are_denominator, float(dispersion))
 
 
 def _checked_options(stored: Any) -> dict[str, Any]:

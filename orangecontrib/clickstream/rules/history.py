@@ -11,6 +11,7 @@ class Day(NamedTuple):
     trials: float
     positives: float
     expected: float
+    """For a ratio whose events are its denominator, the trials that the model expected."""
 
 
 class CommonValue(NamedTuple):
@@ -23,12 +24,21 @@ class CommonValue(NamedTuple):
     """The variance of its log rate against the rest from day to day, beyond what counting explains."""
 
 
+class RatioEvents(NamedTuple):
+    """This says which of a ratio's two sums is counted as events, and what they are worth. One night cannot tell."""
+
+    are_denominator: bool
+    dispersion: float
+    """So many of them vary as one independent event does."""
+
+
 class History(NamedTuple):
     """A history is small whatever the data: some days, and a few values of each attribute."""
 
     days: tuple[Day, ...]
     """The latest ones."""
     missing: Mapping[str, float]
-    """For each attribute that varies within days, the share of the trials that lack it."""
+    """For each attribute that varies within days, the share of the traffic that lacks it."""
     values: Mapping[str, tuple[CommonValue, ...]]
     """For those of them that have labels."""
+    ratio: RatioEvents | None = None

@@ -15,7 +15,7 @@ from ...counts.adding import add_counts
 from ...counts.folds import within_groups
 from ...counts.targets.ratio import QuasiPoisson
 from ...counts.units import daily_attributes
-from ...discovery.stats.dispersion import FEWEST_SPARE_ROWS, main_effect_rates, scale_within_cells
+from ...discovery.stats.dispersion import FEWEST_SPARE_ROWS, main_effect_rates
 from ...discovery.stats.exposure import EventScale
 from ...discovery.stats.swings import USUAL_DOF, USUAL_SWING, Swing
 from ...options.context import BUILT_IN
@@ -125,11 +125,11 @@ class Timeline:
         sides = [side for side in (self._earlier_rows(rows), counts.visitors, counts.clusters) if side is not None]
         scales = [1.0] if has_own_scale else []
         for side in sides:
-            exposure, events = self.scale.split(side.trials, side.positives)
-            scale, spare = scale_within_cells(replace(side, trials=exposure, positives=events), dispersions)
+            scale, spare = self.scale.within_cells(side, dispersions)
             if spare >= FEWEST_SPARE_ROWS and (not has_own_scale or scale > 1 + 2 * math.sqrt(2 / spare)):
                 scales.append(scale)
-        return 1 / (dispersions * (max(scales, default=0) or self._scale_of_all_rows(dispersions)))
+        scale = max(scales, default=0) or self.scale.among_all(counts.input_rows or self.days, dispersions)
+        return 1 / (dispersions * scale)
 
     @cached_property
     def densities(self) -> Floats:
@@ -165,13 +165,6 @@ class Timeline:
     def _earlier_rows(self, rows: Strata | None) -> Strata | None:
         """Leave out the input rows of the later period, which differ by the very change."""
         return rows and rows.where(~np.isin(rows.labels[rows.group], self.days.labels[self.is_after]))
-
-    def _scale_of_all_rows(self, dispersions: Floats) -> float:
-        """Take all that rows differ by for chance. It errs towards silence, where no cell has rows to spare."""
-        rows = self.counts.input_rows or self.days
-        exposure, events = self.scale.split(rows.trials, rows.positives)
-        as_one_cell = replace(rows, cell=np.zeros_like(rows.cell), trials=exposure, positives=events)
-        return scale_within_cells(as_one_cell, dispersions.mean(keepdims=True))[0] or 1.0
 
 
 def _unpairable(counts: Counts, is_before: Mask, is_after: Mask, has_dates: bool) -> tuple[list[str], list[str]]:

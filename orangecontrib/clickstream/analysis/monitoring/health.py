@@ -15,6 +15,7 @@ from ...rules import Condition, RuleModel
 from ...rules.spellings import in_any_spelling
 from .periods import Periods
 from .result import BLANK, COLLAPSE, MISSING_DAY, Alarm
+from .scales import learned_traffic, traffic_scale
 
 FEWEST_TRIALS = 20
 """A day that usually has fewer may well have none, and shows no column to be blank."""
@@ -38,14 +39,15 @@ def common_levels(model: RuleModel, counts: Counts, name: str) -> NDArray[np.int
 
 def blank_columns(model: RuleModel, counts: Counts, periods: Periods) -> Iterator[tuple[Alarm, NDArray[np.bool_]]]:
     """Find the attributes that have lost their values, or have only unknown ones. Give each with its days."""
-    history, side = model.history, periods.days
-    trials = periods.by_day(side.trials)
+    history, side, scale = model.history, periods.days, traffic_scale(model)
+    traffic = scale.exposure(side.trials, side.positives)
+    trials = periods.by_day(traffic)
 
     def shares(cells: NDArray[np.bool_]) -> Floats:
         """Give the share by day. A day with few trials takes that of all the days."""
-        own = periods.by_day(side.trials * cells[side.cell])
+        own = periods.by_day(traffic * cells[side.cell])
         overall = own.sum() / trials.sum() if trials.sum() >= FEWEST_TRIALS else 0.0
-        return np.where(trials >= FEWEST_TRIALS, own / trials, overall)
+        return np.where(trials >= FEWEST_TRIALS, own / np.maximum(trials, FEWEST_TRIALS), overall)
 
     for name in counts.names:
         now = shares(counts.codes[counts.index(name)] < 0)
@@ -61,7 +63,8 @@ def blank_columns(model: RuleModel, counts: Counts, periods: Periods) -> Iterato
             f"has gone blank{{}}: it is missing in {percent(now[is_blank].max(initial=0), 2)} of the traffic{then}"
         )
         if not is_blank.any() and history and (values := history.values.get(name)):
-            were_all = sum(value.trials for value in values) >= NEARLY_ALL * model.baselines[0].trials
+            known = sum(scale.exposure(value.trials, value.positives) for value in values)
+            were_all = known >= NEARLY_ALL * learned_traffic(model)
             is_unknown = shares(common_levels(model, counts, name) == len(values)) >= NEARLY_ALL
             is_blank = is_unknown & were_all & (name in model.used_attributes)
             problem = "has lost the values that the rules know{}"
@@ -75,20 +78,22 @@ def blank_columns(model: RuleModel, counts: Counts, periods: Periods) -> Iterato
 
 
 class Traffic:
-    """Traffic knows how many trials a day usually has, by its weekday."""
+    """Traffic knows how many trials a day usually has, by its weekday. Of a ratio, it follows the denser side."""
 
     def __init__(self, model: RuleModel) -> None:
+        self.scale, nouns = traffic_scale(model), model.target.nouns
+        self.counted = nouns.of_gains if self.scale.is_inverse else nouns.of_trials
         self.swing, self.usual, self.weekdays = Swing(USUAL_TRAFFIC_SWING**2, USUAL_DOF), 0.0, np.arange(7)
         if model.history is not None and model.history.days:
             days = np.array([day.date for day in model.history.days], "datetime64[D]")
-            trials = np.array([day.trials for day in model.history.days])
+            trials = np.array([self.scale.exposure(day.trials, day.positives) for day in model.history.days])
             self.usual = float(trials.mean())
             self.swing = Swing.of_site(days, trials, np.full(len(days), self.usual)) or self.swing
             # A weekday that was absent time and again, as a shop's Sunday is, is not missed.
             absent = np.bincount(weekdays(np.setdiff1d(np.arange(days[0], days[-1]), days)), minlength=7)
             self.weekdays = np.flatnonzero(absent < np.bincount(weekdays(days), minlength=7) / 2 + 0.25)
         elif model.period is not None:
-            self.usual = model.baselines[0].trials / len(
+            self.usual = learned_traffic(model) / len(
                 np.arange(*np.array(model.period, "datetime64[D]") + np.arange(2))
             )
 
@@ -107,7 +112,7 @@ class Traffic:
 
     def collapse(self, counts: Counts, periods: Periods, alpha: float) -> Iterator[Alarm]:
         """Raise an alarm if some days have under half of their usual trials, and fewer than swings explain."""
-        days, seen = periods.days.labels, periods.by_day(periods.days.trials)
+        days, seen = periods.days.labels, periods.by_day(self.scale.exposure(periods.days.trials, periods.days.positives))
         expected, log_ps = self._expected(days), np.zeros(len(days))
         doubts = self.swing.variance + self.swing.level_variances[self.swing.groups[weekdays(days)]]
         for day in np.flatnonzero((seen < COLLAPSED * expected) & _whole_days(counts, periods)):
@@ -117,7 +122,7 @@ class Traffic:
         low = np.flatnonzero(log_ps <= math.log(alpha))
         if len(low):
             when = listing(days[low].astype(str), 3).replace("'", "")
-            now, usual = counts.target.nouns.of_trials(round(seen[low].mean())), amount(round(expected[low].mean()))
+            now, usual = self.counted(round(seen[low].mean())), amount(round(expected[low].mean()))
             text = f"The traffic has collapsed on {when}: {now} a day, where {usual} are usual."
             period, is_over = str(periods.labels[periods.of_day[low[0]]]), bool(seen[-1] >= COLLAPSED * expected[-1])
             yield Alarm(COLLAPSE, "", period, text, log_ps.min() / LOG_10, over=is_over)

@@ -21,7 +21,7 @@ class Periods:
     """Periods group the days of some counts. Counts with no time are one day, and one period."""
 
     days: Strata
-    """With just the days that have trials."""
+    """With just the days that have trials, or either side of a ratio."""
     labels: NDArray[np.str_]
     """Each period's first day, or its month."""
     of_day: NDArray[np.intp]
@@ -33,7 +33,8 @@ class Periods:
             cells = np.arange(len(counts), dtype=np.int32)
             side = Strata(np.zeros(1, "datetime64[D]"), cells, np.zeros_like(cells), counts.trials, counts.positives)
             return cls(side, np.array([WHOLE]), np.zeros(1, np.intp))
-        present = sums_by(side.group, side.trials, len(side.labels)) > 0
+        sizes = side.trials if counts.target.has_own_scale else side.trials + side.positives
+        present = sums_by(side.group, sizes, len(side.labels)) > 0
         side, days = side.where(present[side.group]), side.labels[present]
         group = (np.cumsum(present) - 1).astype(np.int32)[side.group]
         start = {"day": days, "week": days - weekdays(days), "month": days.astype("datetime64[M]")}[length]

@@ -10,16 +10,17 @@ from numpy.typing import NDArray
 
 from ...counts import Counts, Floats, sums_by
 from ...counts.units import daily_attributes
-from ...discovery.stats.exposure import EventScale
 from ...discovery.stats.swings import Swing, log_ratio, spread_of_change, z_of_count, z_of_share
 from ...discovery.stats.units import Spread
-from ...rules import Condition, Conjunction, Covers, RuleModel
+from ...rules import Condition, Conjunction, Covers, Rule, RuleModel
+from ...rules.history import CommonValue
 from ..change.timeline import Mask
 from .health import common_levels
 from .periods import Periods
+from .scales import learned_dispersion, learned_traffic, scale_of
 
 LEAST_DENSITY = 1e-3
-"""A rule that had no positives is expected to have this share of the overall rate."""
+"""A rule that had no positives is expected to have this share of the overall rate, or less if the data were large."""
 NEW_TRAFFIC_RISE, NEW_TRAFFIC_SHARE = 3, 0.02
 """Values that were rare are new traffic once they hold three times the share that they did, and two per cent more."""
 RAKING_SWEEPS, MOST_RAKED_RULES = 6, 20
@@ -44,11 +45,17 @@ class Reference:
     def __init__(self, model: RuleModel, counts: Counts, periods: Periods, sound_days: Mask) -> None:
         self.model, self.periods, self.learned = model, periods, model.baselines[0]
         self.counts, self.covers, self.sound_days = counts, Covers(counts), sound_days
-        self.scale = EventScale.of(counts, self.learned.rate)
+        self.scale = scale_of(model, counts)
+        self.traffic: Floats = self.scale.exposure(counts.trials, counts.positives)
+        """Each cell's exposure, on all the days."""
+        self.learned_traffic = learned_traffic(model)
         self.segments, self.predicted, _ = model.predictions(counts)[0]
-        self.density = float(self.scale.split(1.0, self.learned.rate)[1])
-        self.densities = np.maximum(self.scale.split(1.0, self.predicted)[1], LEAST_DENSITY * self.density)
-        self.dispersion = self.scale.dispersion(model.family, self.learned.rate)
+        self.density = float(self.scale.density(self.learned.rate))
+        self.dispersion = learned_dispersion(model, self.scale)
+        self.least_density = self.dispersion / 2 / self.learned_traffic
+        """That of half an event in all the training data."""
+        least = min(LEAST_DENSITY * self.density, self.least_density)
+        self.densities = np.maximum(self.scale.density(self.predicted), least)
         # The model knows nothing of new traffic, such as a new campaign's. It has its own rate, and counts as mix.
         self.is_new = self._new_traffic()
         if self.is_new.any():
@@ -56,9 +63,10 @@ class Reference:
             self.densities[self.is_new] = events.sum() / exposure.sum()
         self.weights = ~self.is_new / self._dispersions()
         side = periods.days
-        self._exposure, self._events = (
-            each * sound_days[side.group] for each in self.scale.split(side.trials, side.positives)
-        )
+        exposure, events = self.scale.split(side.trials, side.positives)
+        # Nothing is expected of a ratio's row that has no exposure, such as conversions at no cost.
+        is_judged = sound_days[side.group] & ((exposure > 0) | (not self.scale.is_ratio))
+        self._exposure, self._events = exposure * is_judged, events * is_judged
 
     @property
     def is_calibrated(self) -> bool:
@@ -90,8 +98,9 @@ class Reference:
         """Estimate how the training days swung about the model, if it remembers enough of them."""
         if self.model.history is None or not self.model.history.days or not self.periods.has_dates:
             return None
-        dates, trials, seen, expected = map(np.array, zip(*self.model.history.days, strict=True))
-        events = (self.scale.split(trials, each)[1] / self.dispersion for each in (seen, expected))
+        dates, trials, positives, expected = map(np.array, zip(*self.model.history.days, strict=True))
+        exposure, seen = self.scale.sides(trials, positives)
+        events = (self.scale.events(exposure, each) / self.dispersion for each in (seen, expected))
         return Swing.of_site(dates.astype("datetime64[D]"), *events)
 
     @cached_property
@@ -100,9 +109,9 @@ class Reference:
 
     @cached_property
     def learned_days(self) -> float:
-        """Count the days that the model was learned from: by its dates, or else by its trials."""
+        """Count the days that the model was learned from: by its dates, or else by its traffic."""
         if self.model.period is None or not self.periods.has_dates:
-            return max(self.learned.trials / self.counts.totals[0] * len(self.periods.days.labels), 1)
+            return max(self.learned_traffic / self.traffic.sum() * len(self.periods.days.labels), 1)
         first, last = np.array(self.model.period, "datetime64[D]")
         return float((last - first).astype(int) + 1)
 
@@ -113,7 +122,7 @@ class Reference:
         """
         swing, days, windows = self.swing, self.periods.days.labels, self.periods.windows
         seen, expected = self.by_day(densities=densities)
-        known = 1 / (self.learned.trials * self.density / self.dispersion + 0.5)
+        known = 1 / (self.learned_traffic * self.density / self.dispersion + 0.5)
         swung = swing.over(windows, expected)
         if self.learned_swing and densities is None:
             expected, known = expected * swing.factors(days), 0.0
@@ -163,18 +172,28 @@ class Reference:
             now = sums_by(levels, exposure, len(trials))
             # A value that training lacked keeps a trace, so that its cells still have a share to grow from.
             exposure = exposure * ((trials + 0.5) / np.maximum(now, 1e-300) * (now > 0))[levels]
-        return exposure * self.learned.trials / max(exposure.sum(), 1e-300)
+        return exposure * self.learned_traffic / max(exposure.sum(), 1e-300)
 
     def learned_events(self, trials: float, positives: float) -> float:
         return float(self.scale.split(trials, positives)[1] / self.dispersion)
+
+    def rate_moved(self, factor: float) -> float:
+        """Give how far the learned rate moves if its events are multiplied by a factor."""
+        return abs(self.scale.rate(1, self.density * factor) - self.scale.rate(1, self.density))
+
+    def traffic_of(self, part: Rule | CommonValue) -> float:
+        """Give the exposure that a rule or a value had in the training data."""
+        return float(self.scale.exposure(part.trials, part.positives))
 
     def _swung(self, conditions: Conjunction, windows: Floats, *sums: Floats) -> tuple[Floats, float]:
         """Give the variance that swings add to a subgroup's change in each window, and its degrees of freedom."""
         seen, expected, all_seen, all_expected = sums
         if self.learned_swing:
             own = Swing(max(map(self._swing_of_value, conditions)), self.swing.dof)
-        else:
+        elif self.periods.has_dates:
             own = Swing.of_subgroup_steps(seen, expected, all_seen, all_expected)
+        else:
+            own = Swing()
         swung = own.over(windows, expected) + self.swing.over(windows, expected, all_expected - expected)
         # The training days swung alike, but are usually more.
         return swung * (1 + windows.sum(axis=1) / self.learned_days), min(own.dof, self.swing.dof)
@@ -188,10 +207,10 @@ class Reference:
         return float(np.median([value.swing for value in named or values])) if values else 0.0
 
     def _learned_margins(self) -> list[tuple[NDArray[np.intp], Floats]]:
-        """List ways to divide the cells, each with the training trials of its parts."""
-        model, whole = self.model, self.learned.trials
+        """List ways to divide the cells, each with the training traffic of its parts."""
+        model, whole = self.model, self.learned_traffic
         if model.history is not None:
-            sizes = {name: [value.trials for value in values] for name, values in model.history.values.items()}
+            sizes = {name: [self.traffic_of(value) for value in values] for name, values in model.history.values.items()}
             return [
                 (common_levels(model, self.counts, name), np.array([*own, max(whole - sum(own), 0)]))
                 for name, own in sizes.items()
@@ -200,22 +219,22 @@ class Reference:
         daily = self.daily_attributes
         rules = [rule for rule in model.rules[:MOST_RAKED_RULES] if not daily & {c.attribute for c in rule.conditions}]
         return [
-            (self.covers.cells(rule.conditions).astype(np.intp), np.array([whole - rule.trials, rule.trials]))
-            for rule in rules
+            (self.covers.cells(rule.conditions).astype(np.intp), np.array([whole - size, size]))
+            for rule, size in zip(rules, map(self.traffic_of, rules), strict=True)
         ]
 
     def _new_traffic(self) -> Mask:
-        is_new, counts = np.zeros(len(self.counts), bool), self.counts
+        is_new = np.zeros(len(self.counts), bool)
         for levels, trials in self._learned_margins() if self.model.history else ():
             is_rare = levels == len(trials) - 1
-            now, then = counts.trials @ is_rare / counts.totals[0], trials[-1] / self.learned.trials
+            now, then = self.traffic @ is_rare / self.traffic.sum(), trials[-1] / self.learned_traffic
             if NEW_TRAFFIC_RISE * then + NEW_TRAFFIC_SHARE < now < 0.95:  # An attribute that is all new tells nothing.
                 is_new |= is_rare
         return is_new
 
     def _dispersions(self) -> Floats:
         """Give each cell's φ: the learned one or, for a mean, that of cells with its prediction if greater."""
-        if self.counts.family.is_binomial:
+        if self.scale.is_ratio or self.counts.family.is_binomial:
             return np.full(len(self.counts), self.dispersion)
         groups = pd.factorize(self.predicted)[0]
         return np.maximum(self.scale.dispersions(self.counts, groups), self.dispersion)

@@ -80,7 +80,7 @@ class Monitoring:
         frame["rate"] = frame["positives"] / frame["trials"]
         raised = {alarm.rule: alarm for alarm in self.alarms if alarm.kind in (FADED, REVERSED)}
         return frame.assign(
-            lift=frame["rate"] / (positives / trials),
+            lift=frame["rate"] * trials / positives,
             coverage=frame["trials"] / trials,
             status=[
                 raised[rule].kind if rule in raised else own for rule, own in zip(frame["rule"], latest, strict=True)

@@ -72,8 +72,6 @@ def _require_followable(model: RuleModel, counts: Counts) -> None:
         raise ClickstreamError(
             "The monitor follows one rate: learn the rules with one value of the target as positive."
         )
-    if not target.has_own_scale:
-        raise ClickstreamError(f"The monitor follows a rate or a mean, and these rules are about a {target.noun}.")
     if counts.sampled:
         raise ClickstreamError("The monitor needs all the trials, not a sample with sampling weights.")
     require_same_target(model, counts)
@@ -96,7 +94,7 @@ def _without_training_days(model: RuleModel, counts: Counts) -> Counts | None:
     if not is_same.any():
         return counts
     is_same |= (side.labels >= np.datetime64(model.period[0])) & (side.labels < np.datetime64(min(learned)))
-    return within_groups(counts, side, ~is_same) if sums[~is_same, 0].any() else None
+    return within_groups(counts, side, ~is_same) if sums[~is_same].any() else None
 
 
 def _check_data(

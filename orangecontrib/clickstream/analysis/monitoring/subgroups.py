@@ -71,7 +71,7 @@ def mix_against_model(reference: Reference, alpha: float, progress: Progress) ->
         after.any()
         and abs(after @ densities / after.sum() - before @ densities / before.sum()) > LEAST_MIX * reference.density
     ):
-        least, settings = LEAST_MIX * reference.density / 2, Settings(alpha=alpha)
+        least, settings = reference.rate_moved(1 + LEAST_MIX / 2), Settings(alpha=alpha)
         for shift in shifted_subgroups(
             reference.counts, (before, after), densities, reference.scale, least, settings, progress
         ):
@@ -87,7 +87,7 @@ def _pairs(reference: Reference, days: Mask) -> Pairs:
     A small cell's training traffic is not known, so every cell is paired as if it had kept its share.
     """
     exposure, events = reference.by_cell(days)
-    times = reference.learned.trials / max(exposure.sum(), 1e-300)
+    times = reference.learned_traffic / max(exposure.sum(), 1e-300)
     earlier = times * exposure * reference.densities * reference.weights
     later, counts = events * reference.weights, reference.counts
     # An attribute of whole days, such as the weather, would only stand in for the day on which a change began.
@@ -98,7 +98,7 @@ def _pairs(reference: Reference, days: Mask) -> Pairs:
 
 
 def _described(reference: Reference, move: Move, cells: Mask) -> Subgroup:
-    trials = reference.counts.trials * cells
+    trials = reference.traffic * cells
     sign = 1 if (move.change > 0) != reference.scale.is_turned else -1
     missed = float(trials @ (reference.segments != sign) / trials.sum())
     same = (rule for rule in reference.model.rules[:MOST_RULES] if _is_rule(reference, cells, rule.conditions))
@@ -112,7 +112,7 @@ def _is_rule(reference: Reference, cells: Mask, conditions: Conjunction) -> bool
     smaller = [
         pair
         for pair in sides
-        if all(reference.counts.trials @ each <= 0.6 * reference.counts.totals[0] for each in pair)
+        if all(reference.traffic @ each <= 0.6 * reference.traffic.sum() for each in pair)
     ]
     return any(_overlap(reference, *pair) > SAME_ROWS for pair in smaller)
 
@@ -129,7 +129,7 @@ def _is_known(reference: Reference, move: Move, cells: Mask, sign: int) -> bool:
     sides = np.array([cells, np.ones_like(cells)])
     lift = _log_lift(reference, sides @ reference.counts.trials, sides @ reference.counts.positives)
     if model.history is None:
-        trials = reference.counts.trials * cells
+        trials = reference.traffic * cells
         rules = [rule for rule in model.rules[:MOST_RULES] if rule.direction == direction]
         around = [rule for rule in rules if trials @ reference.covers.cells(rule.conditions) > MOSTLY * trials.sum()]
         return any((lift - _learned_lift(reference, rule)) * np.sign(move.change) < math.log(3) for rule in around)
@@ -152,11 +152,11 @@ def _learned_lift(reference: Reference, part: Rule | CommonValue) -> float:
 
 
 def _log_lift(reference: Reference, trials: Floats, positives: Floats) -> float:
-    """Give the log of a part's events per trial over the whole's, from the sums of both."""
+    """Give the log of a part's events per exposure over the whole's, from the sums of both."""
     exposure, events = reference.scale.split(trials, positives)
-    return float(np.log((events[0] + 0.5) / exposure[0] * exposure[1] / (events[1] + 0.5)))
+    return float(np.log((events[0] + 0.5) / max(exposure[0], 1e-100) * exposure[1] / (events[1] + 0.5)))
 
 
 def _overlap(reference: Reference, cells: Mask, others: Mask) -> float:
-    trials = reference.counts.trials
+    trials = reference.traffic
     return float(trials[cells & others].sum() / (trials[cells | others].sum() or 1))

@@ -38,6 +38,7 @@ class Watch:
     def __init__(self, reference: Reference, alpha: float) -> None:
         self.reference, self.periods, self.alpha = reference, reference.periods, alpha
         self.learned, self.show = reference.learned, reference.model.target.format
+        self.scale = reference.scale
         self.all = self._sums(np.ones(len(reference.counts), bool))
         self.alarms: list[Alarm] = []
         self.broken: list[Mask] = []
@@ -47,11 +48,14 @@ class Watch:
         """Follow a subgroup that has moved, and give its row of `NEW_COLUMNS`, unless it is a rule's own news."""
         move, rule = subgroup.move, subgroup.rule
         departure = self.reference.of_subgroup(move.conditions)
+        if rule is not None and self.scale.is_ratio:
+            departure = _lesser(departure, self.reference.of_subgroup(move.conditions, densities=self._as_learned(rule)))
         moved = departure.change * np.sign(move.change)
         if rule is not None:
             is_inside = self.reference.covers.cells(rule.conditions)[subgroup.cells].mean() > 0.5
-            grows = (rule.direction == "low") == is_inside
-            if subgroup.sign > 0 or not grows or moved.max() < math.log(BROKEN_FACTOR):
+            grows = ((rule.direction == "high") == (subgroup.sign > 0)) == is_inside
+            may_be_broken = subgroup.sign < 0 or self.scale.is_ratio  # A cost per order rises when orders stop.
+            if not (grows and may_be_broken) or moved.max() < math.log(BROKEN_FACTOR):
                 return None
         elif self._is_part_of_a_rules_change(subgroup):
             return None
@@ -63,12 +67,12 @@ class Watch:
         if raised.any():
             first = int(raised.argmax())
             last = self._last_affected(sums, first)
-            now, expected = (self.show(_rate(sums[:, : last + 1], first, row)) for row in (1, 2))
+            now, expected = (self.show(self._rate(sums[:, : last + 1], first, row)) for row in (1, 2))
             verb = "has risen" if subgroup.sign > 0 else "has fallen"
             figures = f"{now}{self.periods.span(first, last)}, where the model expects {expected}"
             self._raise(NEW, text, first, f"{text} {verb} to {figures}.", log10_p, last)
             self.broken.append(subgroup.cells)
-        figures_of_all = [*sums[:2].sum(axis=1), _rate(sums, 0), _rate(sums, 0, 2)]
+        figures_of_all = [*self.scale.sides(*sums[:2].sum(axis=1)), self._rate(sums, 0), self._rate(sums, 0, 2)]
         return [text, "high" if subgroup.sign > 0 else "low", *figures_of_all, subgroup.missed, log10_p, raised.any()]
 
     def rule(self, rule: Rule, rules: int) -> pd.DataFrame:
@@ -78,41 +82,43 @@ class Watch:
         if (raised := np.isin(status, (FADED, REVERSED))).any():
             first, kind = int(raised.argmax()), REVERSED if REVERSED in status else FADED
             last = self._last_affected(sums, first)
-            own, overall = (self.show(_rate(each[:, : last + 1], first)) for each in (sums, self.all))
+            own, overall = (self.show(self._rate(each[:, : last + 1], first)) for each in (sums, self.all))
             now = f"{own} against {overall} overall"
             then = f"{self.show(rule.rate)} against {self.show(self.learned.rate)}"
             text = f"{rule.text} has {kind}: {now}{self.periods.span(first, last)}; learned as {then}."
             self._raise(kind, rule.text, first, text, log10_p.min(), last)
-        trials, positives, _ = sums
+        (trials, positives), (all_trials, all_positives) = (self.scale.sides(*each[:2]) for each in (sums, self.all))
         with np.errstate(divide="ignore", invalid="ignore"):
             rate, interval = positives / trials, self.reference.model.family.interval(trials, positives)
-            lift, learned_lift = rate / (self.all[1] / self.all[0]), np.divide(rule.rate, self.learned.rate)
-        now_figures = [trials, positives, rate, *interval, lift, trials / self.all[0]]
+            lift, learned_lift = rate / (all_positives / all_trials), np.divide(rule.rate, self.learned.rate)
+            now_figures = [trials, positives, rate, *interval, lift, trials / all_trials]
         learned_figures = [rule.rate, learned_lift, rule.trials / self.learned.trials]
         columns = [self.periods.labels, rule.text, rule.direction, *now_figures, *learned_figures, status, log10_p]
         return pd.DataFrame(dict(zip(RULE_COLUMNS, columns, strict=True)))
 
     def site(self) -> pd.DataFrame:
         """Give the figures by period of the whole site. It has shifted only by what its mix does not explain."""
-        reference, (trials, positives, expected) = self.reference, self.all
+        reference, (exposure, seen, expected) = self.reference, self.all
         departure = reference.of_site()
         if not reference.learned_swing and not reference.is_calibrated:
             departure = _lesser(departure, reference.of_site(reference.density))
-        moved = reference.density * np.abs(np.expm1(departure.change))
+        moved = np.array([reference.rate_moved(factor) for factor in np.exp(departure.change)])
         is_large = moved > TOLERATED_SHIFT * abs(self.learned.rate)
         log10_p, raised = self._corrected(np.where(is_large, departure.log_p, 0), ALPHA_SHARES[SHIFT])
         expected = expected + self._weekdays_part()
         if raised.any():
-            raised &= self._raise_shift(raised, departure, np.array([trials, positives, expected]), log10_p.min())
-        has_enough = np.cumsum(self.periods.summed(reference.everything[1])) >= FEWEST_EVENTS
+            raised &= self._raise_shift(raised, departure, np.array([exposure, seen, expected]), log10_p.min())
+        due = self.periods.summed(reference.everything[1])
+        has_enough = (np.cumsum(due) >= FEWEST_EVENTS) & (due > 0)
+        trials, positives = self.scale.sides(exposure, seen)
         return pd.DataFrame(
             {
                 "period": self.periods.labels,
                 "trials": trials,
                 "positives": positives,
-                "rate": positives / trials,
+                "rate": self._rates(exposure, seen),
                 "learned_rate": self.learned.rate,
-                "expected_rate": expected / trials,
+                "expected_rate": self._rates(exposure, expected),
                 "weighted_bias": self._weighted_biases(),
                 "status": np.select([raised, has_enough], [SHIFT, HOLDS], UNSURE),
                 "log10_p": log10_p,
@@ -134,10 +140,10 @@ class Watch:
         beyond = way * gaps - size / 2 * sums[0]
         start = first - int(np.cumsum(beyond[first::-1]).argmax())
         end = first + int(np.cumsum(beyond[first:]).argmax())
-        now, due = (self.show(_rate(sums[:, : end + 1], start, row)) for row in (1, 2))
+        now, due = (self.show(self._rate(sums[:, : end + 1], start, row)) for row in (1, 2))
         text = f"{now}{periods.span(start, end)}, where {due} is expected"
         lasts = (np.arange(len(periods)) <= end) | (np.abs(gaps) > size / 2 * sums[0])
-        text = f"The whole site has shifted {'up' if way > 0 else 'down'}: {text}."
+        text = f"The whole site has shifted {'up' if (way > 0) != self.scale.is_inverse else 'down'}: {text}."
         self._raise(SHIFT, "", first, text, log10_p, int(np.flatnonzero(lasts)[-1]))
         return lasts
 
@@ -153,7 +159,7 @@ class Watch:
         size, later = gaps[:length].sum() / trials[:length].sum(), trials[length:].sum()
         if not later:
             return latest
-        error = math.sqrt(self.reference.dispersion * self._density(_rate(sums, first + length)) / later)
+        error = math.sqrt(self.reference.dispersion * self._density(self._rate(sums, first + length)) / later)
         is_back = abs(gaps[length:].sum() / later) + CLEAR_Z * error < size / 2 and gaps[-1] <= size / 2 * trials[-1]
         return first + length - 1 if is_back else latest
 
@@ -173,18 +179,18 @@ class Watch:
         It *holds* only if what is left of its effect is clear in all the periods so far.
         """
         reference, cells = self.reference, self.reference.covers.cells(rule.conditions)
-        rest = (self.learned.positives - rule.positives) / max(self.learned.trials - rule.trials, 1e-300)
-        own, others, without = (self._density(rate) for rate in (rule.rate, rest, rule.expected))
+        own, others, without = (self._density(rate) for rate in (rule.rate, self._rate_outside(rule), rule.expected))
         effect = math.log(own / (others if rule.expected is None else without))
         sign, tolerated = math.copysign(1, effect), max(TOLERATED_LOSS * abs(effect), LEAST_TOLERATED_LOSS)
-        trials = reference.counts.trials
+        trials = reference.traffic
         apart = [each for each in self.broken if trials @ (cells & ~each) > 0.2 * (trials @ cells)]
         among: Mask | bool = ~np.any(apart, axis=0) if apart else True
         figures = rule.conditions, -sign * tolerated, reference.learned_events(rule.trials, rule.positives)
         departure = reference.of_subgroup(*figures, among=among)
         left = abs(effect) + sign * departure.change
-        if not reference.model.is_joint:
-            as_learned = reference.of_subgroup(*figures, np.where(cells, own, others), among)
+        # A ratio's rows are fitted with weights, so its joint rates need not add up to what a rule had.
+        if not reference.model.is_joint or self.scale.is_ratio:
+            as_learned = reference.of_subgroup(*figures, self._as_learned(rule), among)
             departure, left = _lesser(departure, as_learned), abs(effect) + sign * as_learned.change
         log_p = np.where(-sign * departure.change > tolerated, departure.log_p - math.log(2), 0)
         log10_p, raised = self._corrected(log_p, ALPHA_SHARES[FADED] / rules)
@@ -193,24 +199,45 @@ class Watch:
         states = [raised & has_crossed, raised, clearness[-1] > CLEAR_Z]
         return log10_p, np.select(states, [REVERSED, FADED, HOLDS], UNSURE)
 
+    def _rate_outside(self, rule: Rule) -> float:
+        return (self.learned.positives - rule.positives) / max(self.learned.trials - rule.trials, 1e-100)
+
+    def _as_learned(self, rule: Rule) -> Floats:
+        """Give each cell the density that its side of a rule had in the training data."""
+        cells = self.reference.covers.cells(rule.conditions)
+        return np.where(cells, self._density(rule.rate), self._density(self._rate_outside(rule)))
+
     def _density(self, rate: float | None) -> float:
-        """Give a learned rate as events per trial. Half an event in all the training data keeps it above zero."""
-        events = self.reference.scale.split(1.0, rate or 0.0)[1]
-        return float(max(events, self.reference.dispersion / 2 / self.learned.trials))
+        """Give a learned rate as events per exposure, and keep it above zero."""
+        return float(max(self.scale.density(rate or 0.0), self.reference.least_density))
 
     def _sums(self, cells: Mask) -> Floats:
-        """Sum some cells by period, in three rows: trials, positives, and the positives that the model expects."""
+        """Sum some cells by period, in three rows: trials, positives, and the positives that the model expects.
+
+        Where a ratio's exposure is its numerator, trials and positives change places (see `EventScale.sides`).
+        """
         side = self.periods.days
-        trials = side.trials * cells[side.cell]
-        rows = trials, side.positives * cells[side.cell], trials * self.reference.predicted[side.cell]
+        trials, positives = side.trials * cells[side.cell], side.positives * cells[side.cell]
+        expected = self.scale.expected(trials, positives, self.reference.predicted[side.cell])
+        rows = *self.scale.sides(trials, positives), expected
         return np.array([self.periods.summed(self.periods.by_day(each)) for each in rows])
+
+    def _rate(self, sums: Floats, first: int, row: int = 1) -> float:
+        """Give the rate from a period on: that seen, or with row 2 that expected."""
+        return float(self._rates(sums[0, first:].sum(), sums[row, first:].sum()))
+
+    def _rates(self, exposure: Floats, other: Floats) -> Floats:
+        """Divide two rows of `_sums`. A cost with no conversions is an infinite ratio."""
+        trials, positives = self.scale.sides(exposure, other)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return positives / trials
 
     def _weekdays_part(self) -> Floats:
         """Give what the periods' weekdays usually add to the positives that the model expects."""
         reference, side = self.reference, self.periods.days
-        events = self.periods.by_day(side.trials * reference.densities[side.cell])
+        events = self.periods.by_day(self.scale.exposure(side.trials, side.positives) * reference.densities[side.cell])
         more = self.periods.summed(events * (reference.swing.factors(side.labels) - 1))
-        return -more if reference.scale.is_turned else more
+        return -more if self.scale.is_turned and not self.scale.is_ratio else more
 
     def _weighted_biases(self) -> list[float]:
         side = self.periods.days
@@ -226,12 +253,6 @@ class Watch:
     def _raise(self, kind: str, rule: str, period: int, text: str, log10_p: float, last: int) -> None:
         is_over = last < len(self.periods) - 1
         self.alarms.append(Alarm(kind, rule, str(self.periods.labels[period]), text, float(log10_p), over=is_over))
-
-
-def _rate(sums: Floats, first: int, row: int = 1) -> float:
-    """Give the rate from a period on: that seen, or with row 2 that expected."""
-    trials = sums[0, first:].sum()
-    return float(sums[row, first:].sum() / trials) if trials else math.nan
 
 
 def _lesser(one: Departure, other: Departure) -> Departure:

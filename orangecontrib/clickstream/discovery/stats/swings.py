@@ -90,16 +90,18 @@ class Swing:
     def of_steps(cls, seen: Floats, expected: Floats) -> Self:
         """Estimate the site's swing from days that may hold the very change in question, and from the usual swing."""
         seen, expected = seen[expected > 0], expected[expected > 0]
-        own, dof = _variance_of_steps(log_ratio(seen, expected), expected + 1)
-        # Swings that are plainly larger than the usual ones are not talked down.
-        return cls(max(own, (USUAL_DOF * USUAL_SWING**2 + dof * own) / (USUAL_DOF + dof)), USUAL_DOF + dof)
+        return cls._with_the_usual(*_variance_of_steps(log_ratio(seen, expected), expected + 1))
 
     @classmethod
     def of_subgroup_steps(cls, seen: Floats, expected: Floats, all_seen: Floats, all_expected: Floats) -> Self:
-        """Estimate a subgroup's swing against the rest from days that may hold the very change in question."""
+        """Estimate a subgroup's swing against the rest in the same way as `of_steps` does the site's."""
         residuals, information = _against_the_rest(seen, expected, all_seen, all_expected)
-        variance, dof = _variance_of_steps(residuals / information, information)
-        return cls(variance, USUAL_DOF + dof)
+        return cls._with_the_usual(*_variance_of_steps(residuals / information, information))
+
+    @classmethod
+    def _with_the_usual(cls, own: float, dof: float) -> Self:
+        """Pool an estimate with the usual swing. One that is plainly larger is not talked down."""
+        return cls(max(own, (USUAL_DOF * USUAL_SWING**2 + dof * own) / (USUAL_DOF + dof)), USUAL_DOF + dof)
 
     def factors(self, days: Days) -> Floats:
         """Give the factor by which each day usually differs, for its weekday."""
