@@ -119,6 +119,14 @@ def test_a_blank_column_is_an_alarm_and_an_absent_one_an_error(rules):
         monitor(rules, nights.drop(columns="device"))
 
 
+def test_a_column_that_whole_days_always_lacked_has_not_gone_blank():
+    days = shop(0, 28).assign(note=np.nan, site="main")
+    rules = discover(days.assign(holiday=days["date"].dt.day.map({29: "Good Friday"})), **ORDERS)
+    nights = april(2).assign(note=np.nan, holiday=None)
+    assert not monitor(rules, nights.assign(site="main")).drift
+    assert kinds(monitor(rules, nights.assign(site=None))) == {("blank column", "site")}
+
+
 def test_a_missing_day_and_a_collapse_in_traffic(rules):
     assert [(a.kind, a.period, a.log10_p, a.over) for a in monitor(rules, april(4, traffic={"at == 1": 0})).alarms] == [
         ("missing day", "2024-04-02", pytest.approx(np.nan, nan_ok=True), True)
@@ -182,6 +190,14 @@ def test_a_file_of_version_1_is_monitored_with_a_note(rules, tmp_path):
     quiet, outage = (monitor(load_rules(path), april(7, rates={"2 <= at <= 4": factor})) for factor in (1, 0.3))
     assert not quiet.drift and "does not say how its days swung" in " ".join(quiet.notes)
     assert "from 2024-04-03 to 2024-04-05" in outage.alarms[0].text
+
+
+@pytest.mark.parametrize("nights", [1, 3])
+def test_without_a_history_subgroups_are_taken_to_swing_as_they_usually_do(nights):
+    site = {"swing": 0.1, "channel_swing": 0.15, "visits": 100_000}
+    rules = replace(discover(shop(0, 28, **site), **ORDERS, method="top"), history=None)
+    assert sum(monitor(rules, april(nights, seed, **site)).drift for seed in range(1, 21)) <= 1
+    assert monitor(rules, april(nights, rates={SAFARI: 0.1}, **site)).drift
 
 
 def test_users_text_stays_text():

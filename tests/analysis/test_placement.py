@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from orangecontrib.clickstream import Banner, ClickstreamError, discover, monitor, place
+from orangecontrib.clickstream import Banner, ClickstreamError, discover, place
 from tests.support import experiments, simulated
 from tests.support.tables import COUNTS
 
@@ -79,13 +79,11 @@ def test_overlapping_rules_are_placed_by_their_joint_rate():
     assert sorted(name.count("=") for name in placement.shares.index) == [0, 1, 1, 2]
 
 
-def test_a_ratio_is_refused_by_placement_and_the_monitor():
+def test_a_ratio_is_refused_by_placement():
     ads = simulated.spending(0, factor=2)
     model = discover(ads, ratio="cost/sales")
     with pytest.raises(ClickstreamError, match="rules about clicks"):
         place(model, ads, BANNERS)
-    with pytest.raises(ClickstreamError, match="about a ratio"):
-        monitor(model, ads)
 
 
 def test_a_new_mix_of_traffic_is_no_gain_of_context(model):

@@ -7,6 +7,8 @@ from orangecontrib.clickstream.bridge.frames import table_from_frame
 from orangecontrib.clickstream.bridge.model import SubgroupModel
 from orangecontrib.clickstream.events import read_events
 from orangecontrib.clickstream.widgets.rule_monitor import OWRuleMonitor
+from tests.support.shop import shop_events
+from tests.support.shops import SHARES, ads
 
 
 @pytest.fixture
@@ -55,3 +57,22 @@ def test_raw_rows_and_events_are_counted_by_day(bench):
         bench.send(monitor.Inputs.data, newer)
         assert not bench.messages(monitor)
         assert bench.output(monitor.Outputs.periods).get_column("trials").tolist() == [288] * 5
+
+
+def test_rules_about_a_ratio_are_followed(bench):
+    monitor = bench.create(OWRuleMonitor)
+    bench.send(monitor.Inputs.model, SubgroupModel(discover(ads(0, 28), ratio="cost/orders", by=list(SHARES))))
+    nights = ads(1, 3, "2024-04-01", rates={"at == 2": 0})
+    for newer in (read_events(nights), table_from_frame(nights)):
+        bench.send(monitor.Inputs.data, newer)
+        assert bench.output(monitor.Outputs.alarms).get_column("text")[0].startswith("The whole site has shifted up")
+        assert len(monitor.site_plot.trend.frame) == 3 and "shifted up" in bench.report(monitor)
+
+
+def test_a_step_that_no_visit_reaches_is_an_alarm(bench):
+    events, monitor = shop_events(visits=4000, days=7), bench.create(OWRuleMonitor)
+    bench.send(monitor.Inputs.model, SubgroupModel(discover(events, goal="payment", goal_after="cart")))
+    bench.send(monitor.Inputs.data, read_events(events[events["event"] != "cart"]))
+    assert "1 new alarm" in monitor.verdict.text() and "collapsed" in bench.report(monitor)
+    bench.click_row(monitor.alarms, 0)
+    assert bench.output(monitor.Outputs.periods).get_column("trials").tolist() == [0]

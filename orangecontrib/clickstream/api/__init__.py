@@ -8,6 +8,7 @@ The options are declared in the package `options`, and `takes_options` puts them
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..base.errors import ClickstreamError
@@ -184,18 +185,20 @@ def monitor(
 
     >>> monitor(rules, "this-month/", period="week").alarms
     """
-    from ..analysis.monitoring import monitor_rules
+    from ..analysis.monitoring import count_and_monitor
     from ..analysis.monitoring.memory import read_alarms, write_alarms
     from ..present.origin import Origin
     from .changes import Monitored
 
     settings, known = MonitorSettings.from_options(options), None if state is None else read_alarms(state)
-    counts = counts_like(replay_of(rules, recipe, without(options, MonitorSettings)), data, progress.part(0, 0.8))
-    result = monitor_rules(rules, counts, settings, progress.part(0.8, 1), options.get("until"))
+    replay = replay_of(rules, recipe, without(options, MonitorSettings))
+    counted = partial(counts_like, replay, data, progress.part(0, 0.8))
+    ends = options.get("since"), options.get("until")
+    result, counts = count_and_monitor(rules, counted, settings, progress.part(0.8, 1), *ends)
     if state is not None:
         result = result.after(known or ())
         write_alarms(state, result)
-    return Monitored.of(result, origin=Origin.of_counts(counts, settings))
+    return Monitored.of(result, origin=Origin() if counts is None else Origin.of_counts(counts, settings))
 
 
 def _read_banners(banners: Any) -> list[Banner]:

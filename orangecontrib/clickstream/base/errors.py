@@ -8,6 +8,13 @@ class ClickstreamError(ValueError):
     """The input or a setting is bad. The message is one line that names the cause, and is shown as it is."""
 
 
+class NoTrials(ClickstreamError):
+    """The input is empty, or leaves nothing to count. To the monitor that is an outage, and no mistake of the user."""
+
+    days: tuple[str, ...] = ()
+    """The days that the input covers, if they are known."""
+
+
 class Cancelled(Exception):
     """The user stopped the work."""
 

@@ -27,11 +27,10 @@ def history_of(model: RuleModel, counts: Counts) -> History | None:
     days = _Days(model, counts, scale, dispersion) if counts.days and len(counts.days.group) else None
     missing, values, whole = {}, {}, scale.exposure(*counts.totals)
     for at, (attribute, margin) in enumerate(zip(counts.attributes, counts.margins, strict=True)):
-        if attribute.name in daily:
-            continue
-        sizes = scale.exposure(*margin.T)
-        missing[attribute.name] = _rounded(sizes[0] / whole)
-        if attribute.kind in ("nominal", "ordered"):
+        sizes, is_daily = scale.exposure(*margin.T), attribute.name in daily
+        if not (is_daily and sizes[0]):  # What whole days lacked, such as a holiday's name, may be blank on any day.
+            missing[attribute.name] = _rounded(sizes[0] / whole)
+        if not is_daily and attribute.kind in ("nominal", "ordered"):
             common = np.flatnonzero(sizes[1:] >= max(LEAST_SHARE * whole, LEAST_TRIALS))
             common = common[np.argsort(-sizes[1:][common], kind="stable")[:MOST_VALUES]]
             swings = days.swings(at, common) if days else [0.0] * len(common)

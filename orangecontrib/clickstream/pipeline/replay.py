@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
-from ..base.errors import ClickstreamError
+from ..base.errors import ClickstreamError, NoTrials
 from ..base.files import PathLike
 from ..base.progress import SILENT, Progress
 from ..context import add_context
@@ -16,7 +17,7 @@ from ..counts import Counts
 from ..counts.dataframes import as_pandas, is_frame
 from ..counts.plan import Hints
 from ..events import HIDDEN, Column, Events, Inputs, read_rows, with_time
-from ..events.audit import account
+from ..events.audit import account, daily
 from ..events.formats.blocks import Unreadable
 from ..events.times import on_the_sites_clock
 from ..options import INPUT_GROUPS, ReadSettings, Roles
@@ -26,6 +27,10 @@ from .preparation import PARTICULAR, WITHHELD, timeless
 from .recipe import Recipe, named_inputs, overridden
 
 Result = TypeVar("Result")
+INPUT_DAYS = "input_days"
+"""Under this key the audit lists the days that the input covers, whether or not they have trials."""
+BUSY_SHARE = 0.5
+"""A day with under this share of the median day's events may be only the edge of a log."""
 _CLEANING = (
     *("visitor", "clicks", "key", "unique", "fold", "where", "drop", "since", "until", "bot_addresses"),
     *("goal", "goal_after", "any_order", "count_landings", "goal_value", "saw"),
@@ -50,11 +55,20 @@ class Replay:
             return self._count_events(inputs, hints, progress)
         frame = as_pandas(inputs) if is_frame(inputs) else None
         options = self._merged_options(inputs if frame is None else frame)
+        if frame is not None and not len(frame):  # With no rows, no column can be told to be the time.
+            options |= {"since": None, "until": None}
         if options.get("key") and not options.get("clicks"):
             if self.options.get("target") is None and self.options.get("positives") is None:
                 raise ClickstreamError("These rules were learned with a click log; name the new one (--clicks).")
             del options["key"]
-        counts = self._in_any_format(_recipe(options), lambda recipe: recipe.count(progress, frame, hints))
+
+        def counted(recipe: Recipe) -> Counts:
+            if recipe.reading.by_visit and recipe.reading.goal_after:
+                events = recipe.events(progress.part(0, 0.8), frame)
+                return _count_with_days(events, recipe.roles, hints, progress.part(0.8, 1, "Counting"))
+            return _with_days(recipe.count(progress, frame, hints))
+
+        counts = self._in_any_format(_recipe(options), counted)
         withheld = [name for name in self.preparation.get(WITHHELD, ()) if name not in options]
         reason = "which is not stored as it holds addresses"
         return counts.with_notes(*(f"The rules were learned with the option {name!r}, {reason}." for name in withheld))
@@ -118,14 +132,14 @@ class Replay:
         if lacking := [name for name in self.attributes if name not in events]:
             events = add_context(events, recipe.context, lacking, progress.part(0, 0.4, "Adding context"))
         roles = replace(roles, nominal=tuple(name for name in recipe.roles.nominal if name in events))
-        return count_events(events, roles, progress.part(0.4, 1, "Counting"), hints)
+        return _count_with_days(events, roles, hints, progress.part(0.4, 1, "Counting"))
 
     def _in_any_format(self, recipe: Recipe, read: Callable[[Recipe], Result]) -> Result:
         """Read by the remembered log format. If the newer input is in another, recognise that."""
         try:
             return read(recipe)
-        except Unreadable:
-            if "format" not in self.preparation or self.options.get("format"):
+        except Unreadable as error:
+            if isinstance(error, NoTrials) or "format" not in self.preparation or self.options.get("format"):
                 raise
             return read(replace(recipe, reading=replace(recipe.reading, format=None)))
 
@@ -153,6 +167,35 @@ class Replay:
             options[role] = [name for name in options.get(role, ()) if name in asked]
         options = overridden(options, {**self.options, "inputs": named_inputs(inputs)})
         return options | {"by": list(self.attributes), "ignore": None}
+
+
+def _count_with_days(trials: Events, roles: Roles, hints: Hints, progress: Progress) -> Counts:
+    """Count events, and note their days. A funnel's step can have no trials on a day that is full of visits."""
+    days = _busy_days(trials, progress.part(0, 0.1)) if trials.preparation.get("goal_after") else ()
+    try:
+        return _with_days(count_events(trials, roles, progress.part(0.1, 1), hints), days)
+    except NoTrials as error:
+        error.days = days
+        raise
+
+
+def _busy_days(trials: Events, progress: Progress) -> tuple[str, ...]:
+    """List the days of the events that these trials were cut from."""
+    from ..events.cleaning.filters import period
+
+    events, reading = trials.in_full, ReadSettings.from_stored(trials.preparation)
+    if events is None or events.fields.time is None:
+        return ()
+    if reading.since or reading.until:
+        events = events.where(period(events, reading.since, reading.until))
+    sizes = daily(events, progress)
+    busy = sizes["day"][sizes["events"] >= BUSY_SHARE * sizes["events"].median()]
+    return tuple(str(np.datetime64(day, "D")) for day in busy.tolist())
+
+
+def _with_days(counts: Counts, others: Sequence[str] = ()) -> Counts:
+    own = () if counts.days is None else map(str, counts.days.labels)
+    return replace(counts, audit={**counts.audit, INPUT_DAYS: sorted({*own, *others})})
 
 
 def _batches(

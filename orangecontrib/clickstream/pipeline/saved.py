@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..base.addresses import without_addresses
-from ..base.errors import ClickstreamError, listing
+from ..base.errors import ClickstreamError, NoTrials, listing
 from ..base.progress import Progress
 from ..base.text import plural
 from ..counts import Counts, merged
@@ -100,5 +100,5 @@ def _within_days(counts: Counts, since: Any, until: Any) -> Counts:
         raise ClickstreamError("Saved counts are kept by day, so write since and until as 2024-03-04.") from None
     wanted = (days >= first) & (days <= last)
     if not wanted.any():
-        raise ClickstreamError(f"The saved counts run from {days[0]} to {days[-1]}, so none are left.")
+        raise NoTrials(f"The saved counts run from {days[0]} to {days[-1]}, so none are left.")
     return within_groups(counts, counts.days, wanted)

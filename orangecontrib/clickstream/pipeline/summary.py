@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..base.errors import ClickstreamError, listing
+from ..base.errors import NoTrials, listing
 from ..base.text import plural
 from ..counts import Counts
 from ..events import DROPPED
@@ -22,13 +22,13 @@ def require_rows(rows: int, audit: Mapping[str, Any], notes: Sequence[str] = ())
     if rows:
         return
     if audit.get("other_visits") or audit.get("no_visit"):
-        raise ClickstreamError(" ".join(["No visit is left to count.", *notes[-2:]]))
+        raise NoTrials(" ".join(["No visit is left to count.", *notes[-2:]]))
     causes = [f"{audit[cause]:,} as {cause}" for cause in DROPPED if audit.get(cause)]
     if not causes:
-        raise ClickstreamError("The input has no rows.")
+        raise NoTrials("The input has no rows.")
     flags = [flag for cause, flag in {"bots": "--keep-bots", "assets": "--keep-assets"}.items() if audit.get(cause)]
     advice = f" See {' and '.join(flags)}." if flags else ""
-    raise ClickstreamError(f"No row is left to count: cleaning dropped {', '.join(causes)}.{advice}")
+    raise NoTrials(f"No row is left to count: cleaning dropped {', '.join(causes)}.{advice}")
 
 
 def with_summary(counts: Counts, roles: Roles, audit: Mapping[str, Any], options: Mapping[str, Any]) -> Counts:

@@ -38,7 +38,7 @@ class History(NamedTuple):
     days: tuple[Day, ...]
     """The latest ones."""
     missing: Mapping[str, float]
-    """For each attribute that varies within days, the share of the traffic that lacks it."""
+    """The share of the traffic that lacks each attribute. Those that whole days lacked are absent."""
     values: Mapping[str, tuple[CommonValue, ...]]
-    """For those of them that have labels."""
+    """For the attributes that have labels and vary within days."""
     ratio: RatioEvents | None = None

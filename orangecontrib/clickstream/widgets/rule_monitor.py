@@ -1,5 +1,6 @@
 """Rule Monitor: do the rules still hold on newer data?"""
 
+import math
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ from Orange.data import Table
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Output
 
-from ..analysis.monitoring import FADED, HOLDS, NEW, REVERSED, UNSURE, Monitoring, monitor_rules
+from ..analysis.monitoring import FADED, HOLDS, NEW, REVERSED, UNSURE, Monitoring, count_and_monitor
 from ..base.progress import Progress
 from ..base.text import percent
 from ..bridge.frames import table_from_frame
@@ -42,8 +43,8 @@ class Watched(NamedTuple):
 
 def watch(traffic: Traffic, settings: MonitorSettings, progress: Progress) -> Watched:
     """Do the widget's work, off the GUI thread."""
-    counts = traffic.counts(progress.part(0, 0.7))
-    monitoring = monitor_rules(traffic.model.rules, counts, settings, progress.part(0.7, 1))
+    count = partial(traffic.counts, progress.part(0, 0.7))
+    monitoring, counts = count_and_monitor(traffic.model.rules, count, settings, progress.part(0.7, 1))
     alarms = monitoring.to_frame()
     frames = {
         "rules": monitoring.rules,
@@ -51,10 +52,14 @@ def watch(traffic: Traffic, settings: MonitorSettings, progress: Progress) -> Wa
         "alarms": alarms,
         "new": monitoring.new_subgroups,
     }
+    frames = {
+        name: frame.replace([math.inf, -math.inf], math.nan) for name, frame in frames.items()
+    }  # Orange has none.
     outputs = {name: table_from_frame(frame, metas=("rule", "text"), name=name) for name, frame in frames.items()}
     target = traffic.model.rules.target
     summary = present.summary_listing(monitoring, target)
-    return Watched(monitoring, target, summary, alarms, outputs, Origin.of_counts(counts, settings))
+    origin = Origin() if counts is None else Origin.of_counts(counts, settings)
+    return Watched(monitoring, target, summary, alarms, outputs, origin)
 
 
 def dated(periods: pd.DataFrame, **columns: Any) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from ...discovery.stats.significance import LOG_10
 from ...discovery.stats.swings import USUAL_DOF, Days, Swing, log_ratio, spread_of_change, weekdays, z_of_count
 from ...rules import Condition, RuleModel
 from ...rules.spellings import in_any_spelling
-from .periods import Periods
+from .periods import Periods, labels_of
 from .result import BLANK, COLLAPSE, MISSING_DAY, Alarm
 from .scales import learned_traffic, traffic_scale
 
@@ -50,9 +50,11 @@ def blank_columns(model: RuleModel, counts: Counts, periods: Periods) -> Iterato
         return np.where(trials >= FEWEST_TRIALS, own / np.maximum(trials, FEWEST_TRIALS), overall)
 
     for name in counts.names:
+        if history is not None and name not in history.missing:
+            continue
         now = shares(counts.codes[counts.index(name)] < 0)
         if history is not None:
-            usual = history.missing.get(name, 0.0)
+            usual = history.missing[name]
             # Of a column that was mostly empty anyway, a day must lack many values that it would have had.
             is_telling = not usual or (1 - usual) * trials.mean() >= FEWEST_TRIALS
             is_blank = (1 - now <= BLANK_LEFT * (1 - usual) ** 2) & is_telling
@@ -97,11 +99,10 @@ class Traffic:
                 np.arange(*np.array(model.period, "datetime64[D]") + np.arange(2))
             )
 
-    def missing_days(self, periods: Periods, first: np.datetime64, last: np.datetime64) -> Iterator[Alarm]:
-        """Raise an alarm for each run of days, from `first` to `last`, that should have had trials and has none."""
-        days = periods.days.labels
-        absent = np.setdiff1d(np.arange(first, last + 1), days)
-        absent = absent[np.isin(weekdays(absent), self.weekdays) & (self._expected(absent) >= FEWEST_TRIALS)]
+    def missing_days(self, days: Days, first: np.datetime64, last: np.datetime64) -> Iterator[Alarm]:
+        """Raise an alarm for each run from `first` to `last` that should have had trials, and is not among the days."""
+        absent = self._usually_open(np.setdiff1d(np.arange(first, last + 1), days))
+        absent = absent[self._expected(absent) >= FEWEST_TRIALS]
         if len(absent) > len(days) and len(days) > 1 and np.diff(days).astype(int).min() >= 7:
             return  # A report by week.
         for run in np.split(absent, np.flatnonzero(np.diff(absent).astype(int) > 1) + 1) if len(absent) else ():
@@ -110,22 +111,52 @@ class Traffic:
                 MISSING_DAY, "", str(run[0]), f"There are no data {when}.", math.nan, over=bool(run[-1] < days[-1])
             )
 
-    def collapse(self, counts: Counts, periods: Periods, alpha: float) -> Iterator[Alarm]:
-        """Raise an alarm if some days have under half of their usual trials, and fewer than swings explain."""
-        days, seen = periods.days.labels, periods.by_day(self.scale.exposure(periods.days.trials, periods.days.positives))
+    def collapse(self, counts: Counts, periods: Periods, idle: Days, alpha: float) -> Iterator[Alarm]:
+        """Raise an alarm if some days have under half of their usual trials, and fewer than swings explain.
+
+        The input covers the `idle` days too, and they have no trials.
+        """
+        side = periods.days
+        days = np.union1d(side.labels, self._usually_open(idle))
+        seen, is_whole, own = np.zeros(len(days)), np.ones(len(days), bool), np.searchsorted(days, side.labels)
+        seen[own] = periods.by_day(self.scale.exposure(side.trials, side.positives))
+        is_whole[own] = _whole_days(counts, periods)
         expected, log_ps = self._expected(days), np.zeros(len(days))
-        doubts = self.swing.variance + self.swing.level_variances[self.swing.groups[weekdays(days)]]
-        for day in np.flatnonzero((seen < COLLAPSED * expected) & _whole_days(counts, periods)):
-            z = float(z_of_count(seen[day], expected[day]))
-            spread = spread_of_change(log_ratio(seen[day], expected[day]), z, doubts[day], self.swing.dof)
-            log_ps[day] = spread.log_p(z) + math.log(len(days) / 2)  # Only falls are tested.
+        doubts = self.swing.level_variances[self.swing.groups[weekdays(days)]]
+        for day in np.flatnonzero((seen < COLLAPSED * expected) & is_whole):
+            log_ps[day] = self._log_p_of_fall(seen[day], expected[day], doubts[day]) + math.log(len(days))
         low = np.flatnonzero(log_ps <= math.log(alpha))
         if len(low):
-            when = listing(days[low].astype(str), 3).replace("'", "")
-            now, usual = self.counted(round(seen[low].mean())), amount(round(expected[low].mean()))
-            text = f"The traffic has collapsed on {when}: {now} a day, where {usual} are usual."
-            period, is_over = str(periods.labels[periods.of_day[low[0]]]), bool(seen[-1] >= COLLAPSED * expected[-1])
+            text = self._collapse_text(days[low], seen[low].mean(), expected[low].mean())
+            period, is_over = str(labels_of(days, periods.length)[low[0]]), bool(seen[-1] >= COLLAPSED * expected[-1])
             yield Alarm(COLLAPSE, "", period, text, log_ps.min() / LOG_10, over=is_over)
+
+    def standstill(self, days: Days, period: str, alpha: float) -> Iterator[Alarm]:
+        """Raise an alarm for an input with no trials at all, unless its days may well have none.
+
+        If they are not known, it is taken for one usual day.
+        """
+        if not self.usual:
+            yield Alarm(COLLAPSE, "", period, f"The traffic has collapsed to {self.counted(0)}.", math.nan)
+            return
+        open_days = self._usually_open(days)
+        expected = self._expected(open_days) if len(days) else np.array([self.usual])
+        if len(expected) and (log_p := self._log_p_of_fall(0, expected.sum(), 0)) <= math.log(alpha):
+            yield Alarm(COLLAPSE, "", period, self._collapse_text(open_days, 0, expected.mean()), log_p / LOG_10)
+
+    def _log_p_of_fall(self, seen: float, expected: float, doubt: float) -> float:
+        """Test, on one side, whether so few trials are fewer than swings and the `doubt` about their level explain."""
+        z = float(z_of_count(seen, expected))
+        spread = spread_of_change(log_ratio(seen, expected), z, self.swing.variance + doubt, self.swing.dof)
+        return spread.log_p(z) - math.log(2)
+
+    def _collapse_text(self, days: Days, seen: float, expected: float) -> str:
+        when = f" on {listing(days.astype(str), 3)}".replace("'", "") if len(days) else ""
+        figures = f"{self.counted(round(seen))} a day, where {amount(round(expected))} are usual"
+        return f"The traffic has collapsed{when}: {figures}."
+
+    def _usually_open(self, days: Days) -> Days:
+        return days[np.isin(weekdays(days), self.weekdays)]
 
     def _expected(self, days: Days) -> Floats:
         return self.usual * self.swing.factors(days)

@@ -9,11 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...counts import Counts, Floats, Strata, sums_by
-from ...discovery.stats.swings import weekdays
+from ...discovery.stats.swings import Days, weekdays
 from .result import WHOLE
 
 WINDOWS = (1, 3, 10, math.inf)
 """At each period, so many of the latest are tested together: few catch a sudden change, and many a slight one."""
+
+
+def labels_of(days: Days, length: str) -> NDArray[np.str_]:
+    """Name the period of each day."""
+    return {"day": days, "week": days - weekdays(days), "month": days.astype("datetime64[M]")}[length].astype(str)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +30,7 @@ class Periods:
     labels: NDArray[np.str_]
     """Each period's first day, or its month."""
     of_day: NDArray[np.intp]
+    length: str
 
     @classmethod
     def of(cls, counts: Counts, length: str) -> Self:
@@ -32,14 +38,13 @@ class Periods:
         if side is None or not len(side.cell):
             cells = np.arange(len(counts), dtype=np.int32)
             side = Strata(np.zeros(1, "datetime64[D]"), cells, np.zeros_like(cells), counts.trials, counts.positives)
-            return cls(side, np.array([WHOLE]), np.zeros(1, np.intp))
+            return cls(side, np.array([WHOLE]), np.zeros(1, np.intp), length)
         sizes = side.trials if counts.target.has_own_scale else side.trials + side.positives
         present = sums_by(side.group, sizes, len(side.labels)) > 0
         side, days = side.where(present[side.group]), side.labels[present]
         group = (np.cumsum(present) - 1).astype(np.int32)[side.group]
-        start = {"day": days, "week": days - weekdays(days), "month": days.astype("datetime64[M]")}[length]
-        starts, of_day = np.unique(start, return_inverse=True)
-        return cls(Strata(days, side.cell, group, side.trials, side.positives), starts.astype(str), of_day)
+        labels, of_day = np.unique(labels_of(days, length), return_inverse=True)
+        return cls(Strata(days, side.cell, group, side.trials, side.positives), labels, of_day, length)
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -210,7 +210,9 @@ class Reference:
         """List ways to divide the cells, each with the training traffic of its parts."""
         model, whole = self.model, self.learned_traffic
         if model.history is not None:
-            sizes = {name: [self.traffic_of(value) for value in values] for name, values in model.history.values.items()}
+            sizes = {
+                name: [self.traffic_of(value) for value in values] for name, values in model.history.values.items()
+            }
             return [
                 (common_levels(model, self.counts, name), np.array([*own, max(whole - sum(own), 0)]))
                 for name, own in sizes.items()

@@ -1,24 +1,51 @@
 """One run of the monitor, from a model and newer counts to what it saw."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from ...base.errors import ClickstreamError, listing
+from ...base.errors import ClickstreamError, NoTrials, listing
 from ...base.progress import SILENT, Progress
 from ...counts import Counts, merged, sums_by
 from ...counts.folds import within_groups
+from ...discovery.stats.swings import Days
 from ...options import MonitorSettings
+from ...pipeline.replay import INPUT_DAYS
 from ...rules import RuleModel
 from ..holdout import learned_from, require_same_target, unseen_days
 from .health import Traffic, blank_columns
 from .periods import Periods
 from .reference import Reference
 from .result import COLLAPSE, MISSING_DAY, NEW, Alarm, Monitoring
+from .scales import traffic_scale
+from .standstill import standstill
 from .subgroups import MOST_RULES, mix_against_model, moved_against_model
 from .watch import ALPHA_SHARES, NEW_COLUMNS, RULE_COLUMNS, Watch
+
+_LEFT_OUT = "The days that the rules were learned from are left out."
+
+
+def count_and_monitor(
+    model: RuleModel,
+    count: Callable[[], Counts],
+    settings: MonitorSettings,
+    progress: Progress = SILENT,
+    since: object = None,
+    until: object = None,
+) -> tuple[Monitoring, Counts | None]:
+    """Monitor the data that `count` gives, and give them too. An input that leaves nothing to count is an outage."""
+    _require_followable(model)
+    try:
+        counts = count()
+    except NoTrials as error:
+        days, ends = np.array(error.days, "datetime64[D]"), np.union1d(_as_day(since), _as_day(until))
+        if len(ends) and not len(days):
+            days = np.arange(ends[0], ends[-1] + 1)
+        return standstill(model, days, settings, [str(error)]), None
+    return monitor_rules(model, counts, settings, progress, until), counts
 
 
 def monitor_rules(
@@ -33,13 +60,21 @@ def monitor_rules(
     If `until` is a day, the data should reach it.
     """
     settings = settings or MonitorSettings()
-    _require_followable(model, counts)
+    _require_followable(model)
+    _require_comparable(model, counts)
+    last_day, covered = _as_day(until), np.array(counts.audit.get(INPUT_DAYS, ()), "datetime64[D]")
+    if not _has_traffic(model, counts):
+        return standstill(model, covered if len(covered) else last_day, settings, counts.notes)
     fresh = _without_training_days(model, counts)
+    idle = np.setdiff1d(_not_learned(model, covered), Periods.of(counts, "day").days.labels)
+    if fresh is None or not _has_traffic(model, fresh):
+        if len(later := _not_learned(model, np.union1d(covered, last_day))):
+            return standstill(model, later, settings, [*counts.notes, _LEFT_OUT])
+        fresh = None
     own = (fresh or counts).select([name for name in counts.names if name in model.attributes])
     own = own if own.outcomes is None else merged(replace(own, outcomes=None))
     periods = Periods.of(own, settings.period)
-    last_day = np.datetime64(str(until)) if re.fullmatch(r"\d{4}-\d\d-\d\d", str(until)) else None
-    alarms, sound_days = _check_data(model, own, periods, settings.alpha, last_day, fresh is not counts)
+    alarms, sound_days = _check_data(model, own, periods, settings.alpha, idle, last_day, fresh is not counts)
     reference = Reference(model, own, periods, sound_days)
     watch = Watch(reference, settings.alpha)
     search = progress.part(0, 0.5, "Looking for new subgroups")
@@ -66,17 +101,34 @@ def monitor_rules(
     return monitoring.after([a.key for a in alarms if a.period < (before_latest if a.kind == MISSING_DAY else latest)])
 
 
-def _require_followable(model: RuleModel, counts: Counts) -> None:
-    target = model.target
-    if target.values:
+def _require_followable(model: RuleModel) -> None:
+    if model.target.values:
         raise ClickstreamError(
             "The monitor follows one rate: learn the rules with one value of the target as positive."
         )
+
+
+def _require_comparable(model: RuleModel, counts: Counts) -> None:
     if counts.sampled:
         raise ClickstreamError("The monitor needs all the trials, not a sample with sampling weights.")
-    require_same_target(model, counts)
+    if len(counts) or not counts.target.name:
+        require_same_target(model, counts)
     if absent := [name for name in model.used_attributes if name not in counts.names]:
         raise ClickstreamError(f"The data lack {listing(absent)}, which the rules use.")
+
+
+def _has_traffic(model: RuleModel, counts: Counts) -> bool:
+    return bool(traffic_scale(model).exposure(*counts.totals))
+
+
+def _as_day(end: object) -> Days:
+    """Give an end of the period in an array, which is empty unless that end is a whole day."""
+    return np.array(re.findall(r"^\d{4}-\d\d-\d\d$", str(end)), "datetime64[D]")
+
+
+def _not_learned(model: RuleModel, days: Days) -> Days:
+    """Keep the days after those that the model was learned from. If those are not known, keep none."""
+    return days[days > np.datetime64(model.period[1])] if model.period else days[:0]
 
 
 def _without_training_days(model: RuleModel, counts: Counts) -> Counts | None:
@@ -98,11 +150,12 @@ def _without_training_days(model: RuleModel, counts: Counts) -> Counts | None:
 
 
 def _check_data(
-    model: RuleModel, counts: Counts, periods: Periods, alpha: float, last_day: np.datetime64 | None, follows: bool
+    model: RuleModel, counts: Counts, periods: Periods, alpha: float, idle: Days, last_day: Days, follows: bool
 ) -> tuple[list[Alarm], np.ndarray]:
     """Raise the alarms about the data themselves. Mark the days on which the rules' columns are sound.
 
-    If the counts `follow` training days that came with them, the days between are expected too.
+    The input covers the `idle` days, which have no trials. If the counts `follow` training days that came with them,
+    the days between are expected too.
     """
     alarms, days = [], periods.days.labels
     is_sound = np.ones(len(days), bool)
@@ -112,9 +165,10 @@ def _check_data(
     if periods.has_dates and model.period is not None:
         traffic, learned = Traffic(model), np.array(model.period, "datetime64[D]")
         first = min(days[0], learned[1] + 1) if follows else days[0]
-        gaps = traffic.missing_days(periods, first, days[-1] if last_day is None else max(last_day, days[-1]))
+        covered = np.union1d(days, idle)
+        gaps = traffic.missing_days(covered, first, np.union1d(covered, last_day)[-1])
         alarms += [alarm for alarm in gaps if not (follows and model.period[0] <= alarm.period <= model.period[1])]
-        alarms += traffic.collapse(counts, periods, alpha * ALPHA_SHARES[COLLAPSE])
+        alarms += traffic.collapse(counts, periods, idle, alpha * ALPHA_SHARES[COLLAPSE])
     return alarms, is_sound
 
 
@@ -122,7 +176,7 @@ def _notes(reference: Reference, has_left_out_days: bool) -> tuple[str, ...]:
     model, counts = reference.model, reference.counts
     notes = [*counts.notes, *model.unseen_notes(counts)]
     if has_left_out_days:
-        notes.append("The days that the rules were learned from are left out.")
+        notes.append(_LEFT_OUT)
     if not reference.periods.has_dates:
         notes.append("The data have no time, so they are one period.")
     elif model.history is None:

@@ -110,9 +110,7 @@ def _is_rule(reference: Reference, cells: Mask, conditions: Conjunction) -> bool
     sides = (cells, own), (cells, ~own), (~cells, own), (~cells, ~own)
     # Two large subgroups always overlap much, so it is their smaller sides that must agree.
     smaller = [
-        pair
-        for pair in sides
-        if all(reference.traffic @ each <= 0.6 * reference.traffic.sum() for each in pair)
+        pair for pair in sides if all(reference.traffic @ each <= 0.6 * reference.traffic.sum() for each in pair)
     ]
     return any(_overlap(reference, *pair) > SAME_ROWS for pair in smaller)
 

@@ -29,6 +29,9 @@ RULE_COLUMNS = [
     "period", "rule", "direction", "trials", "positives", "rate", "rate_low", "rate_high", "lift", "coverage",
     "learned_rate", "learned_lift", "learned_coverage", "status", "log10_p",
 ]  # fmt: skip
+SITE_COLUMNS = [
+    "period", "trials", "positives", "rate", "learned_rate", "expected_rate", "weighted_bias", "status", "log10_p",
+]  # fmt: skip
 NEW_COLUMNS = ["rule", "direction", "trials", "positives", "rate", "predicted_rate", "missed", "log10_p", "alarm"]
 
 
@@ -49,7 +52,9 @@ class Watch:
         move, rule = subgroup.move, subgroup.rule
         departure = self.reference.of_subgroup(move.conditions)
         if rule is not None and self.scale.is_ratio:
-            departure = _lesser(departure, self.reference.of_subgroup(move.conditions, densities=self._as_learned(rule)))
+            departure = _lesser(
+                departure, self.reference.of_subgroup(move.conditions, densities=self._as_learned(rule))
+            )
         moved = departure.change * np.sign(move.change)
         if rule is not None:
             is_inside = self.reference.covers.cells(rule.conditions)[subgroup.cells].mean() > 0.5
@@ -111,19 +116,10 @@ class Watch:
         due = self.periods.summed(reference.everything[1])
         has_enough = (np.cumsum(due) >= FEWEST_EVENTS) & (due > 0)
         trials, positives = self.scale.sides(exposure, seen)
-        return pd.DataFrame(
-            {
-                "period": self.periods.labels,
-                "trials": trials,
-                "positives": positives,
-                "rate": self._rates(exposure, seen),
-                "learned_rate": self.learned.rate,
-                "expected_rate": self._rates(exposure, expected),
-                "weighted_bias": self._weighted_biases(),
-                "status": np.select([raised, has_enough], [SHIFT, HOLDS], UNSURE),
-                "log10_p": log10_p,
-            }
-        )
+        rates = [self._rates(exposure, seen), self.learned.rate, self._rates(exposure, expected)]
+        status = np.select([raised, has_enough], [SHIFT, HOLDS], UNSURE)
+        columns = [self.periods.labels, trials, positives, *rates, self._weighted_biases(), status, log10_p]
+        return pd.DataFrame(dict(zip(SITE_COLUMNS, columns, strict=True)))
 
     def _raise_shift(self, raised: Mask, departure: Departure, sums: Floats, log10_p: float) -> Mask:
         """Tell of the periods that the first alarm rests on, and of those after them for as long as they are alike.

@@ -92,6 +92,7 @@ class EventScale:
 
     def within_cells(self, side: Strata, dispersions: Floats) -> tuple[float, int]:
         """Give how many times more a side table's events vary within cells than each φ says, with the spare rows."""
+        side = side.where(self.exposure(side.trials, side.positives) > 0) if self.is_ratio else side
         exposure, events = self.split(side.trials, side.positives)
         return scale_within_cells(replace(side, trials=exposure, positives=events), dispersions)
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ...base.addresses import line_without_addresses
-from ...base.errors import ClickstreamError
+from ...base.errors import ClickstreamError, NoTrials
 from ..coded import Coded
 from . import limits
 from ._sheet import SHOWN_REJECTS, PastLimit, Sheet
@@ -94,7 +94,7 @@ class Unreadable(ClickstreamError):
     """A file is empty, or in no format that we know. In a folder, it is passed over."""
 
 
-class Empty(Unreadable):
+class Empty(Unreadable, NoTrials):
     """A file has no rows. It is passed over even if the user named it, as a log that was just rotated may be."""
 
 

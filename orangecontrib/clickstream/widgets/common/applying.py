@@ -5,6 +5,7 @@ from Orange.widgets.widget import Input
 
 from ...api.inputs import replay_of
 from ...base.progress import Progress
+from ...bridge.counts import figure_columns
 from ...bridge.frames import frame_from_table
 from ...counts import Counts
 from .signals import Events, SubgroupModel
@@ -30,6 +31,9 @@ class Traffic:
         replay = also_by(replay_of(self.model.rules), shown)
         if not isinstance(self.data, Table):
             return replay.count(self.data, progress)
+        is_of_columns = self.model.rules.preparation.get("positives") or self.model.rules.preparation.get("ratio")
+        if is_of_columns and self.data.domain.class_var is None and not figure_columns(self.data):
+            return replay.count(frame_from_table(self.data), progress)  # It is a report, as File reads it.
         counts = self.model.counts_of(self.data)
         return counts if shown in (None, *counts.names) else replay.count(frame_from_table(self.data), progress)
 
