@@ -2,7 +2,10 @@
 
 import os
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +13,11 @@ import numpy as np
 import pandas as pd
 
 from orangecontrib.clickstream import compare, discover, monitor
-from tests.support.shops import ORDERS, SAFARI, SHARES, shop
+from tests.support.shops import ORDERS, SAFARI, SHARES, ads, shop
 
 from .peers import ask, python_with
 
-RUNS = 200
+RUNS, DRAWS = 200, 15
 STALLS = {"positives": "stalled", "trials": "viewers"}
 ATTRIBUTES = ["cdn", "bitrate", "device", "p2p", "isp"]
 FEW_CELLS = {name: SHARES[name] for name in ("channel", "device", "browser")}
@@ -57,6 +60,16 @@ def simulations() -> Iterator[tuple[str, Callable[[int], object]]]:
     broken = {f"{SAFARI} and at >= 28": 0.3}
     yield "monitor, one night with a sixth at 0.3: an alarm", lambda seed: watched(seed, 1, {}, rates=broken).drift
     yield "monitor, the same: named", lambda s: any(is_safari(a.rule) for a in watched(s, 1, {}, rates=broken).alarms)
+    swinging = QUIET_SITES["channels and their mix swing too"]
+    for days in (1, 3, 7):
+        yield f"monitor, `top` with no history, {days} quiet days: an alarm", partial(has_rough_alarm, days, swinging)
+    for ratio, moved in (("cost/orders", "rates"), ("cost/visits", "prices")):
+        name, watch = f"monitor, {ratio}", partial(watched_ratio, ratio)
+        yield f"{name}, no change, steady: an alarm", lambda seed, watch=watch: watch(seed, 7).drift
+        yield f"{name}, no change, all swings: an alarm", lambda seed, watch=watch: watch(seed, 7, **swinging).drift
+        lower, sixth = (partial(watch, days=1, **{moved: each}) for each in ({"at >= 28": 0.75}, broken))
+        yield f"{name}, one night a quarter down: an alarm", lambda seed, lower=lower: lower(seed).drift
+        yield f"{name}, a sixth at 0.3: named", lambda s, sixth=sixth: any(is_safari(a.rule) for a in sixth(s).alarms)
 
 
 def watched(seed: int, days: int, site: dict[str, Any], **change: Any) -> Any:
@@ -64,6 +77,19 @@ def watched(seed: int, days: int, site: dict[str, Any], **change: Any) -> Any:
     frame = shop(seed, 28 + days, **site, **change)
     is_new = frame["date"] >= "2024-04-01"
     return monitor(discover(frame[~is_new], **ORDERS), frame[is_new])
+
+
+def watched_ratio(ratio: str, seed: int, days: int, **site: Any) -> Any:
+    frame = ads(seed, 28 + days, **site)
+    is_new = frame["date"] >= "2024-04-01"
+    return monitor(discover(frame[~is_new], ratio=ratio, by=list(SHARES)), frame[is_new])
+
+
+def has_rough_alarm(days: int, site: dict[str, Any], seed: int) -> bool:
+    """Monitor rules of the method `top` that lack their history, as those of a file of version 1 do."""
+    frame = shop(seed, 28 + days, **site)
+    is_new = frame["date"] >= "2024-04-01"
+    return monitor(replace(discover(frame[~is_new], **ORDERS, method="top"), history=None), frame[is_new]).drift
 
 
 def is_safari(rule: str) -> bool:
@@ -89,17 +115,29 @@ def last_minute(rows: pd.DataFrame) -> Any:
 
 
 def redrawn(folder: Path) -> list[tuple[str, int, int]]:
-    """Draw each incident's stalls anew three times, at each cell's rate of the four minutes before it."""
-    found = []
+    """Draw each incident's stalls anew, at each cell's rate of the four minutes before it.
+
+    The real viewers' mix may truly have changed. So they are also dealt anew, evenly over the five minutes.
+    """
+    found, runs = Counter[str](), 0
     for number, rows in incidents(folder):
-        cells = [rows[name] for name in ATTRIBUTES if name in rows]
+        names = [name for name in ATTRIBUTES if name in rows]
         earlier = rows[["stalled", "viewers"]].where(rows["minute"] < 0, 0)
-        sums, overall = earlier.groupby(cells).transform("sum"), earlier["stalled"].sum() / earlier["viewers"].sum()
-        rates = (sums["stalled"] + overall) / (sums["viewers"] + 1)
-        for draw in range(3):
-            stalled = np.random.default_rng([number, draw]).binomial(rows["viewers"], rates)
-            found.append(bool(last_minute(rows.assign(stalled=stalled)).causes))
-    return [("compare, the incidents' cells redrawn: a cause", sum(found), len(found))]
+        sums = earlier.groupby([rows[name] for name in names], dropna=False).transform("sum")
+        rates = (sums["stalled"] + earlier["stalled"].sum() / earlier["viewers"].sum()) / (sums["viewers"] + 1)
+        cells = rows.assign(rate=rates).groupby([*names, "rate"], dropna=False)["viewers"].sum().reset_index()
+        for draw in range(DRAWS):
+            rng, runs = np.random.default_rng([number, draw]), runs + 1
+            causes = last_minute(rows.assign(stalled=rng.binomial(rows["viewers"], rates))).causes
+            found["real viewers: any cause"] += bool(causes)
+            found["real viewers: a cause other than mix"] += any(cause.kind != "mix" for cause in causes)
+            last = rng.binomial(cells["viewers"], 1 / 5)
+            dealt = pd.concat(
+                [cells.assign(minute=-1, viewers=cells["viewers"] - last), cells.assign(minute=0, viewers=last)]
+            )
+            dealt["stalled"] = rng.binomial(dealt["viewers"], dealt.pop("rate"))
+            found["viewers dealt anew: any cause"] += bool(last_minute(dealt).causes)
+    return [(f"compare, the incidents' stalls redrawn, {name}", times, runs) for name, times in found.items()]
 
 
 def scores(folder: Path) -> pd.DataFrame:

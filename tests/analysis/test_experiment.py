@@ -10,6 +10,7 @@ from scipy import stats
 
 from orangecontrib.clickstream import ClickstreamError, count, experiment
 from orangecontrib.clickstream.cli import cli
+from orangecontrib.clickstream.present.experiment import headline
 from tests.support import experiments as simulated
 from tests.support.experiments import AB, true_gain
 
@@ -55,8 +56,8 @@ def test_the_best_is_tested_against_the_runner_up_with_alpha_shared_among_all_pa
     rates = np.array([96, 71]) / 1002
     p = 2 * stats.norm.sf((rates[0] - rates[1]) / np.sqrt(rates @ (1 - rates) / 1002))
     assert p < 0.05 and close.lead.p == pytest.approx(3 * p)
-    assert close.answer().lead == ["Ship C: it clearly beats A. B may be as good."]
-    assert clear.answer().lead == ["Ship C: it clearly beats A and B."]
+    assert close.answer().lead[0] == "Ship C: it clearly beats A. B may be as good."
+    assert clear.answer().lead[0] == "Ship C: it clearly beats A and B."
     assert "C for everyone gains 100 clicks per 1,000 views" in str(clear)
 
 
@@ -109,6 +110,43 @@ def test_an_uneven_split_is_told_unless_it_was_intended():
     assert "The split is not even: variant 'A' has 51.5 %" in said(experiment(frame, **REPORT))
     assert not experiment(frame, **REPORT, split={"A": 52, "B": 48}).warnings
     assert "not as intended" in said(experiment(frame, **REPORT, split="A=90,B=10"))
+
+
+def test_a_split_that_passed_is_told_too():
+    uneven = report(A=(900, 9000), B=(100, 1000))
+    options = {"treatment": "arm", "control": "A", "positives": "clicks", "trials": "views"}
+    assert "was checked" not in str(experiment(uneven, **options))
+    assert "The split was checked, and looks as intended." in str(experiment(uneven, **options, split="A=90,B=10"))
+    frame = simulated.alike_everywhere(0)
+    assert headline(experiment(frame, **AB)).endswith("The split was checked, and looks even")
+    assert "was checked" not in str(experiment(frame, **AB, adjust="device"))
+
+
+@pytest.mark.parametrize(
+    ("tablets", "others", "value", "exception"),
+    [
+        (0.5, 1.5, 1, "But B loses to A where device=tablet (−"),
+        (1.5, 0.5, 1, "But B beats A where device=tablet (+"),
+        (1.5, 0.5, -1, "But B loses to A where device=tablet (+"),
+        (1.05, 2, 1, None),
+    ],
+)
+def test_the_headline_names_a_subgroup_in_which_the_winner_loses(tablets, others, value, exception):
+    rng = np.random.default_rng(0)
+    frame = simulated.circumstances(rng, 60_000)
+    factors = np.where(frame["device"] == "tablet", tablets, others)
+    test = experiment(simulated.dealt(rng, frame, 0.1 * np.column_stack([factors**0, factors])), **AB, value=value)
+    for text in (headline(test), " ".join(test.answer().lead)):
+        assert exception in text if exception else "But " not in text
+
+
+def test_a_yes_or_no_column_and_a_ratio_are_called_by_their_names():
+    frame = simulated.alike_everywhere(0).rename(columns={"y": "signed_up"})
+    test = experiment(frame, **AB | {"target": "signed_up"})
+    assert "rows with" not in f"{test}{test.report()}".lower() and "the rate of signed_up is" in str(test)
+    assert f"gains {100 * test.arms['difference']['B']:.2f} percentage points" in str(test)
+    costs = frame.assign(cost=frame.pop("age"), orders=frame.pop("signed_up"))
+    assert "  Cost per order  " in str(experiment(costs, treatment="arm", ratio="cost/orders"))
 
 
 def test_heavy_visitors_are_no_uneven_split_and_make_no_column_differ():

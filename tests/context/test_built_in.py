@@ -1,5 +1,7 @@
+import pandas as pd
 import pytest
 
+from orangecontrib.clickstream import count
 from orangecontrib.clickstream.base.errors import ClickstreamError
 from orangecontrib.clickstream.context import DEFAULT_CONTEXT, ContextSettings, add_context, value_rates
 from orangecontrib.clickstream.context.derivations import derivations
@@ -180,3 +182,9 @@ def test_context_added_twice_is_remembered_whole(joined):
     first = joined({"url": ["/a/b"]}, context="section", extract="x=/(a)")
     second = add_context(first, ContextSettings(context=("depth",), extract=("y=/(b)",)))
     assert joined({"url": ["/a/b"]}, **second.preparation).attributes == ("url", "section", "depth", "x", "y")
+
+
+def test_a_column_in_another_case_is_suggested_before_a_source_is_asked_for():
+    frame = pd.DataFrame({"DEVICE": ["mobile", "desktop"], "page": ["a", "b"]})
+    with pytest.raises(ClickstreamError, match="no column 'device'; did you mean 'DEVICE'"):
+        count(frame, target="device=mobile", by="page", keep_bots=True)

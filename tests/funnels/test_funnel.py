@@ -135,6 +135,24 @@ def test_the_command(files, found):
     assert f"{found.steps['visits'][0]:,}" in (text := run()) and "source=social" in text
 
 
+def test_without_rules_nothing_is_searched(files, found, monkeypatch):
+    monkeypatch.delattr("orangecontrib.clickstream.analysis.funnel.find_rules")
+    told = CliRunner().invoke(cli, ["funnel", str(files[0]), "--steps", ",".join(EVENT_STEPS), "--no-rules"])
+    assert told.exit_code == 0 and f"{found.steps['visits'][0]:,}" in told.stdout and "subgroup" not in told.stdout
+    with pytest.raises(ClickstreamError, match="No rules were looked for"):
+        funnel(files[0], steps=EVENT_STEPS, no_rules=True).rules("cart")
+
+
+def test_a_segment_is_still_named_when_its_error_takes_its_place():
+    kinds = {"home cart purchase": 162, "home cart": 18, "ad cart purchase": 81, "ad cart": 9, "ad cart bug": 90}
+    paths = [[f"/{page}" for page in pages.split()] for pages, visits in kinds.items() for _ in range(visits)]
+    events = pd.concat(visit(*pages).assign(session_id=number) for number, pages in enumerate(paths))
+    seen, plain = (funnel(events, steps="/cart,/purchase", **more) for more in ({"saw": "/bug"}, {}))
+    assert seen.to_frame()["rule"].tolist() == ["saw /bug=yes"] and plain.displaced.empty
+    pd.testing.assert_frame_equal(seen.displaced, plain.to_frame())
+    assert "this segment stands out: landing page=" in str(seen)
+
+
 def test_simulating_a_shop_replaces_only_an_earlier_one(tmp_path):
     def simulate(*more):
         return CliRunner().invoke(cli, ["simulate", str(tmp_path), "--shop", "50", *more])

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from ..base.progress import Progress
-from ..counts import Counts
+from ..counts import Counts, merged
 from ..counts.targets import RateTarget
 from ..discovery import find_rules
 from ..events.event_tables import FIRST_EVENT, LANDING_PAGE
-from ..events.steps import is_step
+from ..events.steps import SAW, is_step
 from ..options import FunnelSettings, Settings
 from ..pipeline.funnel import Cut, StepCounts, count_steps
 from ..rules import Baseline, RuleModel
@@ -28,6 +28,10 @@ class FunnelResult:
     notes: tuple[str, ...]
     any_order: bool = False
     """Whether a visit may take the steps in any order."""
+    without_sights: tuple[RuleModel | None, ...] = ()
+    """For each stage whose rules ask what visits saw, the rules that it has if they may not."""
+    is_searched: bool = True
+    """Whether rules were looked for."""
 
     @property
     def sides(self) -> list[str]:
@@ -69,7 +73,21 @@ class FunnelResult:
 
         `gained` is how many more of its visits go on than are `expected` to, and is negative for a drop-out.
         """
-        parts = [(stage, model.to_frame()) for stage, model in zip(self.stages, self.models, strict=True) if model]
+        return self._rule_frame(self.models)
+
+    @property
+    def displaced(self) -> pd.DataFrame:
+        """List, as `to_frame` does, the rules that gave way to ones on what visits saw. They say who meets an error."""
+        models = [
+            plain.with_rules(rule for rule in plain if not model.has_learned(rule.conditions))
+            if plain and model
+            else None
+            for plain, model in zip(self.without_sights, self.models, strict=False)
+        ]
+        return self._rule_frame(models)
+
+    def _rule_frame(self, models: Sequence[RuleModel | None]) -> pd.DataFrame:
+        parts = [(stage, model.to_frame()) for stage, model in zip(self.stages, models, strict=False) if model]
         no_rules = rule_frame((), RateTarget("goal", "1"), [Baseline(1, 0)], ())
         frame = pd.concat([rules for _, rules in parts] or [no_rules], ignore_index=True)
         stages = [stage for stage, rules in parts for _ in range(len(rules))]
@@ -91,15 +109,34 @@ def find_funnel(cut: Cut, funnel: FunnelSettings, settings: Settings, progress: 
     """
     stages = count_steps(cut, funnel, progress.part(0, 0.6))
     shared = replace(settings, alpha=settings.alpha / sum(stage.before is not None for stage in stages))
-    models = []
+    models, without_sights = [], []
     for done, stage in enumerate(stages):
         part = progress.part(0.6 + 0.4 * done / len(stages), 0.6 + 0.4 * (done + 1) / len(stages), "Finding rules")
-        model = find_rules(stage.counts, shared, part) if stage.counts and _can_differ(stage.counts) else None
-        models.append(model and _without_starts_at_step(model, stage))
+        model = None if funnel.no_rules else _step_rules(stage, stage.counts, shared, part.part(0, 0.7))
+        models.append(model)
+        without_sights.append(_rules_without_sights(stage, model, shared, part.part(0.7, 1)))
     notes = [*cut.visits.notes, *_on_columns(stages)]
     if any(stage.uncounted.out_of_order for stage in stages):
         notes.append("To count visits that take the steps in another order, use `any_order`.")
-    return FunnelResult(tuple(stages), tuple(models), tuple(notes), cut.reading.any_order)
+    any_order, is_searched = cut.reading.any_order, not funnel.no_rules
+    return FunnelResult(tuple(stages), tuple(models), tuple(notes), any_order, tuple(without_sights), is_searched)
+
+
+def _step_rules(stage: StepCounts, counts: Counts | None, settings: Settings, progress: Progress) -> RuleModel | None:
+    if not (counts and _can_differ(counts)):
+        return None
+    return _without_starts_at_step(find_rules(counts, settings, progress), stage)
+
+
+def _rules_without_sights(
+    stage: StepCounts, model: RuleModel | None, settings: Settings, progress: Progress
+) -> RuleModel | None:
+    """Search a step's counts again without what visits saw, if its rules ask that."""
+    if model is None or stage.counts is None or not any(name.startswith(SAW) for name in model.used_attributes):
+        return None
+    others = [name for name in stage.counts.names if not name.startswith(SAW)]
+    settings = replace(settings, require=tuple(name for name in settings.require if name in others))
+    return _step_rules(stage, merged(stage.counts.select(others)), settings, progress)
 
 
 def _without_starts_at_step(model: RuleModel, stage: StepCounts) -> RuleModel:

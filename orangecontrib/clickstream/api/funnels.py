@@ -55,6 +55,8 @@ class Funnel(Shown, FunnelResult):
 
         >>> funnel(events, steps=["cart", "payment", "purchase"]).rules("purchase").save("payment.json")
         """
+        if not self.is_searched:
+            raise ClickstreamError("No rules were looked for: leave out `no_rules`.")
         if self.sides or side is not None:
             require_choice("side", side, self.sides)
         by_step = {

@@ -15,11 +15,10 @@ from .output import json_option, note, print_answer, print_json, progress_bar
 @flags_of(FunnelSettings)
 @report_flags
 @json_option
-@click.option("--no-rules", is_flag=True, help="Print only the visits at each step, also with --json.")
 @input_flags
 @flags_of(Settings)
 def command(
-    inputs: tuple[str, ...] | None, report: str | None, title: str | None, as_json: bool, no_rules: bool, **options: Any
+    inputs: tuple[str, ...] | None, report: str | None, title: str | None, as_json: bool, **options: Any
 ) -> None:
     """Count the visits that reach each step, and find who passes each unusually often or seldom.
 
@@ -31,7 +30,6 @@ def command(
       clickstream funnel logs/ --steps ^/cart,^/checkout,^/thanks
     """
     from ..api.funnels import funnel
-    from ..present.funnel import steps_only
 
     with progress_bar() as progress:
         found = funnel(inputs, progress=progress, **options)
@@ -39,6 +37,6 @@ def command(
         found.report(report, title)
     if as_json:
         note(*found.notes)
-        print_json(found.steps if no_rules else found.to_frame())
+        print_json(found.to_frame() if found.is_searched else found.steps)
     else:
-        print_answer(steps_only(found.answer(), found) if no_rules else found.answer())
+        print_answer(found.answer())

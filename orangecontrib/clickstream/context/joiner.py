@@ -120,6 +120,8 @@ def _require_sources(events: Events, settings: ContextSettings, names: Collectio
         lacking = [name for name in members if name in names and name not in events]
         if columns[group] or not lacking:
             continue
+        if lacking[0] in map(str.lower, events.names):
+            events.column(lacking[0])  # This raises the usual error, which suggests the column's own spelling.
         if group == "calendar":
             events.time(f"The attribute {lacking[0]!r}")  # This raises the usual error for a missing time.
         origin = f"The attribute {lacking[0]!r} comes from the {_SOURCES[group]}"

@@ -22,6 +22,7 @@ class FunnelSettings(OptionGroup):
         "PERIOD|CONDITION",
         repeated=True,
     )
+    no_rules: bool = option(False, "Only count the visits at each step, and look for no subgroups.")
 
     def check(self) -> None:
         if len(self.steps) > MOST_STEPS:

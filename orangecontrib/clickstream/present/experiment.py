@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import pandas as pd
 
@@ -45,10 +46,12 @@ def experiment_answer(reading: Reading, origin: Origin) -> Answer:
         Bars(capitalised(outcome_name(target)), rates, target.is_share),
         _forest(reading, rows[rows["subgroup"] < 0]),
     ]
+    if "Measure" in origin.facts:
+        origin = replace(origin, facts={**origin.facts, "Measure": capitalised(outcome_name(target))})
     by_subgroup = [_forest(reading, rows)] if len(reading.subgroups) else []
     return Answer(
         f"Which variant is best for {outcome_name(target)}",
-        [decision(reading)],
+        [decision(reading), *exception(reading), *split_check(reading)],
         [winner._replace(charts=by_arm), whom._replace(charts=by_subgroup), policy],
         origin,
         reading.notes,
@@ -81,6 +84,32 @@ def decision(reading: Reading) -> str:
     return f"No variant is better by enough to matter, so keep {control}."
 
 
+def exception(reading: Reading) -> list[str]:
+    """Name the subgroup in which the best variant clearly loses, if there is one. Of several, take the worst.
+
+    A variant can lose to the control within a subgroup or outside it. The control can lose to any variant.
+    """
+    if reading.advice is None:
+        return []
+    best, control, losses = reading.advice.best_arm, reading.control, []
+    must_be_higher = ((reading.settings.value or 1) > 0) == (best == control)
+    for row in reading.subgroups.to_dict("records"):
+        for place, key in (("where", "ratio"), ("outside", "ratio_elsewhere")):
+            is_clear = row[f"{key}_low"] > 1 if must_be_higher else row[f"{key}_high"] < 1
+            if is_clear and best in (control, row["arm"]):
+                losses.append((abs(row[key] - 1), row["arm"], f"{place} {row['rule']} ({_signed_change(row[key])})"))
+    if not losses:
+        return []
+    _, arm, whom = max(losses)
+    return [f"But {arm} beats {control} {whom}." if best == control else f"But {best} loses to {control} {whom}."]
+
+
+def split_check(reading: Reading) -> list[str]:
+    """Say that the split was checked, if it passed. One that failed has a warning."""
+    due = "as intended" if reading.settings.split else "even"
+    return [f"The split was checked, and looks {due}."] if reading.is_split_sound else []
+
+
 def runner_up(reading: Reading) -> list[str]:
     """Say whether the best variant clearly beats the next best, unless one of the two is the control."""
     if (lead := reading.lead) is None or reading.control in (lead.best, lead.runner_up):
@@ -111,8 +140,10 @@ def _gain_texts(reading: Reading, gain: float, low: float, high: float) -> tuple
     is_money = settings.value is not None or bool(settings.cost)
     what = "" if is_money else f" {'' if target.is_share else 'in '}{target.nouns.positives}"
     size, per = (1000, target.nouns.of_trials(1000)) if target.has_own_scale else (1, f"unit of {target.nouns.trials}")
+    is_in_points = _yes_column(target) is not None and not is_money
+    size = 100 if is_in_points else size
     amounts = [significant(size * each).replace("-", "−") if math.isfinite(each) else "∞" for each in (gain, low, high)]
-    return f"{amounts[0]}{what} per {per}", amounts[1], amounts[2]
+    return amounts[0] + (" percentage points" if is_in_points else f"{what} per {per}"), amounts[1], amounts[2]
 
 
 def _forest(reading: Reading, rows: pd.DataFrame) -> Bars:
@@ -132,12 +163,12 @@ def _forest(reading: Reading, rows: pd.DataFrame) -> Bars:
 
 
 def headline(reading: Reading) -> str:
-    """Give the plain answer in a few words, and the policy's gain if its whole interval lies above zero."""
-    advice = reading.advice
-    if advice is None or advice.gain.interval()[0] <= 0 or not advice.best_worth:
-        return _winner(reading)
-    low, high = (percent(end / abs(advice.best_worth), 2) for end in advice.gain.interval())
-    return f"{_winner(reading)}. Subgroups differ: giving each its best variant adds another {low} to {high}"
+    """Give the plain answer in a few words, where it fails, the policy's gain if that is clear, and the split."""
+    advice, sentences = reading.advice, [f"{_winner(reading)}.", *exception(reading)]
+    if advice is not None and advice.gain.interval()[0] > 0 and advice.best_worth:
+        low, high = (percent(end / abs(advice.best_worth), 2) for end in advice.gain.interval())
+        sentences.append(f"Subgroups differ: giving each its best variant adds another {low} to {high}.")
+    return " ".join([*sentences, *split_check(reading)]).removesuffix(".")
 
 
 def _winner(reading: Reading) -> str:
@@ -226,8 +257,15 @@ def recommendation(reading: Reading) -> str:
 
 
 def outcome_name(target: Target) -> str:
-    """Name what is compared: `the share of rows with bought`, `the mean of revenue`."""
-    return target.nouns.rate
+    """Name what is compared: `the click rate`, `the rate of signed_up`, `the mean of revenue`."""
+    column = _yes_column(target)
+    return target.nouns.rate if column is None else f"the rate of {column}"
+
+
+def _yes_column(target: Target) -> str | None:
+    """Give `signed_up` for "rows with signed_up": the outcome's column, where nothing says what a row is."""
+    column = target.nouns.positives.removeprefix("rows with ")
+    return column if target.is_share and column != target.nouns.positives else None
 
 
 def arm_listing(reading: Reading) -> Listing:
@@ -237,7 +275,7 @@ def arm_listing(reading: Reading) -> Listing:
         _ARM,
         Column("verdict", "Verdict", colour=_VERDICT_COLOURS.get),
         trials_column(target),
-        Column("positives", capitalised(target.nouns.positives), amount),
+        Column("positives", _yes_column(target) or capitalised(target.nouns.positives), amount),
         rate_column(target),
         Column("difference", "Difference", difference, "From the control; for a rate, in percentage points"),
         _interval_column("difference", difference),

@@ -8,7 +8,6 @@ import pandas as pd
 from ..analysis.funnel import FunnelResult, gained
 from ..base.text import amount, p_value, percent, plural
 from ..counts.nouns import step_name
-from ..events.steps import SAW
 from ..options import OptionGroup
 from ..pipeline.funnel import StepCounts
 from ..rules import RuleModel
@@ -21,7 +20,6 @@ from .tables import ARROW, ARROWS, RULE, Column, Listing, signed
 MOST_UNCOUNTED = 0.2
 """A funnel misleads if it misses more than this share of the visits that have its last step."""
 MOST_OTHER_LOSSES = 2
-SAW_CAVEAT = "If one segment meets most of an error, the rule on that error can take the place of the segment's own."
 _GO_ON = "The share of the visits at the step before that go on to this one"
 _STEP = Column("step", "Step", stretch=True)
 _READING = (
@@ -44,22 +42,18 @@ def funnel_answer(funnel: FunnelResult, origin: Origin) -> Answer:
     ]
     caption = "How many more, or fewer, visits go on to the step than would be expected."
     charts = [Bars("Visits gained or lost", gains, False, caption, (0, ""))] if gains else []
+    lead, sections = overall_sentences(funnel), [Section("Steps", (), step_listing(funnel), [_step_bars(funnel)])]
+    if funnel.is_searched:
+        lead += finding_sentence(funnel).split("\n")
+        sections.append(Section("Who goes on unusually often (▲) or seldom (▼)", (), rule_listing(rules), charts))
     return Answer(
         f"Where visits drop out between {names[0]} and {names[-1]}",
-        [*overall_sentences(funnel), finding_sentence(funnel)],
-        [
-            Section("Steps", (), step_listing(funnel), [_step_bars(funnel)]),
-            Section("Who goes on unusually often (▲) or seldom (▼)", (), rule_listing(rules), charts),
-        ],
+        lead,
+        sections,
         origin,
         funnel.notes,
         reading=_READING,
     )
-
-
-def steps_only(answer: Answer, funnel: FunnelResult) -> Answer:
-    """Leave the subgroups out of a funnel's answer."""
-    return replace(answer, lead=overall_sentences(funnel), sections=answer.sections[:1])
 
 
 def funnel_origin(funnel: FunnelResult, *settings: OptionGroup) -> Origin:
@@ -201,11 +195,8 @@ def _between(stage: StepCounts) -> str:
     return f"between {step_name(stage.before or '')} and {step_name(stage.name)}"
 
 
-def finding_sentence(funnel: FunnelResult, without_sights: FunnelResult | None = None) -> str:
-    """Name the subgroup that gains or loses the most visits, and then the greatest losses among the others.
-
-    `without_sights` is the same funnel with no rules on what visits saw. It shows whom such rules have displaced.
-    """
+def finding_sentence(funnel: FunnelResult) -> str:
+    """Name the subgroup that gains or loses the most visits, and then the greatest losses among the others."""
     rules = funnel.to_frame()
     if rules.empty:
         return "No subgroup passes any step more or less often than chance would explain."
@@ -216,24 +207,16 @@ def finding_sentence(funnel: FunnelResult, without_sights: FunnelResult | None =
         f"{step_name(rule['step'])}."
         for _, rule in others.iterrows()
     ]
-    caveat = _displaced(rules, without_sights) if _uses_sights(funnel) else ""
-    return f"The subgroup that matters most is {_rule_text(rules.loc[weightiest])}{''.join(losses)}{caveat}"
+    return f"The subgroup that matters most is {_rule_text(rules.loc[weightiest])}{''.join(losses)}{_displaced(funnel)}"
 
 
-def _displaced(rules: pd.DataFrame, without_sights: FunnelResult | None) -> str:
+def _displaced(funnel: FunnelResult) -> str:
     """Name the weightiest segment whose rule gave way to one on what visits saw."""
-    if without_sights is None:
-        return f" {SAW_CAVEAT}"
-    plain, listed = without_sights.to_frame(), set(zip(rules["step"], rules["rule"], strict=True))
-    gone = plain.loc[[pair not in listed for pair in zip(plain["step"], plain["rule"], strict=True)]]
+    gone = funnel.displaced
     if gone.empty:
         return ""
     rule = gone.loc[gone["gained"].abs().idxmax()]
     return f"\nLeaving aside what visits saw, this segment stands out: {_rule_text(rule)}"
-
-
-def _uses_sights(funnel: FunnelResult) -> bool:
-    return any(name.startswith(SAW) for model in funnel.models if model for name in model.used_attributes)
 
 
 def _rule_text(rule: pd.Series) -> str:

@@ -69,7 +69,8 @@ def column_title(name: str) -> str:
 
 
 def rate_name(target: Target) -> str:
-    return target.noun.capitalize()
+    """Head a column of rates or means. A ratio has a name of its own, such as `Cost per click`."""
+    return capitalised(target.nouns.rate.removeprefix("the ") if ratio_sides(target) else target.noun)
 
 
 def factor_text(factor: float) -> str:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from .cell_sets import Covers
+from .cell_sets import Bits, Covers
+from .conditions import Conjunction
 from .metrics import with_metrics
 from .rest_wording import rest_conditions
 from .rule import Rule
@@ -21,10 +22,15 @@ def rest_of(rules: Sequence[Rule], covers: Covers, value: str | None = None) -> 
     counts, unmet = covers.counts, covers.everything.copy()
     for rule in rules:
         unmet &= ~covers.bits(rule.conditions)
-    trials, positives, squares = covers.sums([()], unmet)[0].tolist()
-    if not trials:
+    rest = counted_rule((), unmet, covers)._replace(value=value)
+    if not rest.trials:
         return []
-    rest = Rule((), "high" if positives > trials * counts.rate else "low", trials, positives, squares, value=value)
     if conditions := rest_conditions(rules, covers, unmet):
         rest = rest._replace(wordings=(conditions,))
     return with_metrics([rest], counts, unmet)
+
+
+def counted_rule(conditions: Conjunction, cells: Bits, covers: Covers) -> Rule:
+    """Make a rule that has the sums of these cells, and is high or low against the overall rate."""
+    trials, positives, squares = covers.sums([()], cells)[0].tolist()
+    return Rule(conditions, "high" if positives > trials * covers.counts.rate else "low", trials, positives, squares)

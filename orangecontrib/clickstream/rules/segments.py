@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ..counts import Counts
 from .cell_sets import Bits, Covers
 from .conditions import Conjunction
+from .rest import counted_rule
 from .rest_wording import rest_conditions
 from .rule import Rule
 
@@ -44,7 +45,5 @@ def _segment(rules: Sequence[Rule], met: Sequence[Rule], cells: Bits, covers: Co
     unmet = [rule for rule in rules if rule not in met and (covers.bits(rule.conditions) & around).any()]
     if others := rest_conditions(unmet, covers, cells, around):
         conditions, unmet = (*conditions, *others), []
-    trials, positives, squares = covers.sums([()], cells)[0].tolist()
-    counted = Rule(conditions, "high" if positives > trials * covers.counts.rate else "low", trials, positives, squares)
     without = (tuple(each for each in rule.conditions if each not in conditions) for rule in unmet)
-    return Segment(counted, tuple(dict.fromkeys(without)))
+    return Segment(counted_rule(conditions, cells, covers), tuple(dict.fromkeys(without)))

@@ -220,7 +220,7 @@ class OWFunnel(ClickstreamWidget):
         self.form.controls["ignore"].set_choices(labelled(sorted({*counted, *ignored})))
         self.form.controls["ignore"].set_value(ignored)
         why_any_order = [ANY_ORDER_SUGGESTED] if found.funnel.any_order and "any_order" not in self.options else []
-        said = [*overall_sentences(found.funnel), *why_any_order, finding_sentence(found.funnel, found.without_sights)]
+        said = [*overall_sentences(found.funnel), *why_any_order, finding_sentence(found.funnel)]
         self.summary.setText("\n".join(said))
         errors = self._errors()
         self.errors_button.setText(f"Do errors matter? Try {joined(errors[:MOST_ERRORS_NAMED])}".replace("&", "&&"))

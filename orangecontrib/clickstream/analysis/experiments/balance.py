@@ -51,8 +51,8 @@ class Visitors(NamedTuple):
         ]
 
 
-def check_split(arms: Arms, intended: Floats, visitors: Visitors | None) -> list[str]:
-    """Warn if an arm's share is not the intended one, which is known as a sample ratio mismatch.
+def check_split(arms: Arms, intended: Floats, visitors: Visitors | None) -> list[str] | None:
+    """Warn if an arm's share is not the intended one: a sample ratio mismatch. Give None if that cannot be told.
 
     Each share is tested by the binomial likelihood ratio: among visitors if those were counted, else among the trials
     with their design effect. All zeros stand for an even split.
@@ -66,7 +66,7 @@ def check_split(arms: Arms, intended: Floats, visitors: Visitors | None) -> list
     elif arms.counts.target.has_own_scale and not arms.counts.sampled:
         sizes, noun = arms.trials, "traffic"
     else:
-        return []  # A ratio's denominator is a result, and a sample's trials were not dealt one by one.
+        return None  # A ratio's denominator is a result, and a sample's trials were not dealt one by one.
     z = np.sqrt(Binomial().deviance(sizes.sum(), sizes, due))
     arm, spread = int(z.argmax()), Spread()
     share = sizes[arm] / sizes.sum()

@@ -67,6 +67,8 @@ class Reading:
     warnings: tuple[str, ...]
     """What may make the result wrong."""
     notes: tuple[str, ...]
+    is_split_sound: bool = False
+    """Whether the arms' sizes were tested against the intended split, and passed."""
 
     @property
     def control(self) -> str:
@@ -81,7 +83,7 @@ def read_experiment(
     counts: Counts, settings: ExperimentSettings, visitors: Visitors | None = None, progress: Progress = SILENT
 ) -> Reading:
     """Compare the arms, find for whom they differ, and make a policy."""
-    arms, warnings, notes = _comparable_arms(counts, settings, visitors)
+    arms, warnings, notes, is_split_sound = _comparable_arms(counts, settings, visitors)
     stakes = Stakes(1.0 if settings.value is None else settings.value, arms.by_arm(settings.cost, "cost"))
     search = Settings(alpha=settings.alpha, depth=settings.depth, seed=settings.seed)
     evidence = arms.evidence()
@@ -105,6 +107,7 @@ def read_experiment(
         units=evidence.unit_names,
         warnings=tuple(warnings),
         notes=(*counts.notes, *notes, *evidence.notes, *_limits(responses)),
+        is_split_sound=is_split_sound,
     )
 
 
@@ -131,11 +134,14 @@ def _require_comparable_outcome(arms: Arms) -> None:
 
 def _comparable_arms(
     counts: Counts, settings: ExperimentSettings, visitors: Visitors | None
-) -> tuple[Arms, list[str], list[str]]:
-    """Check how the arms were dealt, and weigh or leave out what would bias them. Give warnings and notes too."""
+) -> tuple[Arms, list[str], list[str], bool]:
+    """Check how the arms were dealt, and weigh or leave out what would bias them.
+
+    Give warnings and notes too, and whether the split was found sound.
+    """
     arms = Arms.of(counts, require_treatment(settings), settings.control)
     _require_comparable_outcome(arms)
-    warnings, notes = [], []
+    warnings, notes, is_split_sound = [], [], False
     if settings.control is None:
         notes.append(f"Took {arms.names[arms.control]!r} for the control.")
     if (lost := _share_lost(counts, arms)) > 0:
@@ -144,7 +150,7 @@ def _comparable_arms(
         arms = by_propensity(arms, settings.propensity)
         notes.append(f"Rows are weighed by {settings.propensity!r}: the result is as true as those chances are.")
     else:
-        arms, of_dealing = _checked_dealing(arms, settings, visitors)
+        arms, of_dealing, is_split_sound = _checked_dealing(arms, settings, visitors)
         warnings += of_dealing
     if unlike := [name for name in unlike_columns(arms) if name not in settings.adjust]:
         arms = arms.without(unlike)
@@ -152,14 +158,16 @@ def _comparable_arms(
             f"No subgroup uses {listing(unlike)}, which the variants seem to have changed, as they often do. Only if "
             "such a column was known before the test, name it under `adjust`."
         )
-    return arms.with_rows_paired(), warnings, notes
+    return arms.with_rows_paired(), warnings, notes, is_split_sound
 
 
-def _checked_dealing(arms: Arms, settings: ExperimentSettings, visitors: Visitors | None) -> tuple[Arms, list[str]]:
+def _checked_dealing(
+    arms: Arms, settings: ExperimentSettings, visitors: Visitors | None
+) -> tuple[Arms, list[str], bool]:
     """Keep the days that the arms share, check their split, and adjust for the days and for what the user names."""
     schedule = Schedule.of(arms)
     schedule.require_common_days()
-    warnings = schedule.describe_gaps()
+    warnings, of_split = schedule.describe_gaps(), None
     if warnings and arms.counts.days is not None:
         arms = arms.on(within_groups(arms.counts, arms.counts.days, schedule.common))
     if settings.adjust:
@@ -169,7 +177,8 @@ def _checked_dealing(arms: Arms, settings: ExperimentSettings, visitors: Visitor
         )
     else:
         warnings += visitors.describe() if visitors else []
-        warnings += check_split(arms, arms.by_arm(settings.split, "split"), visitors)
+        of_split = check_split(arms, arms.by_arm(settings.split, "split"), visitors)
+        warnings += of_split or []
     by_day = [DAY] if DAY in arms.counts.names else []
     if schedule.split_changes:
         remedy = (
@@ -180,7 +189,7 @@ def _checked_dealing(arms: Arms, settings: ExperimentSettings, visitors: Visitor
         before, arms = arms.counts, adjusted(arms, [*settings.adjust, *by_day]).without(by_day)
         if (lost := _share_lost(before, arms)) > 0:
             warnings.append(f"Left out {percent(lost, 2)} of the data, in whose circumstances some variant never ran.")
-    return arms, warnings
+    return arms, warnings, of_split == []
 
 
 def _share_lost(before: Counts, arms: Arms) -> float:

@@ -24,7 +24,16 @@ MOST_SUBGROUPS = 10
 """For each arm."""
 COLUMNS = (
     *("rule", "arm", "direction", "trials", "rate", "control_rate", "difference", "difference_low", "difference_high"),
-    *("ratio", "ratio_low", "ratio_high", "ratio_elsewhere", "factor", "p"),
+    *(
+        "ratio",
+        "ratio_low",
+        "ratio_high",
+        "ratio_elsewhere",
+        "ratio_elsewhere_low",
+        "ratio_elsewhere_high",
+        "factor",
+        "p",
+    ),
 )
 
 
@@ -98,7 +107,7 @@ class Responses:
             trials = arms.sums(arms.counts.trials * cells)[[arm, arms.control]].sum()
             rates = inside.rate, inside.control_rate
             difference = inside.rate - inside.control_rate, *inside.difference.interval()
-            ratios = inside.ratio, *inside.ratio_interval(), outside.ratio, math.exp(rule.effect or 0.0)
-            p = min(10**rule.log10_p * len(arms.challengers), 1.0)
-            rows.append((rule.text, arms.names[arm], rule.direction, trials, *rates, *difference, *ratios, p))
+            ratios = inside.ratio, *inside.ratio_interval(), outside.ratio, *outside.ratio_interval()
+            factor, p = math.exp(rule.effect or 0.0), min(10**rule.log10_p * len(arms.challengers), 1.0)
+            rows.append((rule.text, arms.names[arm], rule.direction, trials, *rates, *difference, *ratios, factor, p))
         return pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[3:], float))

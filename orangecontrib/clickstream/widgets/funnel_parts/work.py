@@ -41,8 +41,6 @@ class Found:
     funnel: FunnelResult
     sent: list[Sent]
     origin: Origin
-    without_sights: FunnelResult | None = None
-    """If rules may ask what visits saw, this is the funnel whose rules may not. It says who the visitors are."""
 
 
 @dataclass(frozen=True)
@@ -85,17 +83,12 @@ def find(events: Events, options: Mapping[str, Any], progress: Progress) -> Foun
         reading["saw"] = tuple(written_step("is", text) for text in options["saw"])
     cut = cut_events(events, steps, reading, progress.part(0, 0.6))
     search, labels = Settings.from_options(options), dict(zip(steps, map(_label, rows), strict=True))
-
-    def ignoring(names: Sequence[str], part: Progress) -> FunnelResult:
-        narrowed = replace(cut, roles=replace(cut.roles, ignore=(*cut.roles.ignore, *names)))
-        return _relabelled(find_funnel(narrowed, settings, search, part), labels)
-
     sights = [SAW + step for step in cut.reading.saw]
     left_out = [name for name in options.get("ignore", ()) if name in cut.visits or name in sights]
-    funnel = ignoring(left_out, progress.part(0.6, 0.8 if sights else 1))
-    without_sights = ignoring([*left_out, *sights], progress.part(0.8, 1)) if sights else None
+    cut = replace(cut, roles=replace(cut.roles, ignore=(*cut.roles.ignore, *left_out)))
+    funnel = _relabelled(find_funnel(cut, settings, search, progress.part(0.6, 1)), labels)
     sent = [_outputs(stage, model) for stage, model in zip(funnel.stages, funnel.models, strict=True)]
-    return Found(funnel, sent, funnel_origin(funnel, settings, search), without_sights)
+    return Found(funnel, sent, funnel_origin(funnel, settings, search))
 
 
 def visits_table(stage: StepCounts, model: RuleModel | None, rules: Sequence[int]) -> Table:
