@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from orangecontrib.clickstream import ClickstreamError, discover, load_rules, monitor
@@ -200,6 +201,11 @@ def test_without_a_history_subgroups_are_taken_to_swing_as_they_usually_do(night
     assert monitor(rules, april(nights, rates={SAFARI: 0.1}, **site)).drift
 
 
+def test_weeks_are_told_by_their_own_days(rules):
+    result = monitor(rules, april(17, first="2024-04-03", rates={"at < 12": 0.5}), period="week")
+    assert "from 2024-04-03 to 2024-04-14" in result.alarms[0].text and "2024-04-03 to 2024-04-19," in str(result)
+
+
 def test_users_text_stays_text():
     def named(frame):
         return frame.replace("email", "<script>")
@@ -213,3 +219,21 @@ def test_days_after_a_recovery_are_not_marked_as_shifted(rules):
     result = monitor(rules, april(7, rates={"at >= 2 and at <= 3": 0.4}))
     assert kinds(result) == kinds(monitor(rules, april(rates={"at >= 0": 0.4})))
     assert list(result.periods["status"] == "site shift") == [False, False, True, True, False, False, False]
+
+
+def test_one_nights_log_does_not_take_returning_visitors_for_new():
+    def visits(seed, first, days, factor=1):
+        """Half of each day's 4,000 visits are by 20,000 regulars, who buy three times as often."""
+        rng, size = np.random.default_rng(seed), 4000 * days
+        is_regular = rng.random(size) < 0.5
+        user = np.where(is_regular, rng.integers(20_000, size=size), 20_000 + np.arange(size))
+        time = pd.Timestamp(first) + pd.to_timedelta(rng.integers(days * 86_400 - 60, size=size), "s")
+        starts = pd.DataFrame({"time": time, "user_id": user, "session_id": range(size), "event": "view"})
+        buyers = starts[rng.random(size) < factor * np.where(is_regular, 0.3, 0.1)]
+        return pd.concat([starts, buyers.assign(time=buyers["time"] + pd.Timedelta(seconds=30), event="buy")])
+
+    rules = discover(visits(0, "2024-03-04", 28), goal="buy")
+    quiet, broken = (monitor(rules, visits(1, "2024-04-01", 1, factor)) for factor in (1, 0.6))
+    assert "returning" in rules.used_attributes and "who is 'returning'" in " ".join(quiet.notes)
+    assert not quiet.drift and quiet.mix.empty and kinds(broken) == {("site shift", "")}
+    assert quiet.periods["expected_rate"][0] == pytest.approx(0.2, rel=0.03)

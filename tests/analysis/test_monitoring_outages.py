@@ -55,6 +55,7 @@ def test_a_night_on_which_no_visit_reaches_the_step_before(events, step, tmp_pat
 def test_such_a_night_among_others(events, step, first, broken):
     result = monitor(step, days(events, f"at >= {first} and not (at == {broken} and event == 'cart')"))
     assert [(a.kind, a.period, a.over) for a in result.alarms] == [(*COLLAPSE, f"2024-03-{broken + 4}", broken < 20)]
+    assert "no events" not in str(result)
 
 
 def test_such_a_night_after_the_training_days(events, step):

@@ -99,3 +99,14 @@ def test_the_rule_file_keeps_the_scale_and_one_without_it_is_monitored(tmp_path)
     older = replace(rules, history=None)
     assert [monitor(older, april(7, rates={"at >= 0": factor})).drift for factor in (1, 0.5)] == [False, True]
     assert monitor(rules, ads(0, 28)).is_training_data
+
+
+def test_both_tell_a_change_of_mix_in_shares_of_the_cost():
+    frame = ads(0, 35, traffic={"channel == 'social' and at >= 28": 4})
+    week = frame[frame["date"] >= "2024-04"]
+    share = week["cost"][week["channel"] == "social"].sum() / week["cost"].sum()
+    change = compare(frame, ratio="cost/orders", by=list(SHARES))
+    assert change.to_frame()["share_after"][0] == pytest.approx(share) and "% of cost. Its cost per order" in str(
+        change
+    )
+    assert monitor(learned("cost/orders"), week).mix["coverage"][0] == pytest.approx(share)

@@ -163,6 +163,4 @@ def _on_columns(stages: Sequence[StepCounts]) -> list[str]:
     if stage.counts is None or stage.trials is None:
         return []
     notes = [note for note in stage.counts.notes if note not in stage.trials.notes]
-    # The days on which no visit got to a step are no gap in the data.
-    notes = [note for note in notes if not note.startswith("There are no events on")]
     return notes if stage.counts.attributes else [*notes, "Nothing describes the visits, so there can be no rules."]

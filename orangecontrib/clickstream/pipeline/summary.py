@@ -33,7 +33,8 @@ def require_rows(rows: int, audit: Mapping[str, Any], notes: Sequence[str] = ())
 
 def with_summary(counts: Counts, roles: Roles, audit: Mapping[str, Any], options: Mapping[str, Any]) -> Counts:
     """Give counts their audit and their preparation. `options` are those that read the rows and added to them."""
-    if missing := _missing_days(counts):
+    # The days on which no visit got to a funnel's step are no gap in the data.
+    if not options.get("goal_after") and (missing := _missing_days(counts)):
         audit = {**audit, "missing_days": missing}
         counts = counts.with_notes(f"There are no events on {plural(len(missing), 'day')}: {listing(missing, 4)}.")
     return replace(counts, audit=audit, preparation=preparation_of(counts, roles, options))

@@ -16,7 +16,7 @@ from .dates import day_text, period_text
 from .origin import Origin
 from .rules import gained_column
 from .sections import Answer, Section
-from .tables import Column, Listing, rate_name, rate_text, totals_text
+from .tables import Column, Listing, rate_name, rate_text, ratio_sides, totals_text
 
 KIND_NAMES = {RATE: "its own rate", MIX: "its share", OVERALL: "all alike", REST: ""}
 SIZEABLE_REST = 0.15
@@ -135,7 +135,7 @@ def cause_listing(comparison: Comparison) -> Listing:
             "Over all the days of each period",
             also=("rate_after",),
         ),
-        Column("share_before", "Share", shares, f"Of {nouns.trials}", also=("share_after",)),
+        Column("share_before", "Share", shares, f"Of {_traffic(comparison)}", also=("share_after",)),
     ]
     return Listing(frame, columns)
 
@@ -197,27 +197,34 @@ def _by_day(comparison: Comparison, cause: Cause | None) -> Lines:
 
 def _cause_sentence(comparison: Comparison, cause: Cause, row: Any) -> str:
     nouns, show = nouns_of(comparison), rate_text(comparison.target)
-    part = difference_text(comparison.target, row.contribution)
+    part, traffic = difference_text(comparison.target, row.contribution), _traffic(comparison)
+    name = nouns.rate.removeprefix("the ") if ratio_sides(comparison.target) else comparison.target.noun
     if row.kind == MIX:
         before, after = percent(row.share_before, 2), percent(row.share_after, 2)
         if not row.share_before:
-            return f"{row.rule} is new, with {after} of {nouns.trials} at {show(row.rate_after)}: {part}."
+            return f"{row.rule} is new, with {after} of {traffic} at {show(row.rate_after)}: {part}."
         if not row.share_after:
-            return f"{row.rule} is gone, after {before} of {nouns.trials} at {show(row.rate_before)}: {part}."
-        own = f"Its {comparison.target.noun} is {show(row.rate_after)}, so that alone makes {part}."
+            return f"{row.rule} is gone, after {before} of {traffic} at {show(row.rate_before)}: {part}."
+        own = f"Its {name} is {show(row.rate_after)}, so that alone makes {part}."
         verb = "grew" if row.share_after > row.share_before else "shrank"
-        return f"{row.rule} {verb} from {before} to {after} of {nouns.trials}. {own}"
+        return f"{row.rule} {verb} from {before} to {after} of {traffic}. {own}"
     verb, when = "rose" if row.contribution > 0 else "fell", _when(comparison, row.first_day, row.last_day)
     what = nouns.positives if comparison.target.is_share else f"in {nouns.positives}"
     size = f"{part}, or about {amount(float(f'{abs(row.gained):.2g}'))} {what}"
     if row.kind == OVERALL:
         where = "everywhere else" if any(cause.kind == RATE for cause in comparison.causes) else "everywhere alike"
-        return f"The {comparison.target.noun} {verb} {where}{when}: {size}."
+        return f"The {name} {verb} {where}{when}: {size}."
     rate = comparison.rate_while(cause)
     if (rate > row.rate_before) != (row.contribution > 0):
         verb = f"{'gained on' if row.contribution > 0 else 'fell behind'} the rest, going"
     text = f"{row.rule} {verb} from {show(row.rate_before)} to {show(rate)}{when}"
     return f"{text}. Over the whole period that makes {size}." if when else f"{text}: {size}."
+
+
+def _traffic(comparison: Comparison) -> str:
+    """Name what a subgroup has a share of: the trials, or a ratio's denser side."""
+    nouns = nouns_of(comparison)
+    return nouns.positives if comparison.timeline.scale.is_inverse else nouns.trials
 
 
 def _when(comparison: Comparison, first: str | None, last: str | None) -> str:

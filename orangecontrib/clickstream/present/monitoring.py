@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from ..analysis.monitoring import FADED, HOLDS, REVERSED, SHIFT, UNSURE, WHOLE, Alarm, Monitoring
+from ..analysis.monitoring import FADED, HOLDS, REVERSED, SHIFT, UNSURE, Alarm, Monitoring
 from ..base.text import capitalised, joined, p_value, percent, plural
 from ..counts import Target
 from .change import difference_text
@@ -62,9 +62,8 @@ def verdict(monitoring: Monitoring) -> str:
 
 def subject(monitoring: Monitoring) -> str:
     """Say what was watched, and when."""
-    target, periods = monitoring.target, monitoring.periods["period"]
-    when = "" if periods.iloc[0] == WHOLE else f", {' to '.join(dict.fromkeys(periods.iloc[[0, -1]]))}"
-    return f"{capitalised(target.nouns.rate)}{when}, against the saved rules."
+    when = f", {' to '.join(dict.fromkeys(monitoring.days))}" if monitoring.days else ""
+    return f"{capitalised(monitoring.target.nouns.rate)}{when}, against the saved rules."
 
 
 def alarm_line(alarm: Alarm) -> str:

@@ -78,13 +78,15 @@ class Comparison:
     def to_frame(self) -> pd.DataFrame:
         """Give a row for each part, with its subgroup's rate and share in both periods.
 
-        `gained` is the contribution in the later period's positives: clicks, orders or revenue.
+        `gained` is the contribution in the later period's positives: clicks, orders or revenue. A ratio's shares are
+        of its denser side, such as the cost.
         """
         rows, windows = [], self.timeline.windows
-        all_trials = self.totals[:, 0]
+        all_trials, exposure = self.totals[:, 0], self.timeline.scale.exposure
+        whole = exposure(*self.totals.T)
         for part in self.parts:
             trials, positives = self._daily(self.cells(part.conditions)) @ windows.T
-            figures = np.concatenate([_divided(positives, trials), trials / all_trials])
+            figures = np.concatenate([_divided(positives, trials), _divided(exposure(trials, positives), whole)])
             days = [str(day) for day in part.days] if part.days else [None, None]
             shown = figures if part.kind != REST else [math.nan] * 4
             gained, log10_p = part.contribution * all_trials[1], part.log_p / LOG_10
@@ -115,7 +117,7 @@ class Comparison:
                 "period": np.select([timeline.is_before, timeline.is_after], ["before", "after"], ""),
                 "rate": _divided(own[1], own[0]),
                 "rest": _divided(rest[1], rest[0]),
-                "share": _divided(own[0], whole[0]),
+                "share": _divided(timeline.scale.exposure(*own), timeline.scale.exposure(*whole)),
             }
         )
         return frame[(whole[0] > 0) & (timeline.periods is not None)].reset_index(drop=True)

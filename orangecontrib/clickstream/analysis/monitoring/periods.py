@@ -74,19 +74,19 @@ class Periods:
     def by_day(self, by_row: Floats) -> Floats:
         return sums_by(self.days.group, by_row, len(self.days.labels))
 
-    def since(self, period: int) -> str:
-        """Write " from 2024-03-04 on", if there are dates."""
-        return f" from {self.labels[period]} on" if self.has_dates else ""
+    def ends(self, first: int, last: int) -> tuple[str, str]:
+        """Give the first and the last day that has data, of a run of periods."""
+        days = self.days.labels[(self.of_day >= first) & (self.of_day <= last)]
+        return str(days[0]), str(days[-1])
 
     def span(self, first: int, last: int) -> str:
-        """Write " from 2024-03-04 to 2024-03-06", or as `since` does if the span lasts to the end."""
+        """Write " from 2024-03-04 to 2024-03-06", or " from 2024-03-04 on" if the span lasts to the end."""
+        if not self.has_dates:
+            return ""
+        start, end = self.ends(first, last)
         if last == len(self) - 1:
-            return self.since(first)
-        return (
-            f" in the period {self.labels[first]}"
-            if first == last
-            else f" from {self.labels[first]} to {self.labels[last]}"
-        )
+            return f" from {start} on"
+        return f" on {start}" if start == end else f" from {start} to {end}"
 
     @cached_property
     def _sizes(self) -> list[int]:

@@ -40,16 +40,25 @@ class Departure(NamedTuple):
 
 
 class Reference:
-    """A reference measures newer counts against a model, in independent events (see `EventScale`)."""
+    """A reference measures newer counts against a model, in independent events (see `EventScale`).
 
-    def __init__(self, model: RuleModel, counts: Counts, periods: Periods, sound_days: Mask) -> None:
+    If `rates` are given, they are expected of the cells in place of the model's own, and are taken to be rough.
+    """
+
+    def __init__(
+        self, model: RuleModel, counts: Counts, periods: Periods, sound_days: Mask, rates: Floats | None = None
+    ) -> None:
         self.model, self.periods, self.learned = model, periods, model.baselines[0]
         self.counts, self.covers, self.sound_days = counts, Covers(counts), sound_days
         self.scale = scale_of(model, counts)
         self.traffic: Floats = self.scale.exposure(counts.trials, counts.positives)
         """Each cell's exposure, on all the days."""
         self.learned_traffic = learned_traffic(model)
-        self.segments, self.predicted, _ = model.predictions(counts)[0]
+        self.segments, predicted, _ = model.predictions(counts)[0]
+        self.predicted = predicted if rates is None else rates
+        self.has_other_rates = rates is not None
+        self.is_joint = model.is_joint and not self.has_other_rates
+        """Whether the expected rates are those of rules that were fitted together."""
         self.density = float(self.scale.density(self.learned.rate))
         self.dispersion = learned_dispersion(model, self.scale)
         self.least_density = self.dispersion / 2 / self.learned_traffic
@@ -71,7 +80,7 @@ class Reference:
     @property
     def is_calibrated(self) -> bool:
         """Tell whether the model's rates can be trusted alone. Otherwise the learned counts must agree with them."""
-        return self.model.is_joint and self.model.history is not None
+        return self.is_joint and self.model.history is not None
 
     def by_day(self, cells: Mask | bool = True, densities: Floats | float | None = None) -> tuple[Floats, Floats]:
         """Sum some cells' events by day: those seen, and those expected by the model or at other `densities`."""
@@ -99,6 +108,8 @@ class Reference:
         if self.model.history is None or not self.model.history.days or not self.periods.has_dates:
             return None
         dates, trials, positives, expected = map(np.array, zip(*self.model.history.days, strict=True))
+        if self.has_other_rates:  # What the model expected of those days does not go with them.
+            expected = self.scale.expected(trials, positives, np.full(len(dates), self.learned.rate))
         exposure, seen = self.scale.sides(trials, positives)
         events = (self.scale.events(exposure, each) / self.dispersion for each in (seen, expected))
         return Swing.of_site(dates.astype("datetime64[D]"), *events)

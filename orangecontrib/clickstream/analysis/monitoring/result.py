@@ -60,6 +60,8 @@ class Monitoring:
     notes: tuple[str, ...]
     target: Target
     is_training_data: bool = False
+    days: tuple[str, str] | None = None
+    """The first and the last day that were watched, if they are known."""
 
     @property
     def drift(self) -> bool:

@@ -9,13 +9,15 @@ import pandas as pd
 
 from ...base.errors import ClickstreamError, NoTrials, listing
 from ...base.progress import SILENT, Progress
-from ...counts import Counts, merged, sums_by
+from ...counts import Counts, Floats, merged, sums_by
 from ...counts.folds import within_groups
 from ...discovery.stats.swings import Days
+from ...events.event_tables import RETURNING
 from ...options import MonitorSettings
 from ...pipeline.replay import INPUT_DAYS
 from ...rules import RuleModel
 from ..holdout import learned_from, require_same_target, unseen_days
+from . import returning
 from .health import Traffic, blank_columns
 from .periods import Periods
 from .reference import Reference
@@ -71,11 +73,10 @@ def monitor_rules(
         if len(later := _not_learned(model, np.union1d(covered, last_day))):
             return standstill(model, later, settings, [*counts.notes, _LEFT_OUT])
         fresh = None
-    own = (fresh or counts).select([name for name in counts.names if name in model.attributes])
-    own = own if own.outcomes is None else merged(replace(own, outcomes=None))
+    model, own, rates = _as_watched(model, fresh or counts)
     periods = Periods.of(own, settings.period)
     alarms, sound_days = _check_data(model, own, periods, settings.alpha, idle, last_day, fresh is not counts)
-    reference = Reference(model, own, periods, sound_days)
+    reference = Reference(model, own, periods, sound_days, rates)
     watch = Watch(reference, settings.alpha)
     search = progress.part(0, 0.5, "Looking for new subgroups")
     new = [watch.subgroup(each) for each in moved_against_model(reference, settings.alpha * ALPHA_SHARES[NEW], search)]
@@ -85,6 +86,7 @@ def monitor_rules(
         frames.append(watch.rule(rule, len(rules)))
     site = watch.site()
     alarms = [] if fresh is None else alarms + watch.alarms
+    watched = np.union1d(periods.days.labels, idle)
     monitoring = Monitoring(
         site,
         pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=RULE_COLUMNS),
@@ -94,6 +96,7 @@ def monitor_rules(
         _notes(reference, fresh is not None and fresh is not counts),
         model.target,
         is_training_data=fresh is None,
+        days=(str(watched[0]), str(watched[-1])) if periods.has_dates else None,
     )
     # A missing day shows only once the next one has come.
     latest, days = periods.labels[-1], periods.days.labels
@@ -115,6 +118,19 @@ def _require_comparable(model: RuleModel, counts: Counts) -> None:
         require_same_target(model, counts)
     if absent := [name for name in model.used_attributes if name not in counts.names]:
         raise ClickstreamError(f"The data lack {listing(absent)}, which the rules use.")
+
+
+def _as_watched(model: RuleModel, counts: Counts) -> tuple[RuleModel, Counts, Floats | None]:
+    """Keep the rules and attributes that can be followed. If a rule is lost, give the rates to expect in its place."""
+    names = [name for name in counts.names if name in model.attributes]
+    if not returning.hides_returning(model, counts):
+        own = counts.select(names)
+        return model, own if own.outcomes is None else merged(replace(own, outcomes=None)), None
+    own = merged(replace(counts.select([name for name in names if name != RETURNING]), outcomes=None))
+    if RETURNING not in model.used_attributes:
+        return model, own, None
+    rates = returning.rates_at_learned_share(model, own)
+    return returning.without_returning(model), own.with_notes(returning.NOTE), rates
 
 
 def _has_traffic(model: RuleModel, counts: Counts) -> bool:

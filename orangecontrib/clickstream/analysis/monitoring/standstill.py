@@ -38,4 +38,5 @@ def standstill(model: RuleModel, days: Days, settings: MonitorSettings, notes: S
         tuple(Traffic(model).standstill(days, period, settings.alpha * ALPHA_SHARES[COLLAPSE])),
         tuple(notes),
         model.target,
+        days=(str(days[0]), str(days[-1])) if len(days) else None,
     )

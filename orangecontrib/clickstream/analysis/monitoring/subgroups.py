@@ -121,7 +121,7 @@ def _is_known(reference: Reference, move: Move, cells: Mask, sign: int) -> bool:
     withheld = [miss.rule for miss in model.withheld if miss.rule.direction == direction]
     if any(set(rule.conditions) == set(move.conditions) for rule in withheld):
         return True
-    if model.is_joint and model.settings.direction == "both":
+    if reference.is_joint and model.settings.direction == "both":
         return False
     # Other models give rough rates, or leave subgroups out. Whatever else is known of the training data must agree.
     sides = np.array([cells, np.ones_like(cells)])

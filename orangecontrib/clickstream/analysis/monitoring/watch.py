@@ -185,7 +185,7 @@ class Watch:
         departure = reference.of_subgroup(*figures, among=among)
         left = abs(effect) + sign * departure.change
         # A ratio's rows are fitted with weights, so its joint rates need not add up to what a rule had.
-        if not reference.model.is_joint or self.scale.is_ratio:
+        if not reference.is_joint or self.scale.is_ratio:
             as_learned = reference.of_subgroup(*figures, self._as_learned(rule), among)
             departure, left = _lesser(departure, as_learned), abs(effect) + sign * as_learned.change
         log_p = np.where(-sign * departure.change > tolerated, departure.log_p - math.log(2), 0)
