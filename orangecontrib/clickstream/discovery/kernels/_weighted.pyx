@@ -1,17 +1,16 @@
 """Depth-first search over weighted rows, which merge as attributes are left behind.
 
 A row at attribute j is known only by its suffix, its levels from j on. Suffixes are numbered, so a row is one 32-bit
-id however many attributes there are: `head[id]` is its level at j, and `tail[id]` its id at j + 1.
+id however many attributes there are: `head[id]` is its level at j, and `tail[id]` its id at j + 1. Ids and rows
+are in the order of their tails, so rows that merge are always neighbours.
 """
 
 import numpy as np
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t
-from libc.stdlib cimport calloc, free, malloc
+from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memset
 
-from ...base._intrinsics cimport allocated
 from ._collector cimport Collector, Rank, promising, rank_of, reaches
 from ._measures cimport Sums
 
@@ -39,6 +38,7 @@ cdef struct Scratch:  # One for each length of rule.
     Row* rows
     int32_t* order
     int32_t* starts
+    uint8_t* is_member
     Level* histogram
     Sums* running  # The histogram's cumulative sums, for items that are ranges of levels.
 
@@ -49,14 +49,18 @@ cdef inline void add(Sums* to, const Sums* other) noexcept nogil:
     to.extra += other.extra
 
 
-cdef inline Py_ssize_t merge_into(Row* out, Py_ssize_t size, int32_t* slots, int32_t id, Sums sums) noexcept nogil:
-    """Add to the row with this id, or append one. `slots` is never cleared: an entry counts only if its row agrees."""
-    out[size] = Row(Sums(0, 0, 0), id)
-    cdef Py_ssize_t at = min(<Py_ssize_t>slots[id], size)
-    at = at if out[at].id == id else size
-    slots[id] = <int32_t>at
-    add(&out[at].sums, &sums)
-    return size + (at == size)  # Whether a row is new cannot be predicted, so nothing here branches on it.
+cdef struct Merger:  # It writes rows, and sums those that follow each other with the same id.
+    Row* out
+    Py_ssize_t size
+    int32_t last_id
+
+
+cdef inline void merge(Merger* merger, int32_t id, Sums sums) noexcept nogil:
+    """Add to the last row if it has this id, or else append one. That cannot be predicted, so nothing branches."""
+    merger.out[merger.size] = Row(Sums(0, 0, 0), id)
+    merger.size += id != merger.last_id
+    merger.last_id = id
+    add(&merger.out[merger.size - 1].sums, &sums)
 
 
 def number_suffixes(const int32_t[::1] levels, Py_ssize_t level_count, const int32_t[::1] tails, Py_ssize_t tail_count):
@@ -64,19 +68,35 @@ def number_suffixes(const int32_t[::1] levels, Py_ssize_t level_count, const int
     cdef Py_ssize_t cells = levels.shape[0], cell, level, tail, size = 0
     results = [np.empty(cells + 1, np.int32) for _ in range(3)]
     cdef int32_t[::1] ids = results[0], head_of = results[1], tail_of = results[2]
-    cdef int32_t[:, ::1] id_of = np.zeros((level_count, tail_count), np.int32)
+    cdef int32_t[:, ::1] id_of = np.zeros((tail_count, level_count), np.int32)
     cdef int32_t occurs
     with nogil:
         for cell in range(cells):
-            id_of[levels[cell], tails[cell]] = 1
-        for level in range(level_count):
-            for tail in range(tail_count):
-                occurs, id_of[level, tail] = id_of[level, tail], <int32_t>size
+            id_of[tails[cell], levels[cell]] = 1
+        for tail in range(tail_count):
+            for level in range(level_count):
+                occurs, id_of[tail, level] = id_of[tail, level], <int32_t>size
                 head_of[size], tail_of[size] = <int32_t>level, <int32_t>tail
                 size += occurs
         for cell in range(cells):
-            ids[cell] = id_of[levels[cell], tails[cell]]
+            ids[cell] = id_of[tails[cell], levels[cell]]
     return results[0][:cells], results[1][:size].copy(), results[2][:size].copy()
+
+
+def cells_by_id(const int32_t[::1] ids, Py_ssize_t id_count):
+    """Do as a stable `np.argsort` does, by counting."""
+    result = np.empty(ids.shape[0], np.int32)
+    cdef int32_t[::1] order = result, starts = np.zeros(id_count + 1, np.int32)
+    cdef Py_ssize_t cell, id
+    with nogil:
+        for cell in range(ids.shape[0]):
+            starts[ids[cell] + 1] += 1
+        for id in range(id_count):
+            starts[id + 1] += starts[id]
+        for cell in range(ids.shape[0]):
+            order[starts[ids[cell]]] = <int32_t>cell
+            starts[ids[cell]] += 1
+    return result
 
 
 @cython.final
@@ -85,25 +105,22 @@ cdef class WeightedSearch:
 
     cdef Collector collector
     cdef Dimension* dimensions
-    cdef int dimension_count, scratch_count
+    cdef int dimension_count
     cdef Scratch* scratch
-    cdef int32_t* slots
     cdef const int32_t[::1] range_starts
     cdef const int32_t[:, ::1] ranges
-    cdef Py_ssize_t cells
-    cdef object arrays
+    cdef list arrays  # These own the memory that the pointers lead to.
 
     def __init__(self, Collector collector, heads, tails, level_counts, item_starts, range_starts, ranges):
         cdef const int32_t[::1] view
         cdef int j
-        cdef Py_ssize_t levels = max(level_counts) + 2
+        cdef Py_ssize_t rows = len(heads[0]) + 1, levels = max(level_counts) + 2
         self.collector = collector
-        self.arrays = heads, tails
+        self.arrays = [heads, tails]
         self.range_starts = range_starts
         self.ranges = ranges
-        self.cells = len(heads[0])
         self.dimension_count = len(heads)
-        self.dimensions = <Dimension*>allocated(calloc(len(heads), sizeof(Dimension)))
+        self.dimensions = <Dimension*>self.reserve(len(heads) * sizeof(Dimension))
         for j in range(len(heads)):
             self.dimensions[j] = Dimension(NULL, NULL, level_counts[j], item_starts[j], item_starts[j + 1], False)
             view = heads[j]
@@ -113,36 +130,30 @@ cdef class WeightedSearch:
                 self.dimensions[j].tail = &view[0]
             own = ranges[range_starts[item_starts[j]] : range_starts[item_starts[j + 1]]]
             self.dimensions[j].has_ranges = (own[:, 1] - own[:, 0] > 1).any()
-        self.slots = <int32_t*>allocated(calloc(self.cells, sizeof(int32_t)))
-        self.scratch = <Scratch*>allocated(calloc(collector.depth, sizeof(Scratch)))
-        self.scratch_count = collector.depth
+        self.scratch = <Scratch*>self.reserve(collector.depth * sizeof(Scratch))
         for j in range(collector.depth):
-            self.scratch[j].rows = <Row*>allocated(malloc((self.cells + 1) * sizeof(Row)))
-            self.scratch[j].order = <int32_t*>allocated(malloc(self.cells * sizeof(int32_t)))
-            self.scratch[j].starts = <int32_t*>allocated(malloc(levels * sizeof(int32_t)))
-            self.scratch[j].histogram = <Level*>allocated(malloc(levels * sizeof(Level)))
-            self.scratch[j].running = <Sums*>allocated(malloc(levels * sizeof(Sums)))
+            self.scratch[j].rows = <Row*>self.reserve(rows * sizeof(Row))
+            self.scratch[j].order = <int32_t*>self.reserve(rows * sizeof(int32_t))
+            self.scratch[j].starts = <int32_t*>self.reserve(levels * sizeof(int32_t))
+            self.scratch[j].is_member = <uint8_t*>self.reserve(levels)
+            self.scratch[j].histogram = <Level*>self.reserve(levels * sizeof(Level))
+            self.scratch[j].running = <Sums*>self.reserve(levels * sizeof(Sums))
 
-    def __dealloc__(self):
-        cdef int j
-        for j in range(self.scratch_count):
-            free(self.scratch[j].rows)
-            free(self.scratch[j].order)
-            free(self.scratch[j].starts)
-            free(self.scratch[j].histogram)
-            free(self.scratch[j].running)
-        free(self.scratch)
-        free(self.slots)
-        free(self.dimensions)
+    cdef void* reserve(self, Py_ssize_t size) except NULL:
+        """Take memory from NumPy, which asks the system for large pages. Small ones are slow to touch first."""
+        cdef uint8_t[::1] memory = np.empty(size, np.uint8)
+        self.arrays.append(memory)
+        return &memory[0]
 
-    def run(self, const int32_t[::1] ids, const double[:] trials, const double[:] positives, const double[:] extra):
-        """Search the cells, given each one's id at the first attribute."""
-        cdef Py_ssize_t cell, size = 0
+    def run(self, const int32_t[::1] cells, const int32_t[::1] ids, const double[:] trials, const double[:] positives,
+            const double[:] extra):
+        """Search these cells, whose ids at the first attribute ascend. The weights are those of all cells."""
+        cdef Merger merger = Merger(self.scratch[0].rows, 0, -1)
+        cdef Py_ssize_t i
         with nogil:
-            for cell in range(ids.shape[0]):
-                size = merge_into(self.scratch[0].rows, size, self.slots, ids[cell],
-                                  Sums(trials[cell], positives[cell], extra[cell]))
-            self.expand(size, 0, -1, 0, 0)
+            for i in range(cells.shape[0]):
+                merge(&merger, ids[i], Sums(trials[cells[i]], positives[cells[i]], extra[cells[i]]))
+            self.expand(merger.size, 0, -1, 0, 0)
 
     cdef void expand(self, Py_ssize_t size, int first, int32_t node, int length, double score) noexcept nogil:
         """Visit the refinements, by attributes from `first` on, of a rule whose rows are in its length's scratch."""
@@ -150,7 +161,8 @@ cdef class WeightedSearch:
         cdef Level* histogram = self.scratch[length].histogram
         cdef Level* level
         cdef const Dimension* dimension
-        cdef Py_ssize_t i, merged
+        cdef Merger merger
+        cdef Py_ssize_t i
         cdef int j
         for j in range(first, self.dimension_count):
             dimension = &self.dimensions[j]
@@ -164,10 +176,10 @@ cdef class WeightedSearch:
             if j < self.collector.required or self.collector.stopped:
                 return
             if dimension.tail != NULL and j + 1 < self.dimension_count:
-                merged = 0
+                merger = Merger(rows, 0, -1)
                 for i in range(size):
-                    merged = merge_into(rows, merged, self.slots, dimension.tail[rows[i].id], rows[i].sums)
-                size = merged
+                    merge(&merger, dimension.tail[rows[i].id], rows[i].sums)
+                size = merger.size
 
     cdef void visit_items(self, Py_ssize_t size, int j, int32_t node, int length, double score) noexcept nogil:
         """Refine a rule by each item of attribute j, whose histogram is ready. Record and expand what is worth it."""
@@ -175,6 +187,7 @@ cdef class WeightedSearch:
         cdef Scratch* scratch = &self.scratch[length]
         cdef bint is_sorted = False, wanted = True, expands
         cdef int32_t item, child, level
+        cdef Py_ssize_t selected
         cdef double child_score
         cdef Sums sums
         cdef Rank rank
@@ -203,10 +216,17 @@ cdef class WeightedSearch:
                 continue
             child = self.collector.record(node, item, sums)
             if expands:
-                if not is_sorted:
-                    sort_by_level(scratch, size, dimension)
-                    is_sorted = True
-                self.expand(self.select(scratch, dimension, item), j + 1, child, length + 1, child_score)
+                level = self.only_level(item)
+                if level < 0:
+                    selected = self.select_ranges(scratch, size, dimension, item)
+                else:
+                    if not is_sorted:
+                        sort_by_level(scratch, size, dimension)
+                        is_sorted = True
+                    selected = select(scratch, dimension, scratch.order + scratch.starts[level],
+                                      scratch.histogram[level].rows)
+                self.collector.work += selected
+                self.expand(selected, j + 1, child, length + 1, child_score)
             if not wanted:
                 self.collector.drop_if_barren(child)
 
@@ -224,26 +244,36 @@ cdef class WeightedSearch:
                 sums.extra += scratch.running[end].extra - scratch.running[low].extra
         return sums
 
-    cdef inline Py_ssize_t select(self, Scratch* scratch, const Dimension* dimension, int32_t item) noexcept nogil:
-        """Put the item's rows, one attribute on, into the next scratch."""
-        cdef Row* out = scratch[1].rows
-        cdef const Row* row
-        cdef Py_ssize_t size = 0, i
+    cdef inline int32_t only_level(self, int32_t item) noexcept nogil:
+        """Give the level that an item covers, or -1 if it covers several."""
+        cdef int32_t first = self.range_starts[item], low = self.ranges[first, 0]
+        return low if self.range_starts[item + 1] == first + 1 and self.ranges[first, 1] == low + 1 else -1
+
+    cdef Py_ssize_t select_ranges(self, Scratch* scratch, Py_ssize_t size, const Dimension* dimension,
+                                  int32_t item) noexcept nogil:
+        """Select the rows of an item of several levels. They are picked from all rows, to keep their order."""
+        cdef int32_t* picked = scratch[1].order
+        cdef Py_ssize_t i, count = 0
         cdef int32_t r
-        # Rows of one level have distinct tails, so only an item of several levels has rows to merge.
-        cdef int32_t first = self.range_starts[item], end = self.range_starts[item + 1]
-        cdef bint merges = dimension.tail != NULL and (end - first > 1 or
-                                                       self.ranges[first, 1] - self.ranges[first, 0] > 1)
-        for r in range(first, end):
-            for i in range(scratch.starts[self.ranges[r, 0]], scratch.starts[self.ranges[r, 1]]):
-                row = &scratch.rows[scratch.order[i]]
-                if merges:
-                    size = merge_into(out, size, self.slots, dimension.tail[row.id], row.sums)
-                else:
-                    out[size] = Row(row.sums, row.id if dimension.tail == NULL else dimension.tail[row.id])
-                    size += 1
-        self.collector.work += size
-        return size
+        memset(scratch.is_member, 0, dimension.levels)
+        for r in range(self.range_starts[item], self.range_starts[item + 1]):
+            memset(scratch.is_member + self.ranges[r, 0], 1, self.ranges[r, 1] - self.ranges[r, 0])
+        for i in range(size):
+            picked[count] = <int32_t>i
+            count += scratch.is_member[dimension.head[scratch.rows[i].id]]
+        return select(scratch, dimension, picked, count)
+
+
+cdef inline Py_ssize_t select(Scratch* scratch, const Dimension* dimension, const int32_t* picked,
+                              Py_ssize_t count) noexcept nogil:
+    """Put the picked rows, one attribute on, into the next scratch. Give their number there."""
+    cdef Merger merger = Merger(scratch[1].rows, 0, -1)
+    cdef const Row* row
+    cdef Py_ssize_t i
+    for i in range(count):
+        row = &scratch.rows[picked[i]]
+        merge(&merger, <int32_t>row.id if dimension.tail == NULL else dimension.tail[row.id], row.sums)
+    return merger.size
 
 
 cdef void sort_by_level(Scratch* scratch, Py_ssize_t size, const Dimension* dimension) noexcept nogil:

@@ -83,8 +83,8 @@ class BeamSearch:
             """Search one rule's own cells to depth 1."""
             done, cover = task
             progress(done / len(beam))
-            path, cells = beam[done], np.flatnonzero(space.covers.unpacked(cover))
-            items, sums = single_conditions(suffixes.walk(weights.take(cells, axis=0).T, cells), space, scoring)
+            path, cells = beam[done], space.covers.unpacked(cover)
+            items, sums = single_conditions(suffixes.walk(weights.T, cells), space, scoring)
             allowed = ~np.isin(space.dimension_of[items], space.dimension_of[list(path)])
             if len(path) < space.required:
                 allowed &= space.dimension_of[items] == len(path)

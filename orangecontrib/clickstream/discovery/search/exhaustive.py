@@ -1,6 +1,5 @@
 """The exhaustive search, on a pool of threads."""
 
-import math
 from functools import cached_property
 
 import numpy as np
@@ -13,12 +12,13 @@ from ...rules.cell_sets import weight_columns
 from ..kernels import _collector
 from ..space.measures import Scoring
 from ..space.space import Space
+from .budget import subset_products
 from .found import Found
 from .layouts import Suffixes, Walk, bitset_walk, suits_bitsets
 from .limits import MOST_RULES, MOST_WORK, SearchTooLarge
 
-# A search is over before threads would pay if its cells times its widest choice of attributes stay below this.
-_SMALL_SEARCH = 2e5
+# A search is over before threads would pay if its rows, times the rules of one length that each meets, are fewer.
+_SMALL_SEARCH = 1e6
 # So is a pruned one, up to this depth and this many cells times items.
 _SMALL_PRUNED_DEPTH, _SMALL_PRUNED_SEARCH = 5, 2e6
 
@@ -83,17 +83,18 @@ class ExhaustiveSearch:
         progress: Progress,
     ) -> list:
         """Walk to this depth, and give each thread's collector."""
-        space, threads = self.space, self._threads(depth, is_pruned=keep > 0 and scoring.prunes)
+        space, threads = self.space, self._threads(walk, depth, is_pruned=keep > 0 and scoring.prunes)
         crew = _Crew(space, depth, progress)
         arguments = scoring.for_kernel, depth, space.required, *scores, bar, MOST_RULES, crew, threads == 1
         collectors = [_collector.Collector(*arguments) for _ in range(threads)]
         crew.run(walk, collectors)
         return collectors
 
-    def _threads(self, depth: int, is_pruned: bool) -> int:
+    def _threads(self, walk: Walk, depth: int, is_pruned: bool) -> int:
         """Choose how many threads walk: one for a small search unless the user said, and never more than items."""
-        space, cells, attributes = self.space, len(self.space.counts), len(self.space.dimensions)
-        is_small = cells * math.comb(attributes, min(depth, attributes // 2)) < _SMALL_SEARCH or (
+        space, cells = self.space, len(self.space.counts)
+        rules_of_a_row = subset_products([each.overlap for each in space.dimensions], space.required, depth).max()
+        is_small = walk.rows * rules_of_a_row < _SMALL_SEARCH or (
             is_pruned and depth <= _SMALL_PRUNED_DEPTH and cells * len(space.items) < _SMALL_PRUNED_SEARCH
         )
         if depth == 1 or (is_small and not space.threads):
@@ -135,7 +136,7 @@ class _Crew:
         """Walk on a thread for each collector, and raise what stopped them, if anything did."""
         self.collectors = collectors
         try:
-            thread_map(walk, collectors, len(collectors), on_error=self._stop)
+            thread_map(walk.run, collectors, len(collectors), on_error=self._stop)
             self.report(0, 0)
         finally:
             self.collectors = []  # They refer to this crew, and their nodes should not wait for the cycle collector.

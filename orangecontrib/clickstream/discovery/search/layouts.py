@@ -1,7 +1,7 @@
 """A space laid out for one of the two search kernels."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,52 +14,64 @@ from ..kernels import _bitsets, _weighted
 from ..space.space import Space
 
 Ids = NDArray[np.int32]
-Walk = Callable[[Any], None]
-"""One thread's search, which feeds the collector that it is given."""
 
-# Once this share of the cells have suffixes of their own, merging rows costs more than it saves.
+# Once this share of the cells have suffixes of their own, numbering more costs more than merging saves.
 SELDOM_MERGING = 0.7
 MOST_BITSET_BYTES = 1 << 27
 # A word holds 64 trials, and counting one costs about a tenth of a visit to a weighted row.
 MOST_TRIALS_PER_CELL = 24
 
 
+class Walk(NamedTuple):
+    """A walk is a search that is ready to run."""
+
+    run: Callable[[Any], None]
+    """It does one thread's part, and feeds the collector that it is given."""
+    rows: float
+    """About so many rows are visited at each attribute, before any condition narrows them."""
+
+
 class Suffixes:
     """This layout is for the weighted search, which suits few attributes, heavy cells, and keeping every rule.
 
     A cell's suffix at an attribute is its levels from that one on. For each attribute, `heads` holds each suffix's
-    level there and `tails` its suffix at the next; `ids` holds each cell's suffix at the first.
+    level there and `tails` its suffix at the next. `cells` lists the cells in the order of their suffixes at the first
+    attribute, and `ids` has those suffixes.
     """
 
     def __init__(self, space: Space) -> None:
         self.space = space
-        cells = len(space.counts)
-        self.ids, suffixes = np.zeros(cells, np.int32), 1
+        codes, unnumbered = space.counts.codes, list(space.dimensions)
+        ids, suffixes = np.zeros(len(space.counts), np.int32), 1
         self.heads: list[Ids] = []
         self.tails: list[Ids | None] = []
-        merging = True
-        for each in reversed(space.dimensions):
-            head, tail = each.levels_of(space.counts.codes[each.attribute]), None
-            if merging:
-                numbered = _numbered_suffixes(head, each.levels, self.ids, suffixes)
-                suffixes = len(numbered[1])
-                merging = suffixes < SELDOM_MERGING * cells
-                self.ids, head, tail = numbered if merging else (np.arange(cells, dtype=np.int32), head, self.ids)
+        while unnumbered and suffixes < SELDOM_MERGING * len(ids):
+            each = unnumbered.pop()
+            ids, head, tail = _numbered_suffixes(each.levels_of(codes[each.attribute]), each.levels, ids, suffixes)
+            suffixes = len(head)
             self.heads.insert(0, head)
             self.tails.insert(0, tail)
+        self.cells = _weighted.cells_by_id(ids, suffixes)
+        self.ids = ids.take(self.cells)
+        if unnumbered:  # At these attributes, each cell is a suffix of its own.
+            self.heads[:0] = [each.levels_of(codes[each.attribute].take(self.cells)) for each in unnumbered]
+            self.tails[:0] = [*[None] * (len(unnumbered) - 1), self.ids]
+            self.ids = np.arange(len(ids), dtype=np.int32)
 
-    def walk(self, weights: Iterable[Floats], cells: NDArray[np.intp] | None = None) -> Walk:
-        """Make a walk over some cells, or over all. The `weights` are their trials, positives and extra."""
-        ids, columns = self.ids if cells is None else self.ids[cells], tuple(weights)
+    def walk(self, weights: Iterable[Floats], within: NDArray[np.bool_] | None = None) -> Walk:
+        """Make a walk over all cells, or those `within`. The `weights` are all cells' trials, positives and extra."""
+        places = slice(None) if within is None else np.flatnonzero(within.take(self.cells))
+        rows = self.cells[places], self.ids[places], *weights
         arrays = self.heads, self.tails, self.space.levels, self.space.item_starts, *self.space.ranges
-        return lambda collector: _weighted.WeightedSearch(collector, *arrays).run(ids, *columns)
+        mean_rows = sum(map(len, self.heads)) / len(self.heads)
+        return Walk(lambda collector: _weighted.WeightedSearch(collector, *arrays).run(*rows), mean_rows)
 
 
 def _numbered_suffixes(levels: Ids, level_count: int, tails: Ids, tail_count: int) -> tuple[Ids, Ids, Ids]:
     """Give each cell's id, and each id's head and tail. A small table of all pairs is quicker than hashing."""
     if level_count * tail_count <= 8 * len(levels):
         return _weighted.number_suffixes(levels, level_count, tails, tail_count)
-    ids, count = group_rows([levels, tails], [level_count, tail_count], len(levels), ranked=True)
+    ids, count = group_rows([tails, levels], [tail_count, level_count], len(levels), ranked=True)
     cells = representatives(ids, count)
     return ids.astype(np.int32), levels.take(cells), tails.take(cells)
 
@@ -85,4 +97,5 @@ def bitset_walk(space: Space, instruction_set: str | None = None) -> Walk:
     layout = codes, tables, space.levels, space.item_starts, *space.ranges
     threads = worth_threads(trials * len(space.dimensions), space.threads) or available_threads()
     thread_map(lambda first: sets.fill(*layout, first, threads), range(threads), threads)
-    return lambda collector: _bitsets.BitsetSearch(collector, sets, space.dimension_of, instruction_set).run()
+    arguments = sets, space.dimension_of, instruction_set
+    return Walk(lambda collector: _bitsets.BitsetSearch(collector, *arguments).run(), len(counts))
