@@ -34,7 +34,18 @@ def test_sums_by_pattern_are_the_sums_cell_by_cell():
     fit, covers, rules = fit_of(counts, [(A,), (B, C)]), Covers(counts), [(A,), (B,), (A, C), ()]
     figures = np.random.default_rng(0).normal(size=(len(fit.trials), 4))
     by_cell = [(counts.trials * covers.cells(rule)) @ figures[fit.pattern_of_cell] for rule in rules]
-    np.testing.assert_allclose(covers.tally_patterns(covers.rows(rules), fit.pattern_of_cell, figures), by_cell)
+    tallied = covers.tally_patterns(covers.rows(rules), covers.sums(rules)[:, 0], fit.pattern_of_cell, figures)
+    np.testing.assert_allclose(tallied, by_cell)
+
+
+def test_rules_have_the_same_cells_only_if_no_cell_differs():
+    frame = visits().assign(number=np.arange(6000) % 900)
+    is_first = frame.index == frame["a"].eq("u").iloc[3000:].idxmax()
+    frame = frame.assign(copy=frame["a"], nearly=frame["a"].mask(is_first, "v"))
+    covers = Covers(count(frame, target="y", positive="news"))
+    copy, nearly = (Condition(name, "equal", ("u",)) for name in ("copy", "nearly"))
+    rules = [(B,), (copy,), (nearly,), (A, B), (A, copy), ()]
+    assert covers.same_cells(covers.rows(rules), covers.bits([A])) == [1, 4]
 
 
 def test_a_fit_does_not_depend_on_the_way_to_it():

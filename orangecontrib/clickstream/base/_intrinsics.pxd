@@ -25,6 +25,11 @@ cdef extern from *:
     void prefetch(const void* address) noexcept nogil
 
 
+cdef enum:
+    # Neighbouring rows often add to the same sum, and would each wait for the one before. So sums are kept in lanes.
+    LANES = 4
+
+
 cdef inline uint64_t word_at(const char* at) noexcept nogil:
     """Read eight bytes as one word, the first lowest."""
     cdef uint64_t word

@@ -40,6 +40,11 @@ class Strata:
     name: str = ""
     """For a named unit, its column."""
 
+    @cached_property
+    def largest_first(self) -> NDArray[np.intp]:
+        """Order the rows by their trials, and those of one size by their cells."""
+        return np.lexsort((self.cell, -self.trials))
+
     def where(self, rows: NDArray[np.bool_]) -> "Strata":
         """Keep only these rows."""
         places = np.flatnonzero(rows)

@@ -11,7 +11,7 @@ def tally(bits: Bits, rules: Indices, within: Bits, weights: Floats) -> Floats: 
 def tally_patterns(
     bits: NDArray[np.uint64],
     rules: NDArray[np.int32],
-    everything: NDArray[np.uint64],
+    within: NDArray[np.uint64],
     trials: Floats,
     pattern_of_cell: NDArray[np.int32],
     of_pattern: Floats,

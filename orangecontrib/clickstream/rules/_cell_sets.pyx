@@ -5,7 +5,7 @@ import numpy as np
 from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
-from ..base._intrinsics cimport lowest_bit
+from ..base._intrinsics cimport LANES, lowest_bit
 from ..counts._columns cimport code_t
 from ..base._popcount cimport CountCommon, counter
 
@@ -57,16 +57,17 @@ def tally(const uint64_t[:, ::1] bits, const int32_t[:, ::1] rules, const uint64
     return result
 
 
-def tally_patterns(const uint64_t[:, ::1] bits, const int32_t[:, ::1] rules, const uint64_t[::1] everything,
+def tally_patterns(const uint64_t[:, ::1] bits, const int32_t[:, ::1] rules, const uint64_t[::1] within,
                    const double[::1] trials, const int32_t[::1] pattern_of_cell, const double[:, ::1] of_pattern):
-    """Sum, over each rule's trials, the figures that `of_pattern` has for one trial of each pattern of cells.
+    """Sum, over each rule's trials among `within`, the figures that `of_pattern` has for one trial of each pattern.
 
     The trials are summed by pattern first, so that many figures cost hardly more than one.
     """
     result = np.zeros((rules.shape[0], of_pattern.shape[1]))
     cdef double[:, ::1] out = result
-    cdef uint64_t[::1] scratch = np.empty(everything.shape[0], np.uint64)
-    cdef double[::1] by_pattern = np.zeros(of_pattern.shape[0])
+    cdef uint64_t[::1] scratch = np.empty(within.shape[0], np.uint64)
+    cdef double[::1] lanes = np.zeros(of_pattern.shape[0] * LANES)
+    cdef uint8_t[::1] is_met = np.zeros(of_pattern.shape[0], np.uint8)
     cdef const double* figures
     cdef double* sums
     cdef Py_ssize_t rule, word, cell, pattern, at
@@ -74,17 +75,21 @@ def tally_patterns(const uint64_t[:, ::1] bits, const int32_t[:, ::1] rules, con
     cdef double own
     with nogil:
         for rule in range(rules.shape[0]):
-            find_cover(&scratch[0], everything, bits, rules[rule])
+            find_cover(&scratch[0], within, bits, rules[rule])
             for word in range(scratch.shape[0]):
                 cover = scratch[word]
                 while cover:
                     cell = 64 * word + lowest_bit(cover)
-                    by_pattern[pattern_of_cell[cell]] += trials[cell]
+                    pattern = pattern_of_cell[cell]
+                    lanes[pattern * LANES + (cell & (LANES - 1))] += trials[cell]
+                    is_met[pattern] = True
                     cover &= cover - 1
             sums = &out[rule, 0]
-            for pattern in range(by_pattern.shape[0]):
-                if by_pattern[pattern]:
-                    own, figures, by_pattern[pattern] = by_pattern[pattern], &of_pattern[pattern, 0], 0
+            for pattern in range(is_met.shape[0]):
+                if is_met[pattern]:
+                    own, figures, is_met[pattern] = 0, &of_pattern[pattern, 0], False
+                    for at in range(pattern * LANES, (pattern + 1) * LANES):
+                        own, lanes[at] = own + lanes[at], 0
                     for at in range(of_pattern.shape[1]):
                         sums[at] += own * figures[at]
     return result

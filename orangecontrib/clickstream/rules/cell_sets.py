@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from ..base.threads import available_threads, thread_map, worth_threads
 from ..counts import Counts, Floats, Strata
 from . import _cell_sets
-from .conditions import Condition
+from .conditions import Condition, Conjunction
 
 FEWEST_CELLS_IN_PLANES = 50_000
 MOST_PLANES = 20
+_SAMPLED_CELLS, _SAMPLED_WORDS = 256, 4
 
 Bits = NDArray[np.uint64]
 """A bit for each cell."""
@@ -42,6 +43,7 @@ class Covers:
         self.everything = self.packed(np.ones(len(counts), bool))
         self._bits = np.empty((16, len(self.everything)), np.uint64)
         self._row_of: dict[Condition, int] = {}
+        self._sums_of: dict[Conjunction, Floats] = {}
         self._cell_starts: dict[Strata, NDArray[np.int64]] = {}
 
     @cached_property
@@ -89,9 +91,24 @@ class Covers:
         """Find the cells that meet all of these conditions, as a mask."""
         return self.unpacked(self.bits(conditions))
 
+    def same_cells(self, rules: RuleRows, cover: Bits) -> list[int]:
+        """Find the places of the rules that select just these cells. A few words rule most of the others out."""
+        words = np.flatnonzero(cover)
+        words = words[:: len(words) // _SAMPLED_WORDS + 1]
+        of_rows = np.vstack([self._bits[: len(self._row_of), words], self.everything[words]])  # The last is for -1.
+        sampled = np.bitwise_and.reduce(of_rows.take(rules.T, axis=0))
+        agreeing = np.flatnonzero((sampled == cover[words]).all(axis=1)).tolist()
+        return [at for at in agreeing if np.array_equal(self.bits_of_rows(rules[at]), cover)]
+
     def sums(self, rules: Sequence[Sequence[Condition]], within: Bits | None = None) -> Floats:
         """Sum each rule's trials, positives and squares, over all cells or those `within`."""
         return self.tally(self.rows(rules), within)
+
+    def sums_of(self, rule: Conjunction) -> Floats:
+        """Give one rule's `sums`, and remember them."""
+        if rule not in self._sums_of:
+            self._sums_of[rule] = self.sums([rule])[0]
+        return self._sums_of[rule]
 
     def tally(self, rules: RuleRows, within: Bits | None = None, weights: Floats | None = None) -> Floats:
         """Sum the cells' `weights` for each rule. By default they are trials, positives and squares."""
@@ -104,10 +121,18 @@ class Covers:
         weights = self.weights if weights is None else weights
         return self._shared_out(partial(_cell_sets.tally, self._bits, within=within, weights=weights), rules)
 
-    def tally_patterns(self, rules: RuleRows, pattern_of_cell: NDArray[np.int32], of_pattern: Floats) -> Floats:
-        """Sum any number of figures over each rule's trials. `of_pattern` has a row of them for each pattern."""
-        cells = self.everything, self.counts.trials, pattern_of_cell, np.ascontiguousarray(of_pattern)
-        return self._shared_out(lambda some: _cell_sets.tally_patterns(self._bits, some, *cells), rules)
+    def tally_patterns(
+        self, rules: RuleRows, trials: Floats, pattern_of_cell: NDArray[np.int32], of_pattern: Floats
+    ) -> Floats:
+        """Sum any number of figures over each rule's `trials`. `of_pattern` has a row of them for each pattern.
+
+        Most cells often have one pattern. So all the trials get its figures, and only the other cells are visited.
+        """
+        usual = np.bincount(pattern_of_cell[:: len(pattern_of_cell) // _SAMPLED_CELLS + 1]).argmax()
+        others, differences = self.packed(pattern_of_cell != int(usual)), of_pattern - of_pattern[usual]
+        cells = others, self.counts.trials, pattern_of_cell, np.ascontiguousarray(differences)
+        tallied = self._shared_out(lambda some: _cell_sets.tally_patterns(self._bits, some, *cells), rules)
+        return tallied + trials[:, None] * of_pattern[usual]
 
     def _shared_out(self, sums: Callable[[RuleRows], Floats], rules: RuleRows) -> Floats:
         if worth_threads(len(rules) * len(self.everything), self.threads) == 1:

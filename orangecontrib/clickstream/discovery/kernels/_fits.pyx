@@ -4,9 +4,7 @@ import numpy as np
 
 from libc.stdint cimport int32_t, uint8_t
 
-cdef enum:
-    # Neighbouring rows often add to the same sum, and would each wait for the one before. So sums are kept in lanes.
-    LANES = 4
+from ...base._intrinsics cimport LANES
 
 
 def split_patterns(const int32_t[::1] pattern_of_cell, Py_ssize_t patterns, const uint8_t[::1] is_inside,

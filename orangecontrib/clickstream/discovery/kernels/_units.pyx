@@ -42,7 +42,7 @@ def unit_sums(const int32_t[::1] cell, const int32_t[::1] group, const double[::
 
 def totals(const double[:] shift, const double[:] contrast_information, const double[:] residual,
            const double[:] information, const double[:] single_shifts):
-    """Give the fields of `UnitTotals`, in one pass over the units."""
+    """Give the fields of `UnitTotals`. It takes two passes over the units, as one would run out of registers."""
     cdef double of_contrast = 0, of_information = 0, information_squares = 0, residual_squares = 0, pearson = 0
     cdef double shift_squares = 0, between = 0, of_singles = 0, rises = 0, falls = 0, top_rise = 0, top_fall = 0
     cdef double inverse, rise
@@ -55,8 +55,9 @@ def totals(const double[:] shift, const double[:] contrast_information, const do
             information_squares += information[unit] * information[unit]
             residual_squares += residual[unit] * residual[unit]
             pearson += residual[unit] * residual[unit] * inverse
-            shift_squares += shift[unit] * shift[unit]
             between += shift[unit] * shift[unit] * inverse
+        for unit in range(shift.shape[0]):
+            shift_squares += shift[unit] * shift[unit]
             of_singles += single_shifts[unit]
             rise = (shift[unit] + abs(shift[unit])) / 2  # Without a branch: the sign cannot be predicted.
             rises += rise

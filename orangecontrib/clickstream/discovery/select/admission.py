@@ -133,13 +133,13 @@ class Admission:
 
     def _shown_rates(self, real: JointFit, conditions: Conjunction) -> tuple[str, str]:
         """Write a rule's own rate, and that which the other terms of a fit to the real counts expect of it."""
-        trials, positives, _ = self.real_covers.sums([conditions])[0]
+        trials, positives, _ = self.real_covers.sums_of(conditions)
         show = real.counts.target.format
         return show(positives / trials if trials else math.inf), show(real.rates_with_and_without(conditions)[1])
 
     def _too_small(self, conditions: Conjunction) -> Refusal | None:
         least = self.task.least_real_trials
-        trials = self.real_covers.sums([conditions])[0, 0]
+        trials = self.real_covers.sums_of(conditions)[0]
         if trials >= least * (1 - 1e-9):
             return None
         size = self.task.evidence.real.target.nouns.of_trials(trials)

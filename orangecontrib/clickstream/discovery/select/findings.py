@@ -54,7 +54,7 @@ def as_rule(admission: Admission, real: JointFit, assessment: Assessment, log_p:
     raw = assessment.log_p if log_p is None else log_p
     corrected = admission.correction.corrected(np.array(raw + admission.cost(conditions) if log_p is None else raw))
     effect = real.effect(conditions)
-    trials, positives, squares = admission.real_covers.sums([conditions])[0].tolist()
+    trials, positives, squares = admission.real_covers.sums_of(conditions).tolist()
     return Rule(
         conditions,
         "high" if effect > 0 else "low",
@@ -75,12 +75,11 @@ def _wordings(selection: Stepwise) -> list[tuple[Conjunction, ...]]:
     covers, seen, terms = selection.covers, list(selection.seen), list(selection.fit.terms)
     if not terms:
         return []
-    trials = np.array(list(selection.seen.values()))
-    result = []
-    for term, own in zip(terms, covers.sums(terms)[:, 0], strict=True):
-        same_size = [seen[at] for at in np.flatnonzero(np.isclose(trials, own, rtol=1e-9))]
-        others = [rule for rule in same_size if not set(term) <= set(rule) and len(rule) <= len(term)]
-        result.append(tuple(rule for rule in others if (covers.bits(rule) == covers.bits(term)).all())[:MOST_WORDINGS])
+    rows, result = covers.rows(seen), []
+    for term in terms:
+        same = [seen[at] for at in covers.same_cells(rows, covers.bits(term))]
+        others = [rule for rule in same if not set(term) <= set(rule) and len(rule) <= len(term)]
+        result.append(tuple(others[:MOST_WORDINGS]))
     return result
 
 
@@ -119,7 +118,7 @@ def near_misses(selection: Stepwise, too_weak: list[NearMiss]) -> list[NearMiss]
 
 def _repeats(covers: Covers, rows: RuleRows, sizes: Floats, listed: Conjunction) -> NDArray[np.bool_]:
     """Mark the rules that are mostly the same trials as a listed one, or just all the rest."""
-    own = covers.sums([listed])[0, 0]
+    own = covers.sums_of(listed)[0]
     shared = covers.tally(rows, covers.bits(listed))[:, 0]
     is_rest = (shared == 0) & np.isclose(own + sizes, covers.counts.totals[0])
     return (shared > MOST_SHARED * np.minimum(own, sizes)) | is_rest

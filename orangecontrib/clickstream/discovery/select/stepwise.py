@@ -80,8 +80,8 @@ class Stepwise:
         """The terms for which no better wording was found, each with the terms that then shared an attribute."""
         self.absorbed: list[Conjunction] = []
         """Subgroups that differ, but not across units. Searches look past them, or they would hide all else."""
-        self.seen: dict[Conjunction, float] = {}
-        """Every rule that a search has handed on or that was tried, in order, with its trials."""
+        self.seen: dict[Conjunction, None] = {}
+        """Every rule that a search has handed on or that was tried, in order."""
         self.latest: list[Conjunction] = []
         """The last search handed on these rules."""
         if earlier is not None:
@@ -89,8 +89,7 @@ class Stepwise:
 
     def _resume(self, earlier: "Stepwise") -> None:
         """Start from the rules of a selection on the same cells, whose evidence has since been weighed anew."""
-        self.discounts, seen = earlier.discounts, list(earlier.seen)
-        self.seen = dict(zip(seen, self.covers.sums(seen)[:, 0].tolist(), strict=True))
+        self.discounts, self.seen = earlier.discounts, earlier.seen
         self.fit = earlier.fit.on(self.task.counts)
         for term in earlier.lenient.keys() & set(self.fit.terms):
             self.fit = self.fit.without(term)
@@ -127,7 +126,7 @@ class Stepwise:
         """
         counts, covers, rows = fit.counts, self.covers, pool.rows
         of_pattern = np.vstack([fit.pattern_rates, fit.design * counts.family.information(fit.pattern_rates)])
-        tallied = covers.tally_patterns(rows, fit.pattern_of_cell, of_pattern.T).T
+        tallied = covers.tally_patterns(rows, pool.sums[:, 0], fit.pattern_of_cell, of_pattern.T).T
         # `shared[t, r]` is the information in the cells that rule r shares with term t. Term 0 is the intercept.
         expected, shared = tallied[0], tallied[1:]
         if rates is not None:
@@ -152,7 +151,7 @@ class Stepwise:
         """Find the next rules to try, and remember them."""
         pool = self._most_missed(stage.search, self._rates_to_beat())
         self.latest = pool.rules
-        self.seen.update(zip(pool.rules, pool.sums[:, 0].tolist(), strict=True))
+        self.seen.update(dict.fromkeys(pool.rules))
         return pool
 
     def _most_missed(self, search: Search, rates: Floats) -> Pool:
@@ -238,7 +237,7 @@ class Stepwise:
     def _try(self, rule: Conjunction) -> Refusal | None:
         """Add a rule to the model and give None, or else say why it is refused."""
         self.tried.add(rule)
-        self.seen[rule] = self.covers.sums([rule])[0, 0]
+        self.seen[rule] = None
         if rule in self.fit.terms:
             return Refusal(Fault.CHANCE, "it is in the model")
         assessment = self.admission.assess(self.fit, rule, self.admission.critical(rule))
@@ -337,5 +336,6 @@ class Stepwise:
         prices = self.admission.costs(terms) - self.admission.correction.critical
         # The prior would favour whichever wording has the smaller effects.
         prior = np.sum(fit.effects[1:] ** 2 * fit.precision[1:]) / 2
-        shares = self.admission.real_covers.sums(terms)[:, 0] / self.task.evidence.real.totals[0]
-        return float(fit.log_likelihood + prior - prices.sum() - shares.sum() + 1e-3 * np.sum(fit.effects[1:] > 0))
+        trials = sum(self.admission.real_covers.sums_of(term)[0] for term in terms)
+        share = trials / self.task.evidence.real.totals[0]
+        return float(fit.log_likelihood + prior - prices.sum() - share + 1e-3 * np.sum(fit.effects[1:] > 0))

@@ -73,7 +73,7 @@ def _telling_rows(rows: Strata, most: int) -> Strata:
     """Keep so many rows of a long report: half of them the largest, which show a spread best, and half of any size."""
     if len(rows.cell) <= most:
         return rows
-    by_size = np.lexsort((rows.cell, -rows.trials))
+    by_size = rows.largest_first
     is_kept = np.zeros(len(by_size), bool)
     is_kept[by_size[: most // 2]] = True
     is_kept[by_size[np.linspace(most // 2, len(by_size) - 1, most // 2).astype(int)]] = True

@@ -246,8 +246,9 @@ class Evidence:
 
         Give 0 unless that side has so little of it as to cause most of the difference's uncertainty.
         """
-        counts, values = self.counts, contrast.values
-        trials = level_sums(contrast.pattern_of_cell[None], counts.trials, len(values))[0]
+        counts, values, trials = self.counts, contrast.values, contrast.trials
+        if trials is None:
+            trials = level_sums(contrast.pattern_of_cell[None], counts.trials, len(values))[0]
         information = trials * counts.family.information(contrast.rates) * values**2
         lacks = (values * effect < 0) == (counts.rate < 0.5)
         if information @ lacks <= information.sum() / 2:

@@ -19,6 +19,8 @@ LONGEST_STEP = 3.0
 """Newton's method overshoots where a rate is near 0, so no step changes a factor more than e³-fold."""
 SHORT_STEP = 0.4
 """After a shorter step the information, which costs most, has changed too little to be worked out again."""
+SAFE_STEP = 0.1
+"""So short a step does not overshoot, and the log likelihood need not be worked out to see."""
 TRACE = 1e-3
 MOST_STEPS = 50
 CONVERGED = 1e-3
@@ -126,11 +128,13 @@ class JointFit:
 
     @cached_property
     def log_likelihood(self) -> float:
-        return self._log_likelihood(self.effects, self.pattern_rates)
+        fit = self.counts.family.log_likelihood(self.trials, self.positives, self.pattern_rates).sum()
+        return float(fit - self.precision @ self.effects**2 / 2)
 
     @cached_property
     def information(self) -> Floats:
-        return self._information(self.pattern_rates)
+        scaled = self.design * np.sqrt(self.trials * self.counts.family.information(self.pattern_rates))
+        return scaled @ scaled.T + np.diag(self.precision)
 
     @cached_property
     def covariance(self) -> Floats:
@@ -144,7 +148,7 @@ class JointFit:
         """
         at = self.terms.index(term) + 1
         values = self.covariance[at] @ self.design / self.covariance[at, at]
-        return Contrast(values, self.pattern_rates, self.pattern_of_cell)
+        return Contrast(values, self.pattern_rates, self.pattern_of_cell, self.trials)
 
     def rates_with_and_without(self, term: Conjunction) -> tuple[float, float]:
         """Give the fitted rate of a term's trials, and what the other terms, as they stand, would make of them."""
@@ -163,38 +167,27 @@ class JointFit:
     def _rates(self, effects: Floats) -> Floats:
         return self.counts.family.inverse_link(self.offsets + effects @ self.design)
 
-    def _log_likelihood(self, effects: Floats, rates: Floats) -> float:
-        fit = self.counts.family.log_likelihood(self.trials, self.positives, rates).sum()
-        return float(fit - self.precision @ effects**2 / 2)
-
-    def _information(self, rates: Floats) -> Floats:
-        scaled = self.design * np.sqrt(self.trials * self.counts.family.information(rates))
-        return scaled @ scaled.T + np.diag(self.precision)
-
     def _fitted(self, information: Floats | None = None) -> Self:
         """Maximise by Newton's method, halving any step that overshoots. The first `information` may be known."""
-        family, effects, rates, reached = self.counts.family, self.effects, self.pattern_rates, self.log_likelihood
-        length = 0.0
+        family, precision, fit, length = self.counts.family, self.precision, self, 0.0
         for _ in range(MOST_STEPS):
             if information is None or length > SHORT_STEP:
-                information = self._information(rates)
-            gradient = (
-                self.design @ (self.positives - self.trials * rates) / family.dispersion - self.precision * effects
-            )
+                information = fit.information
+            residuals = self.positives - self.trials * fit.pattern_rates
+            gradient = self.design @ residuals / family.dispersion - precision * fit.effects
             step = np.linalg.solve(information, gradient)
             promised, length = gradient @ step, np.abs(step).max()
             if family.link_name != "mean" and length > LONGEST_STEP:
                 step, length = step * (LONGEST_STEP / length), LONGEST_STEP
             while True:
-                rates = self._rates(effects + step)
-                better = self._log_likelihood(effects + step, rates)
-                if not (better < reached - 1e-6 and length > 1e-12):
+                moved = replace(self, effects=fit.effects + step)
+                if not (length > SAFE_STEP and moved.log_likelihood < fit.log_likelihood - 1e-6):
                     break
                 step, length = step / 2, length / 2
-            effects, reached = effects + step, better
+            fit = moved
             if promised < CONVERGED:
                 break
-        return replace(self, effects=effects)
+        return fit
 
 
 def _first_intercept(counts: Counts) -> float:

@@ -73,6 +73,8 @@ class Contrast(NamedTuple):
     """By pattern."""
     rates: Floats
     pattern_of_cell: NDArray[np.int32]
+    trials: Floats | None = None
+    """By pattern, if they have been summed already."""
 
     @classmethod
     def by_cell(cls, values: Floats, rates: Floats) -> "Contrast":
