@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..base.threads import available_threads, thread_map, worth_threads
-from ..counts import Counts, Floats, Strata
+from ..counts import Codes, Counts, Floats, Strata
 from . import _cell_sets
 from .conditions import Condition, Conjunction
 
@@ -56,11 +56,23 @@ class Covers:
         if row is None:
             index, row = self.counts.index(condition.attribute), len(self._row_of)
             if row == len(self._bits):
-                self._bits = np.concatenate([self._bits, np.empty_like(self._bits)])
-            members = condition.members(self.counts.attributes[index])
-            _cell_sets.condition_bits(self.counts.codes[index], members.view(np.uint8), self._bits[row])
+                grown = np.empty((2 * row, len(self.everything)), np.uint64)
+                grown[:row] = self._bits
+                self._bits = grown
+            self._bits[row] = self._bits_of_codes(
+                self.counts.codes[index], condition.members(self.counts.attributes[index])
+            )
             self._row_of[condition] = row
         return row
+
+    def _bits_of_codes(self, codes: Codes, members: NDArray[np.bool_]) -> Bits:
+        """Find the cells whose code is a member, with missing first. Comparing is far quicker than looking up."""
+        wanted = np.flatnonzero(members) - 1
+        if len(wanted) and wanted[-1] - wanted[0] + 1 == len(wanted):
+            return self.packed((codes >= int(wanted[0])) & (codes <= int(wanted[-1])))
+        bits = np.empty_like(self.everything)
+        _cell_sets.condition_bits(codes, members.view(np.uint8), bits)
+        return bits
 
     def rows(self, rules: Sequence[Sequence[Condition]]) -> RuleRows:
         """List the rows of each rule's conditions."""
@@ -173,8 +185,9 @@ class Covers:
 
     @staticmethod
     def packed(cells: NDArray[np.bool_]) -> Bits:
-        padded = np.append(cells, np.zeros(64 - len(cells) % 64, bool))
-        return np.packbits(padded, bitorder="little").view("<u8").astype(np.uint64, copy=False)
+        octets, padded = np.packbits(cells, bitorder="little"), np.zeros(8 * (len(cells) // 64 + 1), np.uint8)
+        padded[: len(octets)] = octets
+        return padded.view("<u8").astype(np.uint64, copy=False)
 
     def unpacked(self, cover: Bits) -> NDArray[np.bool_]:
         octets = cover.astype("<u8", copy=False).view(np.uint8)

@@ -61,10 +61,10 @@ class Suffixes:
     def walk(self, weights: Iterable[Floats], within: NDArray[np.bool_] | None = None) -> Walk:
         """Make a walk over all cells, or those `within`. The `weights` are all cells' trials, positives and extra."""
         places = slice(None) if within is None else np.flatnonzero(within.take(self.cells))
-        rows = self.cells[places], self.ids[places], *weights
+        cells, ids, columns = self.cells[places], self.ids[places], tuple(weights)
         arrays = self.heads, self.tails, self.space.levels, self.space.item_starts, *self.space.ranges
         mean_rows = sum(map(len, self.heads)) / len(self.heads)
-        return Walk(lambda collector: _weighted.WeightedSearch(collector, *arrays).run(*rows), mean_rows)
+        return Walk(lambda collector: _weighted.WeightedSearch(collector, *arrays).run(cells, ids, *columns), mean_rows)
 
 
 def _numbered_suffixes(levels: Ids, level_count: int, tails: Ids, tail_count: int) -> tuple[Ids, Ids, Ids]:

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from ...counts import Attribute, Codes, Counts, Family, Floats, Strata, sums_by
 from ...counts.binning import even_splits
+from ...counts.coding import recoded
 from ..kernels._fits import fit_levels, level_sums
 
 FEWEST_SPARE_ROWS = 10
@@ -91,7 +93,9 @@ class _Residuals(NamedTuple):
     def of(cls, counts: Counts, rows: Strata, factors: Sequence[Codes], correlation: float) -> "_Residuals":
         family, weights = counts.family, row_weights(rows.trials, correlation)
         offsets = None if counts.offsets is None else counts.offsets[rows.cell]
-        rates, leverage = _fit_levels(family, factors, weights * rows.trials, weights * rows.positives, offsets)
+        trials = weights * rows.trials
+        rates, levels = _fit_levels(family, factors, trials, weights * rows.positives, offsets)
+        leverage = _leverage(levels, trials * family.information(rates) + 1e-300)
         return cls(
             rows.positives - rows.trials * rates, np.maximum(rows.trials * family.variance(rates), 1e-9), leverage
         )
@@ -179,8 +183,9 @@ def main_effect_rates(counts: Counts, family: Family, trials: Floats, positives:
     """
     factors = []
     for attribute, codes, margin in zip(counts.attributes, counts.codes, counts.margins, strict=True):
-        levels = _levels(attribute, codes, margin)
-        factors.append(np.where(sums_by(levels, counts.trials)[levels] < FEWEST_TRIALS_A_LEVEL, 0, levels + 1))
+        levels = _levels(attribute, margin)
+        levels = np.where(sums_by(levels, margin[:, 0])[levels] < FEWEST_TRIALS_A_LEVEL, 0, levels + 1)
+        factors.append(_by_cell(levels, codes))
     return _fit_levels(family, factors, trials, positives, None)[0]
 
 
@@ -209,26 +214,28 @@ def _main_effects(counts: Counts, rows: int) -> list[Codes]:
     factors = []
     for attribute, codes, margin in zip(counts.attributes, counts.codes, counts.margins, strict=True):
         if attribute.kind == "numeric" or (attribute.kind != "words" and len(attribute.values) < FEWEST_CLUSTERS):
-            factors.append(_levels(attribute, codes, margin))
+            factors.append(_by_cell(_levels(attribute, margin), codes))
     # One that has a value for each row would explain every row. It is a main effect only if it is the only attribute.
-    shared = [levels for levels in factors if np.count_nonzero(np.bincount(levels)) < rows]
+    shared = [levels for levels in factors if rows > FEWEST_CLUSTERS or np.count_nonzero(np.bincount(levels)) < rows]
     return shared or factors
 
 
-def _levels(attribute: Attribute, codes: Codes, margin: Floats) -> Codes:
-    """Give each cell's level of an attribute, from 0 for missing. A number with many values is cut into bins."""
-    if attribute.kind == "numeric" and len(attribute.values) >= FEWEST_CLUSTERS:
-        return np.where(codes < 0, 0, 1 + np.searchsorted(even_splits(margin[1:, 0], BINS), codes, "right"))
-    return codes.astype(np.intp) + 1
+def _levels(attribute: Attribute, margin: Floats) -> Codes:
+    """Give the level of each of an attribute's codes, from 0 for missing. A number with many values is cut into bins."""
+    codes = np.arange(len(attribute.values))
+    if attribute.kind == "numeric" and len(codes) >= FEWEST_CLUSTERS:
+        codes = np.searchsorted(even_splits(margin[1:, 0], BINS), codes, "right")
+    return np.append(0, codes + 1)
+
+
+def _by_cell(levels: Codes, codes: Codes) -> Codes:
+    return recoded(codes, levels[1:], levels[0], np.int32)
 
 
 def _fit_levels(
     family: Family, factors: Sequence[Codes], trials: Floats, positives: Floats, offsets: Floats | None
-) -> tuple[Floats, Floats]:
-    """Fit an effect for each level of each factor, one factor at a time. Give each row's rate and its leverage.
-
-    The leverage is taken as if the factors were unrelated: a row's share of each of its levels, less its overall share.
-    """
+) -> tuple[Floats, NDArray[np.int32]]:
+    """Fit an effect for each level of each factor, one factor at a time. Give each row's rate, and the factors used."""
     positives = family.possible(trials, positives)
     overall = positives.sum() / trials.sum()
     linear = np.full(len(trials), family.link(overall))
@@ -246,10 +253,14 @@ def _fit_levels(
         rates = odds / (1 + odds)
     else:
         rates = fit_levels(levels, trials, linear, sizes, seen, trace * overall, False, SWEEPS)
-    information = trials * family.information(rates) + 1e-300
-    by_level = 1 / np.maximum(level_sums(levels, information, size), 1e-300)
+    return rates, levels
+
+
+def _leverage(levels: NDArray[np.int32], information: Floats) -> Floats:
+    """Give each row's leverage as if the factors were unrelated: its share of each level, less its overall share."""
+    by_level = 1 / np.maximum(level_sums(levels, information, int(levels.max(initial=0)) + 1), 1e-300)
     shares = information * sum(inverses.take(own) for inverses, own in zip(by_level, levels, strict=True))
-    return rates, np.clip(shares - (len(levels) - 1) * information / information.sum(), 0, 1)
+    return np.clip(shares - (len(levels) - 1) * information / information.sum(), 0, 1)
 
 
 def _differ(pearson: Floats, variances: Floats, leverage: Floats, trials: Floats) -> bool:
@@ -280,7 +291,7 @@ def _nested_attributes(counts: Counts, at: int) -> list[str]:
     Labels that are about as many as this one's are no property of its values, but another name for them.
     """
     sizes = counts.margins[at][:, 0]
-    clusters, total = counts.codes[at].astype(np.intp) + 1, sizes.sum()
+    clusters, total = np.add(counts.codes[at], 1, dtype=np.int32), sizes.sum()
     rows = counts.input_rows
     # By chance alone, clusters of few rows look pure.
     squares = sizes if rows is None else sums_by(clusters[rows.cell], rows.trials**2, len(sizes))
@@ -288,15 +299,17 @@ def _nested_attributes(counts: Counts, at: int) -> list[str]:
     nested = []
     for other, (codes, margin) in enumerate(zip(counts.codes, counts.margins, strict=True)):
         attribute = counts.attributes[other]
-        if attribute.kind == "nominal" and len(attribute.values) >= max(FEWEST_CLUSTERS, len(sizes) / 3):
+        if other == at or (
+            attribute.kind == "nominal" and len(attribute.values) >= max(FEWEST_CLUSTERS, len(sizes) / 3)
+        ):
             continue
         commonest = int(margin[:, 0].argmax())
         is_inside = codes == commonest - 1
         if attribute.kind == "numeric":
-            is_inside = codes < np.searchsorted(np.cumsum(margin[:, 0]), total / 2)
-        inside = sums_by(clusters, np.where(is_inside, counts.trials, 0), len(sizes))
+            is_inside = codes < int(np.searchsorted(np.cumsum(margin[:, 0]), total / 2))
+        inside = level_sums(clusters[None], counts.trials * is_inside, len(sizes))[0]
         share = inside.sum() / total
-        if other != at and 0 < share < 1:
+        if 0 < share < 1:
             explained = (np.sum(inside[sizes > 0] ** 2 / sizes[sizes > 0]) / total - share**2) / (share * (1 - share))
             if explained - by_chance > NESTED * (1 - by_chance) and by_chance < 0.99:
                 nested.append(counts.names[other])
