@@ -52,6 +52,8 @@ def find_rules(
             rest += rest_of(selection.rules, task.real_covers, value)
         steps.append(selection.steps)
         units += task.evidence.unit_names
+        if done + 1 < runs:
+            del selection, task  # They are several times as large as the counts, and the next run makes its own.
     model = RuleModel(
         rules=tuple(with_metrics(rules, counts)),
         target=counts.target,
