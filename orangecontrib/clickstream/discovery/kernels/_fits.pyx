@@ -40,27 +40,30 @@ def fit_levels(const int32_t[:, ::1] levels, const double[::1] trials, const dou
     and so have `sizes` and `seen`, with a column for each level. Each level has a `trace` of positives besides.
     """
     result = np.array(start)
-    cdef double[::1] values = result, changes = np.empty(sizes.shape[1])
+    if not levels.shape[0]:
+        return result
+    cdef double[::1] values = result, changes = np.full(sizes.shape[1], 1.0 if of_odds else 0.0)
     cdef double[:, ::1] lanes = np.zeros((sizes.shape[1], LANES))
-    cdef const int32_t* own
-    cdef Py_ssize_t factor, row, level, lane, rows = trials.shape[0]
-    cdef double fitted, wanted
+    cdef const int32_t* own = &levels[0, 0]
+    cdef const int32_t* last
+    cdef Py_ssize_t turn, factor, row, level, lane
+    cdef double value, fitted, wanted
     with nogil:
-        for _ in range(sweeps):
-            for factor in range(levels.shape[0]):
-                own = &levels[factor, 0]
-                for row in range(rows):
-                    fitted = values[row] / (1 + values[row]) if of_odds else values[row]
-                    lanes[own[row], row & (LANES - 1)] += trials[row] * fitted
-                for level in range(sizes.shape[1]):
-                    fitted, wanted = trace, seen[factor, level]
-                    for lane in range(LANES):
-                        fitted += lanes[level, lane]
-                        lanes[level, lane] = 0
-                    fitted /= sizes[factor, level]
-                    changes[level] = wanted * (1 - fitted) / (fitted * (1 - wanted)) if of_odds else wanted - fitted
-                for row in range(rows):
-                    values[row] = values[row] * changes[own[row]] if of_odds else values[row] + changes[own[row]]
+        # One pass makes the last factor's changes, which at first are none, and sums the rows for the next factor.
+        for turn in range(sweeps * levels.shape[0] + 1):
+            factor = turn % levels.shape[0]
+            last, own = own, &levels[factor, 0]
+            for row in range(trials.shape[0]):
+                value = values[row] * changes[last[row]] if of_odds else values[row] + changes[last[row]]
+                values[row] = value
+                lanes[own[row], row & (LANES - 1)] += trials[row] * (value / (1 + value) if of_odds else value)
+            for level in range(sizes.shape[1]):
+                fitted, wanted = trace, seen[factor, level]
+                for lane in range(LANES):
+                    fitted += lanes[level, lane]
+                    lanes[level, lane] = 0
+                fitted /= sizes[factor, level]
+                changes[level] = wanted * (1 - fitted) / (fitted * (1 - wanted)) if of_odds else wanted - fitted
     return result
 
 

@@ -94,12 +94,14 @@ class Significant(Method):
         found can explain some of that variation, so it is measured again, and if it has changed there is another round.
         """
         selection = None
+        allowed_for: tuple[Conjunction, ...] = ()  # The correlation was measured beside these rules.
         for done in range(MOST_ROUNDS):
             selection, depth = self.grow(task, selection, progress.part(done / MOST_ROUNDS, 1, "Adding rules"))
             before = task.evidence.correlation
-            if not before or not selection.fit.terms or done == MOST_ROUNDS - 1:
+            if not before or selection.fit.terms in ((), allowed_for) or done == MOST_ROUNDS - 1:
                 break
-            subgroups = [selection.covers.cells(term) for term in selection.fit.terms]
+            allowed_for = selection.fit.terms
+            subgroups = [selection.covers.cells(term) for term in allowed_for]
             evidence = Evidence.of(task.evidence.real, subgroups=subgroups)
             if before / SAME_CORRELATION < evidence.correlation < before * SAME_CORRELATION:
                 break

@@ -291,8 +291,8 @@ class Stepwise:
         pool = self.pool([term, *others])
         own, *promises = self.promise(without, pool)
         # The term's opposite fits just as well, whatever it seems to promise.
-        own_trials, *trials = pool.sums[:, 0]
-        promises = np.where(np.isclose(own_trials + trials, self.fit.counts.totals[0]), own, promises).tolist()
+        is_opposite = np.abs((pool.sums[0, 0] + pool.sums[1:, 0]) / self.fit.counts.totals[0] - 1) <= 1e-5
+        promises = np.where(is_opposite, own, promises).tolist()
         for promise, other in sorted(zip(promises, others, strict=True), key=lambda pair: -pair[0]):
             # The promise is rough for a strong rule, so its slack grows with it.
             if promise < own - NEARLY - abs(own) / 5:

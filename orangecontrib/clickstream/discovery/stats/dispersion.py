@@ -181,11 +181,11 @@ def main_effect_rates(counts: Counts, family: Family, trials: Floats, positives:
 
     Numbers are cut into bins, and values with under `FEWEST_TRIALS_A_LEVEL` share one effect.
     """
-    factors = []
-    for attribute, codes, margin in zip(counts.attributes, counts.codes, counts.margins, strict=True):
+    factors = np.empty((len(counts.attributes), len(counts)), np.int32)
+    for factor, attribute, codes, margin in zip(factors, counts.attributes, counts.codes, counts.margins, strict=True):
         levels = _levels(attribute, margin)
         levels = np.where(sums_by(levels, margin[:, 0])[levels] < FEWEST_TRIALS_A_LEVEL, 0, levels + 1)
-        factors.append(_by_cell(levels, codes))
+        factor[:] = _by_cell(levels, codes)
     return _fit_levels(family, factors, trials, positives, None)[0]
 
 
@@ -216,7 +216,7 @@ def _main_effects(counts: Counts, rows: int) -> list[Codes]:
         if attribute.kind == "numeric" or (attribute.kind != "words" and len(attribute.values) < FEWEST_CLUSTERS):
             factors.append(_by_cell(_levels(attribute, margin), codes))
     # One that has a value for each row would explain every row. It is a main effect only if it is the only attribute.
-    shared = [levels for levels in factors if rows > FEWEST_CLUSTERS or np.count_nonzero(np.bincount(levels)) < rows]
+    shared = [levels for levels in factors if levels.max() + 1 < rows or len(np.unique(levels)) < rows]
     return shared or factors
 
 
@@ -233,7 +233,7 @@ def _by_cell(levels: Codes, codes: Codes) -> Codes:
 
 
 def _fit_levels(
-    family: Family, factors: Sequence[Codes], trials: Floats, positives: Floats, offsets: Floats | None
+    family: Family, factors: Sequence[Codes] | Codes, trials: Floats, positives: Floats, offsets: Floats | None
 ) -> tuple[Floats, NDArray[np.int32]]:
     """Fit an effect for each level of each factor, one factor at a time. Give each row's rate, and the factors used."""
     positives = family.possible(trials, positives)
@@ -242,7 +242,7 @@ def _fit_levels(
     if offsets is not None:
         linear += offsets - np.average(offsets, weights=trials)
         factors = [np.zeros(len(trials), np.intp), *factors]  # The intercept is no longer known beforehand.
-    levels = np.array(factors, np.int32).reshape(-1, len(trials))
+    levels = np.asarray(factors, np.int32).reshape(-1, len(trials))
     size = int(levels.max(initial=0)) + 1
     # A trace of the overall rate in every level keeps those without positives finite.
     trace = 0.01 * family.dispersion / family.variance(overall)
