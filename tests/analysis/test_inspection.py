@@ -114,3 +114,14 @@ def test_tiny_p_values_keep_their_size():
 def test_an_unknown_context_is_named():
     with pytest.raises(ClickstreamError, match="no value of 'a' called 'z'"):
         inspect_attributes(pd.DataFrame({"a": ["x"], "b": "y", "n": 2, "p": 1}), **COUNTS, within="a=z")
+
+
+def test_contexts_get_shorter_if_their_search_outgrows_its_estimate(monkeypatch):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({name: rng.choice(list("uvw"), 20_000) for name in "abcde"})
+    frame["y"] = rng.random(len(frame)) < np.where(frame["a"].eq("u"), 0.4, 0.3)
+    shorter = inspect_attributes(frame, target="y", depth=2)
+    monkeypatch.setattr("orangecontrib.clickstream.discovery.search.exhaustive.MOST_RULES", 500)
+    pd.testing.assert_frame_equal(inspect_attributes(frame, target="y"), shorter)
+    with pytest.raises(ClickstreamError, match="too large"):
+        inspect_attributes(frame, target="y", depth=3)

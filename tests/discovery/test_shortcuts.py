@@ -6,6 +6,10 @@ import pytest
 
 from orangecontrib.clickstream import count, discover
 from orangecontrib.clickstream.discovery import find_rules
+from orangecontrib.clickstream.discovery.kernels._fits import fit_levels
+from orangecontrib.clickstream.discovery.search.exhaustive import ExhaustiveSearch
+from orangecontrib.clickstream.discovery.space.measures import Scoring
+from orangecontrib.clickstream.discovery.space.space import Space
 from orangecontrib.clickstream.discovery.stats.regression import JointFit
 from orangecontrib.clickstream.rules import Condition, Covers
 from tests.support import simulated
@@ -69,3 +73,46 @@ def test_a_bare_model_has_the_same_rules():
     whole, bare = find_rules(counts), find_rules(counts, bare=True)
     assert whole.rules and bare.rules == whole.rules
     assert whole.near_misses and not bare.near_misses
+
+
+@pytest.mark.parametrize("sizes", [(2, 3, 4, 3), (30, 20, 25, 6, 4), (200, 3, 2)])
+def test_the_weighted_search_sums_each_rules_cells_whether_or_not_rows_merge(sizes):
+    rng = np.random.default_rng(0)
+    labels = {f"a{at}": rng.choice([*map("v{}".format, range(size)), None], 600) for at, size in enumerate(sizes)}
+    frame = pd.DataFrame(labels).assign(x=rng.integers(5, size=600), y=rng.random(600) < 0.3)
+    counts = count(frame, target="y")
+    scoring = Scoring("wracc", *counts.totals, counts.family, min_coverage=4)
+    space = Space(counts, scoring, ("equal", "interval", "not", "missing"))
+    found = ExhaustiveSearch(space, 3, "weighted").run(scoring)
+    nodes = rng.integers(1, len(found.sums), size=2000, dtype=np.int32)
+    np.testing.assert_array_equal(found.sums[nodes], space.covers.sums(space.conjunctions(found.paths(nodes))))
+
+
+def test_a_conditions_bits_are_the_cells_that_meet_it():
+    frame = visits(rows=700).assign(b=lambda own: own["b"].mask(own["day"] == 0))
+    counts = count(frame, target="y", positive="news")
+    covers, cells = Covers(counts), counts.attribute_frame()
+    expected = {
+        A: cells["a"] == "u",
+        Condition("a", "equal", ("absent",)): np.zeros(len(cells), bool),
+        Condition("b", "missing"): cells["b"].isna(),
+        Condition("b", "not", ("u",)): cells["b"].isin(["v", "w"]),
+        Condition("b", "set", ("u", "w")): cells["b"].isin(["u", "w"]),
+        Condition("day", "interval", (), 2, 5): cells["day"].between(2, 4),
+    }
+    for condition, meets in expected.items():
+        np.testing.assert_array_equal(covers.cells([condition]), meets)
+
+
+@pytest.mark.parametrize("of_odds", [False, True])
+def test_levels_are_fitted_as_plain_sweeps_fit_them(of_odds):
+    rng = np.random.default_rng(0)
+    levels, trials = rng.integers(4, size=(3, 50), dtype=np.int32), rng.uniform(1, 9, 50)
+    sizes = np.array([np.bincount(own, trials) for own in levels]) + 0.1
+    seen, start = rng.uniform(0.2, 0.4, sizes.shape), rng.uniform(0.3, 0.5, 50)
+    values = start
+    for own, size, wanted in 2 * list(zip(levels, sizes, seen, strict=True)):
+        fitted = (np.bincount(own, trials * (values / (1 + values) if of_odds else values)) + 0.03) / size
+        odds_ratios = wanted / (1 - wanted) / (fitted / (1 - fitted))
+        values = values * odds_ratios[own] if of_odds else values + (wanted - fitted)[own]
+    np.testing.assert_allclose(fit_levels(levels, trials, start, sizes, seen, 0.03, of_odds, 2), values)

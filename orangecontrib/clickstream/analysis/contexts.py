@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..base.progress import Progress
-from ..counts import Floats, sums_by
+from ..counts import Family, Floats, sums_by
 from ..counts.merging import group_rows, representatives
 from ..discovery.search.budget import Size, deepest_within
 from ..discovery.search.exhaustive import ExhaustiveSearch
+from ..discovery.search.limits import SearchTooLarge
 from ..discovery.space.measures import Scoring
 from ..discovery.space.space import Space
 from ..discovery.stats.evidence import Evidence
@@ -28,6 +29,7 @@ LEAST_EXPECTED = 2
 """A value takes part in a context's test if so many trials of the rarer class are expected of it."""
 LEAST_TRIALS = 10
 """Where trials are not yes or no, a value needs so many for its mean to be about normal."""
+_ROWS_IN_CACHE = 8192
 
 
 class Context(NamedTuple):
@@ -53,6 +55,15 @@ class StackedRows(NamedTuple):
         """Give each row the sums of its table."""
         return group_sums(self.table, self.sums)
 
+    def terms(self, family: Family) -> Floats:
+        """Give each row's `cautious_terms`. There may be millions, so they are worked out in blocks."""
+        of_table = np.column_stack([sums_by(self.table, column) for column in self.sums.T])
+        terms = np.empty(len(self.table))
+        for start in range(0, len(terms), _ROWS_IN_CACHE):
+            block = slice(start, start + _ROWS_IN_CACHE)
+            terms[block] = cautious_terms(self.sums[block], of_table.take(self.table[block], axis=0), family)
+        return terms
+
 
 class ContextSearch:
     """A rule of n conditions is a row in n tables: that of each of its attributes, within the other conditions."""
@@ -70,7 +81,15 @@ class ContextSearch:
         longest = max(min(1 + (depth or USUAL_DEPTH), len(self.space.dimensions)), 1)
         if depth is None and longest > 2:
             longest = max(deepest_within(self.space, scoring, longest, BUDGET), 2)
-        self.found = ExhaustiveSearch(self.space, longest).run(scoring, progress=progress)
+        while True:
+            try:
+                self.found = ExhaustiveSearch(self.space, longest).run(scoring, progress=progress)
+                break
+            except SearchTooLarge:
+                # The size was an estimate. A depth that the user did not ask for gives way.
+                if depth is not None or longest <= 2:
+                    raise
+                longest -= 1
         self.attribute_of = np.array([each.attribute for each in self.space.dimensions], int)[self.space.dimension_of]
         # Words overlap, so they can be contexts, but not the rows of one table.
         self._has_values = np.array([attribute.kind != "words" for attribute in counts.attributes])
@@ -117,7 +136,7 @@ class ContextSearch:
     def _tests(self, length: int, wanted: NDArray[np.bool_]) -> tuple[NDArray, NDArray, Floats]:
         """Test the wanted attributes in all contexts of one length. Give each one's attribute, context and log10 p."""
         rows = self.rows(length, wanted)
-        statistics = sums_by(rows.table, cautious_terms(rows.sums, rows.wholes(), self.family), rows.tables)
+        statistics = sums_by(rows.table, rows.terms(self.family), rows.tables)
         dof = np.bincount(rows.table, minlength=rows.tables) - 1
         testable = dof > 0
         log_p = chi2_log_p(statistics[testable], dof[testable])
@@ -130,9 +149,10 @@ class ContextSearch:
         nodes = np.flatnonzero(self.found.lengths == length + 1).astype(np.int32)
         rules = self.found.tree.paths(nodes, length + 1)
         by_place = [wanted[self.attribute_of[rules[:, place]]] for place in range(length + 1)]
-        values = np.concatenate([rules[chosen, place] for place, chosen in enumerate(by_place)])
-        contexts = np.concatenate([np.delete(rules[chosen], place, axis=1) for place, chosen in enumerate(by_place)])
-        sums = self.found.sums[np.concatenate([nodes[chosen] for chosen in by_place])]
+        kept = [rules.compress(chosen, axis=0) for chosen in by_place]
+        values = np.concatenate([own[:, place] for place, own in enumerate(kept)])
+        contexts = np.concatenate([np.delete(own, place, axis=1) for place, own in enumerate(kept)])
+        sums = self.found.sums.take(np.concatenate([nodes[chosen] for chosen in by_place]), axis=0)
         keys = [self.attribute_of[values], *np.ascontiguousarray(contexts.T)]
         sizes = [len(wanted)] + [len(self.space.items)] * length
         return StackedRows(values, contexts, sums, *group_rows(keys, sizes, len(values)))
