@@ -8,10 +8,11 @@ from orangecontrib.clickstream import count, discover
 from orangecontrib.clickstream.discovery import find_rules
 from orangecontrib.clickstream.discovery.kernels._fits import fit_levels
 from orangecontrib.clickstream.discovery.search.exhaustive import ExhaustiveSearch
-from orangecontrib.clickstream.discovery.space.measures import Scoring
+from orangecontrib.clickstream.discovery.space.measures import RESIDUAL, Scoring
 from orangecontrib.clickstream.discovery.space.space import Space
 from orangecontrib.clickstream.discovery.stats.regression import JointFit
 from orangecontrib.clickstream.rules import Condition, Covers
+from orangecontrib.clickstream.rules.cell_sets import cell_weights
 from tests.support import simulated
 from tests.support.simulated import REPORT
 
@@ -86,6 +87,20 @@ def test_the_weighted_search_sums_each_rules_cells_whether_or_not_rows_merge(siz
     found = ExhaustiveSearch(space, 3, "weighted").run(scoring)
     nodes = rng.integers(1, len(found.sums), size=2000, dtype=np.int32)
     np.testing.assert_array_equal(found.sums[nodes], space.covers.sums(space.conjunctions(found.paths(nodes))))
+
+
+@pytest.mark.parametrize("rate", [0.003, 0.4, 0.99])
+def test_a_search_for_what_a_model_misses_most_skips_none_of_the_best(rate):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({name: rng.choice(list("uvwxyz"), 5000) for name in "abcde"})
+    counts = count(frame.assign(y=rng.random(5000) < rate), target="y", positive="True")
+    scoring = Scoring(RESIDUAL, *counts.totals, counts.family, min_coverage=5)
+    weights = cell_weights(counts, counts.trials * rate * rng.uniform(0.9, 1, len(counts)))
+    search = ExhaustiveSearch(Space(counts, scoring), 3)
+    few, every = (search.run(scoring, keep, weights) for keep in (30, 0))
+    best_of_few, best_of_every = (np.sort(found.merits(found.wanted))[-30:] for found in (few, every))
+    assert len(few.sums) < len(every.sums) / 2
+    np.testing.assert_allclose(best_of_few, best_of_every)
 
 
 def test_a_conditions_bits_are_the_cells_that_meet_it():

@@ -2,7 +2,7 @@ cimport cython
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int32_t, int64_t
 
-from ._measures cimport Scoring, Sums, best_below, direction, merit
+from ._measures cimport Scoring, Sums, best_below, direction, falls_short, merit
 
 
 cdef enum:
@@ -58,11 +58,14 @@ cdef inline double margin(double merit) noexcept nogil:
 
 
 cdef inline Rank rank_of(Collector collector, Sums sums, int length, double score) noexcept nogil:
-    """Rank a rule by its merit and length. One of an unwanted direction, or too short, ranks below all."""
-    cdef int way = direction(&collector.scoring, sums)
-    if way == 0 or length < collector.required:
+    """Rank a rule by its merit and length. One that is unwanted, too short or far below the bar ranks below all."""
+    score += collector.length_scores[length]
+    if length < collector.required or falls_short(&collector.scoring, sums, score, collector.bar.floor):
         return Rank(-INFINITY, NO_LENGTH + 1)
-    return Rank(merit(&collector.scoring, sums, way > 0, length, score + collector.length_scores[length]), length)
+    cdef int way = direction(&collector.scoring, sums)
+    if way == 0:
+        return Rank(-INFINITY, NO_LENGTH + 1)
+    return Rank(merit(&collector.scoring, sums, way > 0, length, score), length)
 
 
 cdef inline bint reaches(Collector collector, Rank rank) noexcept nogil:

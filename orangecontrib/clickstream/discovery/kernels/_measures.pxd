@@ -80,6 +80,14 @@ cdef inline double likelihood_ratio(double n, double observed, double expected, 
     return surprise(observed, expected) + surprise(n - observed, n - expected)
 
 
+cdef inline bint falls_short(const Scoring* s, Sums sums, double score, double least) noexcept nogil:
+    """Tell, without taking logs, that a rule's merit is less than `least`: χ² bounds a rate's log likelihood ratio."""
+    if s.measure != RESIDUAL or s.variance > 0 or least + score <= 0:
+        return False
+    cdef double excess = sums.positives - sums.extra
+    return excess * excess * sums.trials < (least + score) * sums.extra * (sums.trials - sums.extra)
+
+
 cdef inline int direction(const Scoring* s, Sums sums) noexcept nogil:
     """Give 1 for a high rule, -1 for a low one, and 0 if its bias is too small or in an unwanted direction."""
     cdef double expected = sums.extra if s.measure == RESIDUAL else sums.trials * s.positives / s.trials

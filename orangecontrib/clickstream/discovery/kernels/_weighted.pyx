@@ -223,8 +223,7 @@ cdef class WeightedSearch:
                     if not is_sorted:
                         sort_by_level(scratch, size, dimension)
                         is_sorted = True
-                    selected = select(scratch, dimension, scratch.order + scratch.starts[level],
-                                      scratch.histogram[level].rows)
+                    selected = select_level(scratch, dimension, level)
                 self.collector.work += selected
                 self.expand(selected, j + 1, child, length + 1, child_score)
             if not wanted:
@@ -251,9 +250,11 @@ cdef class WeightedSearch:
 
     cdef Py_ssize_t select_ranges(self, Scratch* scratch, Py_ssize_t size, const Dimension* dimension,
                                   int32_t item) noexcept nogil:
-        """Select the rows of an item of several levels. They are picked from all rows, to keep their order."""
+        """Do as `select_level` does, for an item of several. Its rows are picked from all, to keep their order."""
+        cdef Merger merger = Merger(scratch[1].rows, 0, -1)
         cdef int32_t* picked = scratch[1].order
         cdef Py_ssize_t i, count = 0
+        cdef Row row
         cdef int32_t r
         memset(scratch.is_member, 0, dimension.levels)
         for r in range(self.range_starts[item], self.range_starts[item + 1]):
@@ -261,19 +262,25 @@ cdef class WeightedSearch:
         for i in range(size):
             picked[count] = <int32_t>i
             count += scratch.is_member[dimension.head[scratch.rows[i].id]]
-        return select(scratch, dimension, picked, count)
+        for i in range(count):
+            row = advanced(&scratch.rows[picked[i]], dimension)
+            merge(&merger, <int32_t>row.id, row.sums)
+        return merger.size
 
 
-cdef inline Py_ssize_t select(Scratch* scratch, const Dimension* dimension, const int32_t* picked,
-                              Py_ssize_t count) noexcept nogil:
-    """Put the picked rows, one attribute on, into the next scratch. Give their number there."""
-    cdef Merger merger = Merger(scratch[1].rows, 0, -1)
-    cdef const Row* row
-    cdef Py_ssize_t i
+cdef inline Py_ssize_t select_level(Scratch* scratch, const Dimension* dimension, int32_t level) noexcept nogil:
+    """Put a level's rows, one attribute on, into the next scratch, and count them. They have distinct tails."""
+    cdef const int32_t* picked = scratch.order + scratch.starts[level]
+    cdef const Row* rows = scratch.rows
+    cdef Row* out = scratch[1].rows
+    cdef Py_ssize_t i, count = scratch.histogram[level].rows
     for i in range(count):
-        row = &scratch.rows[picked[i]]
-        merge(&merger, <int32_t>row.id if dimension.tail == NULL else dimension.tail[row.id], row.sums)
-    return merger.size
+        out[i] = advanced(&rows[picked[i]], dimension)
+    return count
+
+
+cdef inline Row advanced(const Row* row, const Dimension* dimension) noexcept nogil:
+    return Row(row.sums, row.id if dimension.tail == NULL else dimension.tail[row.id])
 
 
 cdef void sort_by_level(Scratch* scratch, Py_ssize_t size, const Dimension* dimension) noexcept nogil:
