@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from orangecontrib.clickstream import compare, discover, monitor
+from orangecontrib.clickstream.simulation import Site, simulate_counts
 from tests.support.shops import ORDERS, SAFARI, SHARES, ads, shop
 
 from .peers import ask, python_with
@@ -63,6 +64,9 @@ def simulations() -> Iterator[tuple[str, Callable[[int], object]]]:
     swinging = QUIET_SITES["channels and their mix swing too"]
     for days in (1, 3, 7):
         yield f"monitor, `top` with no history, {days} quiet days: an alarm", partial(has_rough_alarm, days, swinging)
+        for has_history in (True, False):
+            name = f"monitor, news site, `top` with{'' if has_history else ' no'} history, {days} quiet days: an alarm"
+            yield name, partial(has_alarm_on_the_news_site, days, has_history)
     for ratio, moved in (("cost/orders", "rates"), ("cost/visits", "prices")):
         name, watch = f"monitor, {ratio}", partial(watched_ratio, ratio)
         yield f"{name}, no change, steady: an alarm", lambda seed, watch=watch: watch(seed, 7).drift
@@ -90,6 +94,14 @@ def has_rough_alarm(days: int, site: dict[str, Any], seed: int) -> bool:
     frame = shop(seed, 28 + days, **site)
     is_new = frame["date"] >= "2024-04-01"
     return monitor(replace(discover(frame[~is_new], **ORDERS, method="top"), history=None), frame[is_new]).drift
+
+
+def has_alarm_on_the_news_site(days: int, has_history: bool, seed: int) -> bool:
+    """Monitor the best rules of a site that has many more real effects than those."""
+    frame = simulate_counts(Site(seed=seed, days=35, views=1_000_000), day=True)
+    at = frame["day"].rank(method="dense")
+    rules = discover(frame[at <= 28], positives="clicks", trials="views", time="day", method="top")
+    return monitor(rules if has_history else replace(rules, history=None), frame[at.between(29, 28 + days)]).drift
 
 
 def is_safari(rule: str) -> bool:

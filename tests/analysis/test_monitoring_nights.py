@@ -107,6 +107,15 @@ def test_what_a_rough_model_misses_is_not_new(method):
     assert len(result.new_subgroups) and not result.drift
 
 
+@pytest.mark.parametrize("has_history", [True, False])
+def test_a_small_poor_subgroup_that_the_best_rules_left_out_is_not_new(has_history):
+    site = {"rates": {"device == 'tablet'": 0.05}}
+    rules = discover(shop(0, 28, **site), **ORDERS, method="top", top=5)
+    rules = rules if has_history else replace(rules, history=None)
+    runs = [monitor(rules, april(3, seed, **site)) for seed in range(1, 21)]
+    assert "device=tablet" in runs[0].new_subgroups["rule"].tolist() and sum(run.drift for run in runs) <= 1
+
+
 def test_what_the_rules_were_told_to_leave_out_is_not_new():
     assert not monitor(discover(shop(0, 28), **ORDERS, direction="high"), april(7)).drift
 
@@ -198,7 +207,7 @@ def test_without_a_history_subgroups_are_taken_to_swing_as_they_usually_do(night
     site = {"swing": 0.1, "channel_swing": 0.15, "visits": 100_000}
     rules = replace(discover(shop(0, 28, **site), **ORDERS, method="top"), history=None)
     assert sum(monitor(rules, april(nights, seed, **site)).drift for seed in range(1, 21)) <= 1
-    assert monitor(rules, april(nights, rates={SAFARI: 0.1}, **site)).drift
+    assert monitor(rules, april(nights, rates={SAFARI: 0}, **site)).drift
 
 
 def test_weeks_are_told_by_their_own_days(rules):

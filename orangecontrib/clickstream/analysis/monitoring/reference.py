@@ -185,7 +185,7 @@ class Reference:
             exposure = exposure * ((trials + 0.5) / np.maximum(now, 1e-300) * (now > 0))[levels]
         return exposure * self.learned_traffic / max(exposure.sum(), 1e-300)
 
-    def learned_events(self, trials: float, positives: float) -> float:
+    def independent_events(self, trials: float, positives: float) -> float:
         return float(self.scale.split(trials, positives)[1] / self.dispersion)
 
     def rate_moved(self, factor: float) -> float:

@@ -181,7 +181,7 @@ class Watch:
         trials = reference.traffic
         apart = [each for each in self.broken if trials @ (cells & ~each) > 0.2 * (trials @ cells)]
         among: Mask | bool = ~np.any(apart, axis=0) if apart else True
-        figures = rule.conditions, -sign * tolerated, reference.learned_events(rule.trials, rule.positives)
+        figures = rule.conditions, -sign * tolerated, reference.independent_events(rule.trials, rule.positives)
         departure = reference.of_subgroup(*figures, among=among)
         left = abs(effect) + sign * departure.change
         # A ratio's rows are fitted with weights, so its joint rates need not add up to what a rule had.
