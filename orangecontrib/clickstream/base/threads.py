@@ -3,6 +3,8 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from threading import Lock
 from typing import TypeVar
 
 Task = TypeVar("Task")
@@ -37,6 +39,33 @@ def thread_map(
         raise
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def stream_map(work: Callable[[int, Task], Result], tasks: Iterable[Task], threads: int) -> list[Result]:
+    """Do as `thread_map`, with numbered tasks that take much memory. A thread makes its next only once it is free.
+
+    Of several errors, that of the earliest task is raised.
+    """
+    waiting, numbers, turn = iter(tasks), count(), Lock()
+    results: dict[int, Result] = {}
+    errors: dict[int, BaseException] = {}
+
+    def take_turns(_: int) -> None:
+        while not errors:
+            try:
+                with turn:
+                    number, task = next(numbers), None  # This lets go of the last task, whose memory the next can have.
+                    task = next(waiting, None)
+                if task is None:
+                    return
+                results[number] = work(number, task)
+            except Exception as error:
+                errors[number] = error
+
+    thread_map(take_turns, range(threads), threads, lambda error: errors.update({-1: error}))
+    if errors:
+        raise errors[min(errors)]
+    return [results[number] for number in sorted(results)]
 
 
 def worth_threads(steps: float, threads: int | None = None) -> int | None:

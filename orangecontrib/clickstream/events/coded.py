@@ -181,6 +181,10 @@ class Coded:
         """Tell whether any value holds this ASCII character, far sooner than `matching` could."""
         return ord(character) in self.buffers()[1]
 
+    def is_all_digits(self) -> bool:
+        bounds, text = self.buffers()
+        return text[bounds[0] : bounds[-1]].tobytes().isdigit()
+
     def matching(self, pattern: str) -> NDArray[np.bool_]:
         """Mark the values in which the regular expression is found."""
         return pc.match_substring_regex(self.values, pattern).to_numpy(zero_copy_only=False)

@@ -76,7 +76,12 @@ def stored_events(
         entries.setdefault(file.folder, file)
     if len(whole.columns) > MOST_COLUMNS:
         raise ClickstreamError(f"The input has more than {MOST_COLUMNS:,} columns, which is the limit.")
-    types = {stored_name(how, name): READINGS[how] for name, found in whole.columns.items() for how in found.stored}
+    types = {
+        stored_name(reading, name): kind
+        for name, found in whole.columns.items()
+        for reading, kind in READINGS.items()
+        if reading in found.stored
+    }
     schema = pa.schema({"file": pa.int64(), "line": pa.int64(), **types})
     relation = Rows(schema, files=[path for entry in entries.values() for path in entry.paths]).relation()
     stored = Events.of(engine, relation, {name: (name, "text") for name in schema.names})

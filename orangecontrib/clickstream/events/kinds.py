@@ -14,7 +14,7 @@ from ..options.reading import ReadSettings
 from . import sql
 from .columns import Column
 from .fields import NAMED_LIKE_TIME
-from .formats.evidence import MISSING_TEXT, Evidence, stored_name
+from .formats.evidence import DIGITS, MISSING_TEXT, Evidence, stored_name
 from .query import Events
 from .sql import Sql
 from .store import Parsed
@@ -85,7 +85,7 @@ class KindChooser:
                 "give the decimal mark (--decimal . or --decimal ,)."
             )
         comma = marks == "," or (len(marks) == 2 and self.decimal == ",")
-        number = self._stored(name, "comma", "point") if comma else self._stored(name, "point")
+        number = self._stored(name, "comma", "point", DIGITS) if comma else self._stored(name, "point", DIGITS)
         if found.comma_fractions if comma else found.point_fractions:
             return Column(number, "number", spelling=text)
         return Column(sql.cast(number, "integer"), "integer", spelling=text)
@@ -107,7 +107,13 @@ class KindChooser:
 
     def _stored(self, name: str, *readings: str) -> Sql:
         """Give the first of these readings that a row has."""
-        present = [self.stored[own] for reading in readings if (own := stored_name(reading, name)) in self.stored]
+        present = [
+            sql.cast(sql.digits(self._stored(name, "text")), "number")
+            if reading == DIGITS
+            else self.stored[stored_name(reading, name)]
+            for reading in readings
+            if reading in self.whole.columns[name].stored
+        ]
         return sql.coalesce(*present) if len(present) > 1 else present[0]
 
 

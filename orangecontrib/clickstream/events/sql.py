@@ -59,6 +59,11 @@ def cast(sql: Sql, kind: Kind) -> Sql:
     return call("integer" if kind == "time" else kind, sql)
 
 
+def digits(text: Sql) -> Sql:
+    """Read digits as an integer; missing if they are none. Only the engines that read files know this."""
+    return exp.TryCast(this=text.copy(), to=exp.DataType.build("BIGINT"))
+
+
 def null(kind: Kind) -> Sql:
     return cast(exp.Null(), kind)
 

@@ -12,7 +12,6 @@ import stat
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -21,7 +20,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..base.errors import ClickstreamError
-from ..base.threads import thread_map
+from ..base.threads import stream_map, thread_map
 from .formats._sheet import SHOWN_REJECTS
 from .formats.blocks import Empty, Job, Reading, Reject, Unreadable
 from .formats.evidence import Evidence, examined
@@ -31,7 +30,7 @@ from .formats.streams import HEAD_BYTES, blaming, on_disk, opened
 from .scratch import cache_folder, writing_to_cache
 from .sql import fingerprint_of
 
-LAYOUT = 18
+LAYOUT = 19
 """This is the version of the cache's contents. Raise it when a file would be split or stored differently."""
 HOUR = 3600
 KEPT_UNUSED = 7 * 24 * HOUR
@@ -153,13 +152,7 @@ def store(
     try:
         with writing_to_cache():
             draft.mkdir(mode=0o700)
-        with ThreadPoolExecutor(threads) as pool:
-            futures: list[Future[Parsed]] = []
-            for number, job in enumerate(jobs):
-                futures.append(pool.submit(_run, job, draft / f"{number:06}", parsed, origins))
-                if number >= threads:  # Or the whole file would be in memory, waiting.
-                    futures[number - threads].result()
-            parts = [future.result() for future in futures]
+        parts = stream_map(lambda number, job: _run(job, draft / f"{number:06}", parsed, origins), jobs, threads)
         for part in parts:
             parsed.add(part)
         parsed.rows_by_file = np.sum([part.rows_by_file for part in parts], axis=0).tolist()

@@ -40,11 +40,10 @@ cdef class Delimited(Sheet):
 
 cdef inline Verdict read_cells(Delimited sheet, const char* at, const char* stop) noexcept nogil:
     cdef char separator = sheet.separator
-    cdef char* scratch = sheet.scratch
     cdef const char* start
     cdef const char* end
     cdef int column = 0
-    cdef bint escaped
+    cdef bint escaped, is_empty = True
     while True:
         while at < stop and at[0] == c' ':
             at += 1
@@ -59,8 +58,8 @@ cdef inline Verdict read_cells(Delimited sheet, const char* at, const char* stop
             while at < stop and at[0] != separator:
                 at += 1
             if escaped:
-                start, end = scratch, unquote(start, end, scratch)
-                scratch = <char*> end
+                start, end = sheet.free_scratch, unquote(start, end, sheet.free_scratch)
+                sheet.free_scratch = <char*> end
             while start < end and start[0] == c' ':
                 start += 1
         else:
@@ -72,9 +71,10 @@ cdef inline Verdict read_cells(Delimited sheet, const char* at, const char* stop
             if column >= sheet.width:
                 return TOO_MANY
             put(sheet, column, start, end - start)
+            is_empty = False
         column += 1
         if at >= stop:
-            if not sheet.pending and sheet.width > 1:
+            if is_empty and sheet.width > 1:
                 return NOT_DATA
             return TOO_FEW if column < sheet.width else READ
         at += 1

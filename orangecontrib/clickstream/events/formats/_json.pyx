@@ -21,7 +21,6 @@ cdef class JsonLines(Sheet):
 
     cdef Dictionary keys  # A key's code is its column.
     cdef char* path  # The keys that lead to the value being read, with dots between them.
-    cdef char* free_scratch  # Where the next text with escapes can be written out.
     cdef const char* at  # With `stop`, what is left of the line.
     cdef const char* stop
     cdef const char* text  # With `length`, the key or value that was read last.
@@ -45,7 +44,7 @@ cdef class JsonLines(Sheet):
         return contents(&self.keys)
 
     cdef Verdict read(self, const char* start, const char* stop) noexcept nogil:
-        self.at, self.stop, self.free_scratch = start, stop, self.scratch
+        self.at, self.stop = start, stop
         if not peek(self):
             return NOT_DATA
         while self.prefixed and self.at < stop and self.at[0] != c'{':
@@ -263,8 +262,6 @@ cdef inline Verdict store(JsonLines sheet, Py_ssize_t path) noexcept nogil:
     cdef Verdict verdict = READ if column < sheet.width else sheet.widen(column + 1)
     if verdict != READ:
         return verdict
-    if sheet.pending == sheet.widest:
-        return TOO_WIDE
     while sheet.length and sheet.text[0] == c' ':
         sheet.text += 1
         sheet.length -= 1

@@ -6,7 +6,7 @@ A line fits only if its fields look right, which is also how the end of a prefix
 from libc.stdlib cimport calloc, free
 from libc.string cimport memchr
 
-from ._sheet cimport CUT_OFF, MISMATCH, NOT_DATA, READ, Sheet, Verdict, before, find_near, put
+from ._sheet cimport CUT_OFF, MISMATCH, NOT_DATA, READ, Sheet, Verdict, before, find_near, put, unstage
 
 cdef enum Shape:  # See `layouts.Shape`.
     WORD
@@ -90,7 +90,7 @@ cdef class LogLines(Sheet):
             return verdict
         while at < stop and at - start < LONGEST_PREFIX:
             if may_end_prefix(start, at) and at[0] != c' ':
-                self.pending = 0
+                unstage(self)
                 if read_fields(self, at, stop) == READ:
                     return READ
             at += 1

@@ -32,11 +32,12 @@ cdef struct Dictionary:  # A column's values, in the order of their codes.
     int32_t room  # For offsets.
     bint only_appends  # Set for ids and times, which are no longer looked up: see `never_recur`.
 
-cdef struct Cell:  # A value of the line that is being read.
-    int column
+cdef enum:
+    BATCH = 100  # So many rows are staged, and then coded a column at a time.
+
+cdef struct Cell:  # A value that is staged.
     const char* start  # NULL for a missing value.
     Py_ssize_t length
-    uint64_t key
 
 cdef int32_t code_of(Dictionary* dictionary, const char* start, Py_ssize_t length) noexcept nogil
 cdef void release(Dictionary* dictionary) noexcept nogil
@@ -48,10 +49,12 @@ cdef class Sheet:
     cdef int32_t** codes  # By column, and then by row.
     cdef int32_t* lines  # Each row's line.
     cdef int width, widest  # How many columns there are, and may be.
-    cdef Py_ssize_t rows, room  # How many rows there are, and is memory for.
-    cdef Cell* cells  # The first `pending` are staged for the current line.
-    cdef int pending
+    cdef Py_ssize_t rows, room  # How many rows are coded, and how many there is memory for.
+    cdef Cell* cells  # By column, and then by row of the batch.
+    cdef int32_t[BATCH] staged_lines
+    cdef int staged  # The rows of the batch so far. The line that is being read fills the next.
     cdef char* scratch  # For cells that are not in the data as they stand, because of escapes.
+    cdef char* free_scratch  # Where the next such cell can be written out.
     cdef const char* end  # Of the data.
     cdef const char* next_line
     cdef int extra_lines  # That the current row runs over, inside quotes.
@@ -60,14 +63,20 @@ cdef class Sheet:
 
     cdef Verdict read(self, const char* start, const char* stop) noexcept nogil
     cdef Verdict widen(self, int width) noexcept nogil
-    cdef Verdict commit(self, int32_t line) noexcept nogil
+    cdef Verdict code_batch(self) noexcept nogil
     cdef Verdict make_room(self) noexcept nogil
 
 
 cdef inline void put(Sheet sheet, int column, const char* start, Py_ssize_t length) noexcept nogil:
     """Stage a cell of the current line."""
-    sheet.cells[sheet.pending] = Cell(column, start, length, 0)
-    sheet.pending += 1
+    sheet.cells[column * BATCH + sheet.staged] = Cell(start, length)
+
+
+cdef inline void unstage(Sheet sheet) noexcept nogil:
+    """Take back the cells of the current line."""
+    cdef int column
+    for column in range(sheet.width):
+        put(sheet, column, NULL, 0)
 
 
 cdef inline uint64_t places_of(uint64_t word, char wanted) noexcept nogil:

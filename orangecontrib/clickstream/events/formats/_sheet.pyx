@@ -4,6 +4,8 @@ A splitter overrides `read`, which stages one line's cells. They count only if i
 line leaves nothing behind.
 """
 
+from mmap import mmap
+
 import numpy as np
 
 from libc.stdint cimport int32_t, uint32_t, uint64_t
@@ -17,8 +19,8 @@ cdef uint64_t MIX = GOLDEN_MULTIPLIER
 cdef uint64_t LENGTH_BITS = (1 << 26) - 1  # More than the longest line.
 # Sparse JSON has many more cells than bytes, so a block may have to be split in several goes.
 cdef Py_ssize_t MOST_CELLS = 1 << 24
-cdef int32_t GLANCE_ROWS = 8192  # Enough to tell ids and times from values that recur.
-cdef Py_ssize_t LOOK_AHEAD = 16  # A slot is asked for so many texts before it is needed.
+cdef int32_t GLANCE_ROWS = 80 * BATCH  # Enough to tell ids and times from values that recur.
+cdef int CACHED_BITS = 10  # A hash table of this size stays in the processor's cache.
 SHOWN_REJECTS = 10
 
 REASONS = {
@@ -196,6 +198,32 @@ cdef inline int32_t last_or_appended(Dictionary* dictionary, const char* start, 
     return appended(dictionary, start, length)
 
 
+cdef bint code_cells(Dictionary* dictionary, const Cell* cells, int size, int32_t* codes) noexcept nogil:
+    """Give up to a BATCH of cells their codes, or -1 if they are missing. Tell whether there was memory for that."""
+    cdef uint64_t[BATCH] keys
+    cdef int i
+    if not dictionary.only_appends:
+        # All are hashed first, so that their slots, and then their texts, load from memory side by side.
+        for i in range(size):
+            keys[i] = key_of(cells[i].start, cells[i].length)
+        if dictionary.bits > CACHED_BITS:
+            for i in range(size):
+                prefetch(&dictionary.slots[home(dictionary, keys[i])])
+            for i in range(size):
+                prefetch(dictionary.text + dictionary.slots[home(dictionary, keys[i])].offset)
+    for i in range(size):
+        if cells[i].start == NULL:
+            codes[i] = -1
+            continue
+        if dictionary.only_appends:
+            codes[i] = last_or_appended(dictionary, cells[i].start, cells[i].length)
+        else:
+            codes[i] = find_or_add(dictionary, cells[i].start, cells[i].length, keys[i])
+        if codes[i] < 0:
+            return False
+    return True
+
+
 cdef int32_t code_of(Dictionary* dictionary, const char* start, Py_ssize_t length) noexcept nogil:
     """Do as `find_or_add`, for a dictionary that may still be empty."""
     if not dictionary.bits and not grow(dictionary):
@@ -205,20 +233,20 @@ cdef int32_t code_of(Dictionary* dictionary, const char* start, Py_ssize_t lengt
 
 def coded_texts(const int32_t[::1] offsets, const unsigned char[::1] text):
     """Give each text's code, and the offsets and bytes of the distinct texts. All are laid out as Arrow does it."""
-    cdef const uint64_t[::1] keys = text_keys(offsets, text)
-    cdef Py_ssize_t i, size = keys.shape[0]
-    result = np.zeros(size, np.int32)
+    cdef Py_ssize_t start = 0, i, size, count = offsets.shape[0] - 1
+    result = np.empty(count, np.int32)
     cdef int32_t[::1] codes = result
+    cdef Cell[BATCH] cells
     cdef Dictionary dictionary
     memset(&dictionary, 0, sizeof(Dictionary))
     cdef bint has_room = grow(&dictionary)
     with nogil:
-        for i in range(size if has_room else 0):
-            prefetch(&dictionary.slots[home(&dictionary, keys[min(i + LOOK_AHEAD, size - 1)])])
-            codes[i] = find_or_add(&dictionary, <const char*> &text[0] + offsets[i], offsets[i + 1] - offsets[i], keys[i])
-            if codes[i] < 0:
-                has_room = False
-                break
+        while has_room and start < count:
+            size = min(BATCH, count - start)
+            for i in range(size):
+                cells[i] = Cell(<const char*> &text[0] + offsets[start + i], offsets[start + i + 1] - offsets[start + i])
+            has_room = code_cells(&dictionary, cells, size, &codes[start])
+            start += size
     try:
         if not has_room:
             raise MemoryError
@@ -247,7 +275,7 @@ cdef class Sheet:
         self.widest = widest
         self.dictionaries = <Dictionary*> calloc(widest + 1, sizeof(Dictionary))
         self.codes = <int32_t**> calloc(widest + 1, sizeof(int32_t*))
-        self.cells = <Cell*> malloc((widest + 1) * sizeof(Cell))
+        self.cells = <Cell*> calloc((widest + 1) * BATCH, sizeof(Cell))
         self.first_rejects = np.zeros((SHOWN_REJECTS, 3), np.int32)
         if not (self.dictionaries and self.codes and self.cells) or self.widen(width) != READ:
             raise MemoryError
@@ -260,7 +288,6 @@ cdef class Sheet:
         free(self.codes)
         free(self.cells)
         free(self.lines)
-        free(self.scratch)
 
     def split(self, const unsigned char[::1] data):
         """Read lines until the data end or the sheet is full: see `consumed`."""
@@ -269,12 +296,13 @@ cdef class Sheet:
         cdef const char* first = <const char*> &data[0]
         cdef const char* start = first
         cdef const char* stop
+        cdef char* used_scratch
         cdef int32_t line = 0
         cdef Verdict verdict = READ
         self.end = first + data.shape[0]
-        self.scratch = <char*> malloc(data.shape[0] + 8)  # Only the pages that are written to take memory.
-        if self.scratch == NULL:
-            raise MemoryError
+        # Only the pages that are written to take memory. With `malloc`, they would push the next chunk onto new ones.
+        cdef unsigned char[::1] scratch = mmap(-1, data.shape[0] + 8)
+        self.scratch = self.free_scratch = <char*> &scratch[0]
         with nogil:
             while start < self.end and self.rows * self.width < MOST_CELLS:
                 stop = <const char*> memchr(start, c'\n', self.end - start)
@@ -282,10 +310,15 @@ cdef class Sheet:
                 stop = stop if stop else self.end
                 while stop > start and before(stop) == c'\r':
                     stop -= 1
-                self.pending = self.extra_lines = 0
+                self.extra_lines, used_scratch = 0, self.free_scratch
                 verdict = self.read(start, stop)
                 if verdict == READ:
-                    verdict = self.commit(line)
+                    self.staged_lines[self.staged] = line
+                    self.staged += 1
+                    verdict = self.code_batch() if self.staged == BATCH else READ
+                else:
+                    unstage(self)
+                    self.free_scratch = used_scratch
                 if verdict >= TOO_DEEP:
                     break
                 if verdict > NOT_DATA:
@@ -296,6 +329,8 @@ cdef class Sheet:
                     self.rejected += 1
                 line += 1 + self.extra_lines
                 start = self.next_line
+            if verdict < TOO_DEEP:
+                verdict = self.code_batch()
         self.consumed, self.lines_consumed = start - first, line
         if verdict == NO_MEMORY:
             raise MemoryError
@@ -327,43 +362,27 @@ cdef class Sheet:
             self.codes[self.width] = <int32_t*> malloc(self.room * sizeof(int32_t) + 1)
             if self.codes[self.width] == NULL or not grow(&self.dictionaries[self.width]):
                 return NO_MEMORY
-            memset(self.codes[self.width], 0xFF, self.room * sizeof(int32_t))
+            memset(self.codes[self.width], 0xFF, self.rows * sizeof(int32_t))
             self.width += 1
         return READ
 
-    cdef Verdict commit(self, int32_t line) noexcept nogil:
-        """Turn the staged cells into a row. All are hashed first, so that their slots load from memory side by side."""
-        cdef Cell* cell
-        cdef Dictionary* dictionary
-        cdef int32_t code
-        cdef int i
-        if self.rows == self.room and self.make_room() != READ:
+    cdef Verdict code_batch(self) noexcept nogil:
+        """Turn the staged cells into rows. One column's cells are alike, so the processor foresees its branches."""
+        cdef int column
+        if self.rows + BATCH > self.room and self.make_room() != READ:
             return NO_MEMORY
-        for i in range(self.pending):
-            cell = &self.cells[i]
-            dictionary = &self.dictionaries[cell.column]
-            if not dictionary.only_appends:
-                cell.key = key_of(cell.start, cell.length)
-                if dictionary.bits > 10:  # A smaller table is in the processor's cache already.
-                    prefetch(&dictionary.slots[home(dictionary, cell.key)])
-        for i in range(self.pending):
-            cell = &self.cells[i]
-            dictionary = &self.dictionaries[cell.column]
-            if cell.start == NULL:
-                self.codes[cell.column][self.rows] = -1
-                continue
-            if dictionary.only_appends:
-                code = last_or_appended(dictionary, cell.start, cell.length)
-            else:
-                code = find_or_add(dictionary, cell.start, cell.length, cell.key)
-            if code < 0:
+        for column in range(self.width):
+            if not code_cells(
+                &self.dictionaries[column], self.cells + column * BATCH, self.staged, self.codes[column] + self.rows
+            ):
                 return NO_MEMORY
-            self.codes[cell.column][self.rows] = code
-        self.lines[self.rows] = line
-        self.rows += 1
+        memset(self.cells, 0, self.width * BATCH * sizeof(Cell))
+        memcpy(self.lines + self.rows, self.staged_lines, self.staged * sizeof(int32_t))
+        self.rows += self.staged
+        self.staged, self.free_scratch = 0, self.scratch
         if self.rows == GLANCE_ROWS:
-            for i in range(self.width):
-                self.dictionaries[i].only_appends = never_recur(self.codes[i], self.dictionaries[i].size)
+            for column in range(self.width):
+                self.dictionaries[column].only_appends = never_recur(self.codes[column], self.dictionaries[column].size)
         return READ
 
     cdef Verdict make_room(self) noexcept nogil:
@@ -377,7 +396,6 @@ cdef class Sheet:
             larger = <int32_t*> realloc(self.codes[column], room * sizeof(int32_t))
             if larger == NULL:
                 return NO_MEMORY
-            memset(larger + self.room, 0xFF, (room - self.room) * sizeof(int32_t))
             self.codes[column] = larger
         self.room = room
         return READ

@@ -50,6 +50,11 @@ cdef struct Date:
     int64_t year, month, day
     bint may_be_swapped  # Whether the day could as well be the month, as in 03/04/2024.
 
+cdef struct LastDate:  # The latest text that began with a date. In a log, the next nearly always begins alike.
+    Text text
+    Py_ssize_t length  # Of the date.
+    Date date
+
 
 def read_numbers(const int32_t[::1] offsets, const unsigned char[::1] text):
     """Read each text with a decimal point (row 0) and with a decimal comma (row 1); NaN where it is no such number."""
@@ -80,10 +85,12 @@ def read_times(const int32_t[::1] offsets, const unsigned char[::1] text, bint e
     cdef int16_t[::1] ahead = minutes
     cdef const char* first = <const char*> &text[0]
     cdef Text one
+    cdef LastDate last
+    last.length = 0
     with nogil:
         for i in range(size):
             one = Text(first + offsets[i], first + offsets[i + 1])
-            if not time(one, &values[0, i], &values[1, i], &ahead[i], epochs) and epochs:
+            if not time(one, &last, &values[0, i], &values[1, i], &ahead[i], epochs) and epochs:
                 values[0, i] = values[1, i] = epoch(one)
                 ahead[i] = 0
     return result, minutes
@@ -316,16 +323,30 @@ cdef inline char date_mark(Text* text) noexcept nogil:
     return mark
 
 
-cdef bint time(Text text, int64_t* day_first, int64_t* month_first, int16_t* ahead, bint compact) noexcept nogil:
+cdef bint time(Text text, LastDate* last, int64_t* day_first, int64_t* month_first, int16_t* ahead,
+               bint compact) noexcept nogil:
     """Read a date and perhaps a time of day, in both orders, and tell whether either is a time."""
+    cdef Text rest = text
     cdef Date date
     cdef int64_t clock
-    if not read_date(&text, &date, compact) or not time_of_day(text, &clock, ahead):
+    if begins_alike(text, last):
+        rest.at, date = text.at + last.length, last.date
+    elif read_date(&rest, &date, compact):
+        last[0] = LastDate(text, rest.at - text.at, date)
+    else:
+        return False
+    if not time_of_day(rest, &clock, ahead):
         return False
     day_first[0] = month_first[0] = instant(date.year, date.month, date.day, clock)
     if date.may_be_swapped:
         month_first[0] = instant(date.year, date.day, date.month, clock)
     return day_first[0] != INT64_MIN or month_first[0] != INT64_MIN
+
+
+cdef inline bint begins_alike(Text text, const LastDate* last) noexcept nogil:
+    """Tell whether a text has the last date. The byte after a date and the text's length also decide how it is read."""
+    cdef Py_ssize_t size = text.stop - text.at
+    return 0 < last.length < size == last.text.stop - last.text.at and not memcmp(text.at, last.text.at, last.length + 1)
 
 
 cdef inline bint read_date(Text* text, Date* date, bint compact) noexcept nogil:

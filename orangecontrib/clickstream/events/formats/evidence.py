@@ -36,6 +36,8 @@ READINGS = {
 `zoned` marks the times that have an offset. `comma` is stored only where it differs from `point`, and `month` only
 where it differs from `day`.
 """
+DIGITS = "digits"
+"""This reading stands in for `point` where coded text is bare digits. It takes no room, since any engine can cast it."""
 MOST_CODES = 300
 """A column with more numbers than this holds amounts, however they are spelt."""
 _WORTH_CODING = 0.5
@@ -99,12 +101,15 @@ def examined(block: Block, origins: Origins, access_log: bool) -> tuple[dict[str
     arrays: dict[str, pa.Array] = {}
     found = {}
     for name, column in block.columns.items():
+        if not len(column.values):
+            found[name] = Evidence()
+            continue
         readings, evidence = _readings(column, block.lines, origins, access_log, name)
         if evidence.is_mixed and len(column.values.unique()) < len(column.values):
             readings, evidence = _readings(column.distinct(), block.lines, origins, access_log, name)
         found[name] = evidence
         evidence.stored = sorted(readings)
-        arrays |= {stored_name(reading, name): array for reading, array in readings.items()}
+        arrays |= {stored_name(reading, name): array for reading, array in readings.items() if reading != DIGITS}
     return arrays, found
 
 
@@ -124,9 +129,10 @@ def _readings(
 
     indices, surely_time = column.indices(), access_log and name == "time"
     readings, evidence = {}, Evidence()
+    stays_coded = len(column.values) < _WORTH_CODING * len(indices)
     if not surely_time:
         coded = pa.DictionaryArray.from_arrays(indices, column.values, safe=False)
-        readings["text"] = coded if len(column.values) < _WORTH_CODING * len(indices) else coded.dictionary_decode()
+        readings["text"] = coded if stays_coded else coded.dictionary_decode()
     marks = np.zeros(len(column.values), bool) if column.literal else column.among(MISSING_NUMBER)
     evidence.marks, evidence.values = column.values.filter(marks).unique().to_pylist(), int((~marks).sum())
     if not column.literal:
@@ -136,13 +142,15 @@ def _readings(
         evidence.point_fractions, evidence.comma_fractions = _fractions(point[is_point]), _fractions(comma[is_comma])
         evidence.either_number = example(is_point & is_comma & (point != comma))
         evidence.not_number = example(~marks & ~(is_point if evidence.point >= evidence.comma else is_comma))
-        if evidence.point == evidence.values:
+        if evidence.point == evidence.values and stays_coded and column.is_all_digits():
+            readings[DIGITS] = readings["text"]
+        elif evidence.point == evidence.values:
             readings["point"] = spread(point, is_point)
             if evidence.values <= MOST_CODES and any(map(column.has_character, ".eE")):
                 evidence.spellings = sorted(set(column.values.filter(is_point).to_pylist()))
-        if evidence.comma == evidence.values and (evidence.either_number or "point" not in readings):
+        if evidence.comma == evidence.values and (evidence.either_number or evidence.point < evidence.values):
             readings["comma"] = spread(comma, is_comma)
-    if ("point" in readings and evidence.values) or (access_log and column.literal and not surely_time):
+    if 0 < evidence.point == evidence.values or (access_log and column.literal and not surely_time):
         evidence.not_time = example(~marks)
         return readings, evidence
     day, month, offsets = times = read_dates(column, surely_time)
