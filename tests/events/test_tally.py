@@ -9,8 +9,8 @@ import pytest
 from orangecontrib.clickstream import ClickstreamError, count
 from orangecontrib.clickstream.base.errors import Cancelled
 from orangecontrib.clickstream.base.progress import Progress
-from orangecontrib.clickstream.events import Column, read_rows, sql
-from orangecontrib.clickstream.events.engines.duckdb import cases, engine, segments, tally
+from orangecontrib.clickstream.events import Column, coded, read_rows, sql
+from orangecontrib.clickstream.events.engines.duckdb import cases, engine, expressions, segments, tally
 from orangecontrib.clickstream.options import ReadSettings
 
 
@@ -43,6 +43,7 @@ def events(files):
     events = events.join(pd.DataFrame({"key": ["small"], "staff": [7]}), {"key": events["desk"]})
     texts = {
         "section": section,
+        "masked": sql.case((events["size"] > 100, events["page"])),
         "constant": sql.value("c"),
         "mixed": sql.case((events["size"] > 100, events["page"]), (events["sky"].eq("sun"), events["place"])),
     }
@@ -67,7 +68,10 @@ def rows_of(frame):
 
 
 @pytest.mark.parametrize("segment_rows", [10**6, 3000])
-def test_random_queries(events, on_codes, monkeypatch, segment_rows):
+@pytest.mark.parametrize("many_values", [10_000, 40])
+def test_random_queries(events, on_codes, monkeypatch, segment_rows, many_values):
+    monkeypatch.setattr(coded, "_GLANCE_ROWS", many_values)
+    monkeypatch.setattr(cases, "_MOST_LISTED_CASES", many_values)
     rng, tallied = np.random.default_rng(segment_rows), []
     result = tally.Tally.result
     monkeypatch.setattr(tally.Tally, "result", lambda *given: tallied.append(1) or result(*given))
@@ -93,6 +97,15 @@ def test_random_queries(events, on_codes, monkeypatch, segment_rows):
         found = rows_of(chosen.aggregate(by, figures).map(lambda cell: 0.0 if cell == 0 else cell, na_action="ignore"))
         assert found == wanted, by
     assert len(tallied) == 30
+
+
+def test_a_pattern_is_tried_on_a_column_s_texts_only_once(events, on_codes, monkeypatch):
+    on_codes(True)
+    asked, ask = [], expressions._on_cases
+    monkeypatch.setattr(expressions, "_on_cases", lambda outputs, *rest: asked.extend(outputs) or ask(outputs, *rest))
+    assert set(events.distinct("section")["section"].dropna()) == {"a", "A", "b"} and len(asked) == 1
+    assert set(events.where(events["size"] > 0).distinct("section")["section"].dropna()) == {"a", "A", "b"}
+    assert len(asked) == 2  # The condition alone was new.
 
 
 def test_rows_that_come_back_unmerged_give_the_same_counts(files, on_codes, monkeypatch):

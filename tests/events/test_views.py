@@ -6,14 +6,14 @@ import pyarrow as pa
 import pytest
 
 from orangecontrib.clickstream import count, funnel
-from orangecontrib.clickstream.events import ROW, Column, read_rows, sql
+from orangecontrib.clickstream.events import ROW, Column, coded, read_rows, sql
 from orangecontrib.clickstream.events.coded import Coded
-from orangecontrib.clickstream.events.engines.duckdb import engine, pieces, segments
+from orangecontrib.clickstream.events.engines.duckdb import cases, engine, pieces, segments
 from orangecontrib.clickstream.events.formats import streams, tables
 from tests.engines.conftest import site_tables
 from tests.support.reading import values
 
-WAYS = ("whole", "in pieces")
+WAYS = ("whole", "in pieces", "whole, as if values were many")
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +34,9 @@ def on_codes(monkeypatch):
         written, write = [], pieces._write
         monkeypatch.setattr(pieces, "_write", lambda *given: written.append(write(*given)))
         monkeypatch.setattr(engine, "FEWEST_ROWS_FOR_SHORT_CUTS", 1)
+        if way.endswith("many"):
+            monkeypatch.setattr(coded, "_GLANCE_ROWS", 40)
+            monkeypatch.setattr(cases, "_MOST_LISTED_CASES", 10)
         if way == "in pieces":
             monkeypatch.setattr(segments, "MOST_HELD_BYTES", 0)
             monkeypatch.setattr(pieces, "PIECE_ROWS", 700)
@@ -77,7 +80,7 @@ def test_every_window(folder, on_codes, way, by, most_banner):
     written = on_codes(way)
     found, view = result()
     assert found == wanted and (len(wanted) > 500 or most_banner < 0)
-    assert no_view is None and (view if way == "whole" else written)
+    assert no_view is None and (written if way == "in pieces" else view)
 
 
 CASES = {
@@ -133,3 +136,13 @@ def test_long_columns_are_coded_without_loss(kind, spread, share_missing):
     twice = Coded.end_to_end([coded, Coded.of(column[3:])], distinct=True)
     assert coded.decoded() == column and twice.decoded() == pa.concat_arrays([column, column[3:]])
     assert len(twice.values) == len(column.drop_null().unique())
+
+
+@pytest.mark.parametrize("share_astray", [0, 0.1, 1])
+def test_cases_are_numbered_by_a_column_that_mostly_decides_the_others(share_astray):
+    rng = np.random.default_rng(0)
+    visits = rng.integers(-1, 40_000, 100_000)
+    visitors = np.where(rng.random(len(visits)) < share_astray, rng.integers(-1, 9, len(visits)), visits % 9)
+    found = cases.Cases.of([Coded(visitors, pa.array(range(9))), Coded(visits, pa.array(range(50_000)))], len(visits))
+    assert [column.codes[found.of_row].tolist() for column in found.columns] == [visitors.tolist(), visits.tolist()]
+    assert len(set(found.of_row)) == len(set(zip(visitors, visits, strict=True)))

@@ -326,6 +326,17 @@ def occurrences(const code_t[::1] codes, Py_ssize_t values):
     return result.sum(axis=1)
 
 
+def representatives(const code_t[::1] groups, Py_ssize_t count):
+    """Give the last row of each of so many groups, or 0 for one that has none."""
+    cdef Py_ssize_t row
+    result = np.zeros(count, np.intp)
+    cdef Py_ssize_t[::1] rows = result
+    with nogil:
+        for row in range(groups.shape[0]):
+            rows[groups[row]] = row
+    return result
+
+
 def are_whole(const double[::1] weights):
     """Tell whether all are integers of 64 bits."""
     cdef Py_ssize_t row

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..base.threads import thread_map, worth_threads
+from . import _cells
 from ._cells import number_rows, row_keys, sum_by_pairs
 from .arrays import Codes, Floats, sums_by
 from .table import Counts, Strata
@@ -47,11 +48,9 @@ def value_order(counts: Counts) -> Indices:
     return _sorting_order(row_keys(counts.codes, sizes, len(counts)))
 
 
-def representatives(groups: Indices, count: int) -> Indices:
-    """Pick one row of each of so many groups."""
-    rows = np.empty(count, np.intp)
-    rows[groups] = np.arange(len(groups))
-    return rows
+def representatives(groups: Codes, count: int) -> Indices:
+    """Pick one row of each of so many groups. An empty group gets the first row of all."""
+    return _cells.representatives(np.ascontiguousarray(groups), count)
 
 
 def merged(counts: Counts, ranked: bool = False) -> Counts:

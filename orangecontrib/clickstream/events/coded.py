@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,8 @@ from ._moves import gather, marked_rows
 from .formats._sheet import coded_texts
 
 _GLANCE_ROWS = 10_000
+_MOST_RUNS = 0.75
+"""With more runs to a row than this, codes save less work than they make."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,8 @@ class Coded:
     values: pa.Array
     literal: bool = False
     """Literal text is never read as a number, or as a mark for a missing value."""
+    derived: dict[Any, Coded] = field(default_factory=dict, repr=False)
+    """What has been worked out for each of these values can be kept here. Any choice of the rows shares it."""
 
     @staticmethod
     def of(column: pa.Array | pa.ChunkedArray) -> Coded:
@@ -52,16 +56,22 @@ class Coded:
         """Code an Arrow column in the quickest way, which may list a value twice. Most need no hashing."""
         if pa.types.is_dictionary(column.type) or column.null_count == len(column):
             return Coded.of(column)
+        if pa.types.is_boolean(column.type):
+            flags = column.cast(pa.int8())
+            return Coded((flags.fill_null(MISSING) if flags.null_count else flags).to_numpy(), pa.array([False, True]))
+        runs = _runs_at_a_glance(column)
+        if runs is not None and runs > _MOST_RUNS:
+            return Plain(_in_one_piece(column))
         if column.null_count:
             filled = Coded.of_results(column.drop_null())
             codes = np.full(len(column), MISSING, filled.codes.dtype)
             codes[column.is_valid().to_numpy()] = filled.codes
             return Coded(codes, filled.values)
-        if pa.types.is_boolean(column.type):
-            return Coded(column.cast(pa.int8()).to_numpy(), pa.array([False, True]))
+        if runs is not None:
+            return Coded.of_runs(_in_one_piece(column))
         if pa.types.is_integer(column.type) and (close := close_integers(column.to_numpy())):
             return Coded(close[0], pa.array(close[1], column.type))
-        return Coded.of_runs(column.combine_chunks()) if seldom_recur(column) else Coded.of(column)
+        return Coded.of(column)
 
     @staticmethod
     def of_runs(column: pa.Array) -> Coded:
@@ -71,8 +81,6 @@ class Coded:
         codes = starts_run.astype(np.int32)
         codes[0] = 0
         codes.cumsum(out=codes, dtype=np.int32)
-        if codes[-1] == len(column) - 1:
-            return Coded(codes, column)
         return Coded(codes, column.take(marked_rows(starts_run)))  # Arrow's `filter` would mispredict its branches.
 
     @staticmethod
@@ -80,21 +88,29 @@ class Coded:
         """Join columns end to end. Each keeps its own values, unless they are to be `distinct`."""
         lists = [part.values for part in parts if len(part.values)] or [parts[0].values]
         schema = pa.unify_schemas([pa.schema({"": each.type}) for each in lists], promote_options="permissive")
-        values = pa.concat_arrays([each.cast(schema.field(0).type) for each in lists])
-        listed = Coded(np.arange(len(values), dtype=np.int32), values)
-        if distinct:
-            listed = listed.distinct()
-        codes = np.empty(sum(len(part.codes) for part in parts), code_type(len(listed.values)))
+        kind = schema.field(0).type
+        if not distinct and all(isinstance(part, Plain) for part in parts):
+            return Plain(pa.concat_arrays([part.decoded().cast(kind) for part in parts]))
+        values = pa.concat_arrays([each.cast(kind) for each in lists])
+        merged = Coded(np.arange(len(values), dtype=np.int32), values).distinct() if distinct else None
+        values = values if merged is None else merged.values
+        codes = np.empty(sum(len(part.codes) for part in parts), code_type(len(values)))
         start = first_value = 0
         for part in parts:
-            new_codes = np.append(listed.codes[first_value:][: len(part.values)], MISSING).astype(codes.dtype)
-            gather(new_codes, part.codes, codes[start : start + len(part.codes)])
-            start, first_value = start + len(part.codes), first_value + len(part.values)
-        return Coded(codes, listed.values)
+            own, last_value = codes[start : start + len(part.codes)], first_value + len(part.values)
+            new_codes = np.arange(first_value, last_value) if merged is None else merged.codes[first_value:last_value]
+            gather(np.append(new_codes, MISSING).astype(codes.dtype), part.codes, own)
+            start, first_value = start + len(own), last_value
+        return Coded(codes, values)
 
     @property
     def has_missing(self) -> bool:
         return bool(self.codes.min(initial=0) == MISSING)
+
+    @property
+    def is_varied(self) -> bool:
+        """Tell whether it has so many values that work had as well be done for each row."""
+        return len(self.values) > max(len(self.codes) / 4, _GLANCE_ROWS)
 
     def indices(self) -> pa.Array:
         """Give the codes as Arrow has them, with null for a missing value."""
@@ -107,6 +123,8 @@ class Coded:
         """Give each row's value."""
         if pa.types.is_integer(self.values.type) or pa.types.is_floating(self.values.type):
             return self._as_arrow(self.per_row(self.values.to_numpy(), 0))
+        if pa.types.is_boolean(self.values.type) and not self.has_missing:
+            return _bits(self.numbers(pa.bool_(), False))
         return self.values.take(self.indices())
 
     def decoded_at_any_size(self) -> pa.Array:
@@ -135,22 +153,31 @@ class Coded:
 
     def at(self, rows: Codes) -> Coded:
         """Take the rows with these numbers."""
-        return replace(self, codes=gathered(self.codes, rows))
+        return Coded(gathered(self.codes, rows), self.values, self.literal, self.derived)
 
     def trimmed(self) -> Coded:
         """Drop the values that no row has."""
         codes, occurs = without_unused(self.codes, len(self.values))
-        return replace(self, codes=codes, values=self.values.filter(_bits(occurs)))
+        if occurs.all():
+            return self
+        return Coded(codes, self.values.filter(_bits(occurs)), self.literal)
+
+    def only_at(self, wanted: NDArray[np.bool_]) -> Coded:
+        """Make the rows that are not `wanted` missing."""
+        codes = self.codes | (wanted.view(np.int8) - 1)  # MISSING has all of its bits set.
+        return Coded(codes, self.values, self.literal, self.derived)
 
     def with_values(self, values: pa.Array) -> Coded:
         """Replace each value by its counterpart in `values`. Those that become alike merge, and nulls go missing."""
         merged = Coded.of(values)
         if len(merged.values) == len(values) and not pa.types.is_dictionary(values.type):  # None has merged.
-            return replace(self, values=merged.values)
-        return replace(self, codes=recoded(self.codes, merged.codes, dtype=merged.codes.dtype), values=merged.values)
+            return Coded(self.codes, merged.values, self.literal)
+        return Coded(recoded(self.codes, merged.codes, dtype=merged.codes.dtype), merged.values, self.literal)
 
     def distinct(self) -> Coded:
         """List each value once."""
+        if pa.types.is_integer(self.values.type) and np.diff(np.sort(self.values)).all():  # Sooner than hashing.
+            return self
         if pa.types.is_floating(self.values.type):
             return self.with_values(pc.add(self.values, 0.0))  # Adding zero turns -0.0 into 0.0.
         return self.with_values(self.values)
@@ -160,14 +187,14 @@ class Coded:
         order = pc.sort_indices(self.values).to_numpy()
         ranks = np.empty(len(order), np.int32)
         ranks[order] = np.arange(len(order))
-        return replace(self, codes=recoded(self.codes, ranks, dtype=np.int32), values=self.values.take(order))
+        return Coded(recoded(self.codes, ranks, dtype=np.int32), self.values.take(order), self.literal)
 
     def without(self, unwanted: NDArray[np.bool_]) -> Coded:
         """Make the values that are marked as `unwanted` missing."""
         if not unwanted.any():
             return self
         new_codes = np.where(unwanted, MISSING, np.cumsum(~unwanted, dtype=np.int32) - 1)
-        return replace(self, codes=recoded(self.codes, new_codes), values=self.values.filter(~unwanted))
+        return Coded(recoded(self.codes, new_codes), self.values.filter(~unwanted), self.literal)
 
     # The rest are for columns of text.
 
@@ -207,6 +234,25 @@ class Coded:
         return self.with_values(pc.replace_with_mask(self.values, chosen, texts))
 
 
+class Plain(Coded):
+    """A plain column lists a value for each row, in order. Ids are held so, since coding them gains nothing."""
+
+    column: pa.Array
+
+    def __init__(self, column: pa.Array) -> None:
+        rows = Coded(np.arange(len(column), dtype=np.int32), column)
+        if column.null_count:
+            rows = rows.only_at(column.is_valid().to_numpy(zero_copy_only=False))
+        super().__init__(rows.codes, column.fill_null(pa.scalar(0).cast(column.type)) if column.null_count else column)
+        self.column = column
+
+    def decoded(self) -> pa.Array:
+        return self.column
+
+    def decoded_at_any_size(self) -> pa.Array:
+        return self.column
+
+
 def gathered(entries: NDArray[Any], rows: Codes) -> NDArray[Any]:
     """Give `entries[rows]`, for numbers or flags. The rows are not checked."""
     result, integers = np.empty(len(rows), entries.dtype), f"i{entries.itemsize}"
@@ -214,13 +260,21 @@ def gathered(entries: NDArray[Any], rows: Codes) -> NDArray[Any]:
     return result
 
 
-def seldom_recur(column: pa.ChunkedArray) -> bool:
-    """Tell from its first rows whether a column is like times or ids, whose values come back at once or never."""
-    glance = column.slice(0, _GLANCE_ROWS).combine_chunks()
-    if len(glance) < _GLANCE_ROWS or pa.types.is_dictionary(column.type):
-        return False
+def _runs_at_a_glance(column: pa.ChunkedArray) -> float | None:
+    """Give the share of rows that differ from the one before, if values come back at once or never, as times do.
+
+    It is judged by the first rows, and is None for any other column.
+    """
+    rows = min(len(column), _GLANCE_ROWS)
+    glance = column.slice(0, rows).drop_null().combine_chunks()
+    if rows < _GLANCE_ROWS or len(glance) < rows / 20:
+        return None
     values, runs = len(glance.unique()), pc.sum(pc.not_equal(glance[1:], glance[:-1])).as_py()
-    return bool(values > _GLANCE_ROWS / 20 and values > runs / 2)
+    return runs / len(glance) if values > len(glance) / 20 and values > runs / 2 else None
+
+
+def _in_one_piece(column: pa.ChunkedArray) -> pa.Array:
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
 def _coded_texts(texts: pa.Array) -> Coded:

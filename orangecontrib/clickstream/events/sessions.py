@@ -29,13 +29,12 @@ def visitor_keys(events: Events) -> list[Sql]:
 
 
 def with_visit_keys(events: Events, legible: bool = False) -> Events:
-    """Add WHO and, if the events have a visit id, VISIT. They are numbers, unless they must be `legible`."""
+    """Add WHO and, if the events have a visit id, VISIT. They are whatever groups quickest, unless `legible`."""
     visit, columns = events.fields.visit, {}
     if visitor := [name for name in events.fields.visitor if name != visit]:
-        columns[WHO] = _legible_visitor(events, visitor) if legible else _visitor_number(events, visitor)
+        columns[WHO] = _legible_visitor(events, visitor) if legible else _visitor_key(events, visitor)
     if visit is not None:
-        text = events.text(visit)
-        columns[VISIT] = Column(text, "text") if legible else Column(sql.fingerprint(text), "integer")
+        columns[VISIT] = Column(events.text(visit), "text") if legible else _key(events, visit)
     elif not visitor:
         raise ClickstreamError("Visits need to know who the visitor is: name the visitor's column, or the visit's.")
     else:
@@ -69,11 +68,19 @@ def visit_keys(events: Events) -> list[Sql]:
     return [events[name] for name in (WHO, VISIT) if name in events]
 
 
-def _visitor_number(events: Events, names: list[str]) -> Column:
-    """Give one number for these columns, which is missing only if they all are."""
+def _key(events: Events, name: str) -> Column:
+    """Give a column as a key. Text is hashed to a number, unless the engine will group it by its codes."""
+    kind = events.column(name).kind
+    if kind == "integer" or (kind == "text" and events.engine.reads_columns_late(events.relation)):
+        return Column(events[name], kind)
+    return Column(sql.fingerprint(events.text(name)), "integer")
+
+
+def _visitor_key(events: Events, names: list[str]) -> Column:
+    """Give one key for these columns, which is missing only if they all are."""
+    if len(names) == 1:
+        return _key(events, names[0])
     prints = [sql.fingerprint(events.text(name)) for name in names]
-    if len(prints) == 1:
-        return Column(prints[0], "integer")
     first, *others = (sql.coalesce(each % _KEY_RANGE, 0) * (2 * place + 1) for place, each in enumerate(prints))
     return Column(sql.case((_has_any(events, names), sum(others, first))), "integer")
 
@@ -92,7 +99,7 @@ def _has_any(events: Events, names: list[str]) -> Sql:
 
 def _with_visitors_filled_in(events: Events, progress: Progress) -> Events:
     """Give events without a visitor the only one that their visit id has, or logging in would cut a visit in two."""
-    if events.where(sql.is_null(events[WHO])).some(1, [VISIT], progress).empty:
+    if not events.where(sql.is_null(events[WHO])).count(progress):
         return events
     least, greatest = (sql.over(end(events[WHO]), [events[VISIT]]) for end in (sql.least, sql.greatest))
     who = sql.case((least.eq(greatest), least), otherwise=events[WHO])

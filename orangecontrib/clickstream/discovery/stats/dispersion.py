@@ -221,7 +221,7 @@ def _main_effects(counts: Counts, rows: int) -> list[Codes]:
 
 
 def _levels(attribute: Attribute, margin: Floats) -> Codes:
-    """Give the level of each of an attribute's codes, from 0 for missing. A number with many values is cut into bins."""
+    """Give the level of each of an attribute's codes, from 0 for missing. A number with many values is binned."""
     codes = np.arange(len(attribute.values))
     if attribute.kind == "numeric" and len(codes) >= FEWEST_CLUSTERS:
         codes = np.searchsorted(even_splits(margin[1:, 0], BINS), codes, "right")

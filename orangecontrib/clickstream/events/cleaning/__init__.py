@@ -67,7 +67,7 @@ def _in_sequence(
     events = _with_sequence_keys(events, settings)
     if clicks is not None:
         events, clicks = with_click_keys(events, clicks, settings)
-    plan = plan_folding(events, events.audit["kept"], roles, progress.part(0, 0.05)) if settings.fold else None
+    plan = plan_folding(events, settings.fold, roles, progress.part(0, 0.05)) if settings.fold else None
     events = with_fold_inputs(events, plan) if plan else events
 
     narrow = events.sorts_narrow

@@ -22,7 +22,7 @@ def key_column(events: Events, name: str, as_text: bool = False) -> Column:
         plain = events.with_column(name, events[name], kind)  # 7.0 in one file is 7 in another.
         return Column(plain.text(name), "text") if as_text else Column(events[name], kind)
     is_mark = (sql.length(events[name]) <= _LONGEST_MARK) & events[name].isin("", *MISSING_NUMBER)
-    return Column(sql.case((is_mark, sql.null("text")), otherwise=events[name]), "text")
+    return Column(sql.case((~is_mark, events[name])), "text")
 
 
 def with_keys(events: Events, purpose: str, keys: Sequence[Column]) -> Events:

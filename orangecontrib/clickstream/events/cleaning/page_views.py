@@ -1,6 +1,7 @@
 """A page's impressions are folded into one page view, which is clicked if any of them was."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -39,14 +40,16 @@ class Folding:
     """These hold 0 and 1, and are 1 if any impression is."""
 
 
-def plan_folding(events: Events, rows: int, roles: Roles | None, progress: Progress) -> Folding:
-    """Decide what becomes of each column, judged on whole page views that are drawn by their key."""
+def plan_folding(events: Events, named: Collection[str], roles: Roles | None, progress: Progress) -> Folding:
+    """Decide what becomes of each column, judged on whole page views that are drawn by their `named` key."""
     if roles is not None and (roles.weight or roles.trials):
         raise ClickstreamError("Rows that are folded must be single impressions, not weights or counts.")
     keys = key_names(events, "fold")
     lots = [events[key] if events.column(key).kind == "integer" else sql.fingerprint(events.text(key)) for key in keys]
+    if events.fields.time in named:  # It draws as well alone, and spares hashing the text of every row.
+        lots = [events.exact_time()]
     lot = sum((each % PRIME for each in lots[1:]), lots[0] % PRIME)
-    drawn = events.where((lot % odd_step(math.ceil(rows / SURVEYED_ROWS))).eq(0))
+    drawn = events.where((lot % odd_step(math.ceil(events.audit["kept"] / SURVEYED_ROWS))).eq(0))
     sample = drawn.some(10 * SURVEYED_ROWS, [*keys, *events.names], progress)
     views = sample[sample.duplicated(keys, keep=False)].groupby(keys, observed=True)
     target = roles and roles.target

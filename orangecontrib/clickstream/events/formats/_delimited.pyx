@@ -154,28 +154,29 @@ def whole_records(const unsigned char[::1] data, str separator):
     cdef const char* first = <const char*> &data[0]
     cdef const char* end = first + data.shape[0]
     cdef const char* at = first
-    cdef const char* record = first
     cdef const char* quote
     cdef const char* back
+    cdef const char* record = first  # The first quote of the latest record that has one.
     cdef char mark = ord(separator)
     cdef bint escaped
     with nogil:
         while True:
             quote = <const char*> memchr(at, c'"', end - at)
             if quote == NULL:
-                record = end
                 break
-            back = quote  # Find where this quote's record starts.
-            while back > at and before(back) != c'\n':
-                back -= 1
-            record = back if back > at else record
+            if memchr(at, c'\n', quote - at):
+                record = quote
             back = quote  # It opens a cell only if nothing but spaces comes before it there.
-            while back > record and before(back) == c' ' and mark != c' ':
+            while back > first and before(back) == c' ' and mark != c' ':
                 back -= 1
             at = quote + 1
-            if back == record or before(back) == mark:
+            if back == first or before(back) == c'\n' or before(back) == mark:
                 quote = closing_quote(at, end, mark, &escaped)
                 if quote == end:
                     break
                 at = quote + 1 if quote else at
+    if quote == NULL:
+        return end - first
+    while record > first and before(record) != c'\n':
+        record -= 1
     return record - first

@@ -37,7 +37,7 @@ READINGS = {
 where it differs from `day`.
 """
 DIGITS = "digits"
-"""This reading stands in for `point` where coded text is bare digits. It takes no room, since any engine can cast it."""
+"""This reading stands in for `point` where coded text is bare digits. It takes no room: the engine casts the text."""
 MOST_CODES = 300
 """A column with more numbers than this holds amounts, however they are spelt."""
 _WORTH_CODING = 0.5
@@ -105,8 +105,8 @@ def examined(block: Block, origins: Origins, access_log: bool) -> tuple[dict[str
             found[name] = Evidence()
             continue
         readings, evidence = _readings(column, block.lines, origins, access_log, name)
-        if evidence.is_mixed and len(column.values.unique()) < len(column.values):
-            readings, evidence = _readings(column.distinct(), block.lines, origins, access_log, name)
+        if evidence.is_mixed and len((distinct := column.distinct()).values) < len(column.values):
+            readings, evidence = _readings(distinct, block.lines, origins, access_log, name)
         found[name] = evidence
         evidence.stored = sorted(readings)
         arrays |= {stored_name(reading, name): array for reading, array in readings.items() if reading != DIGITS}
@@ -132,7 +132,7 @@ def _readings(
     stays_coded = len(column.values) < _WORTH_CODING * len(indices)
     if not surely_time:
         coded = pa.DictionaryArray.from_arrays(indices, column.values, safe=False)
-        readings["text"] = coded if stays_coded else coded.dictionary_decode()
+        readings["text"] = coded if stays_coded else column.decoded()
     marks = np.zeros(len(column.values), bool) if column.literal else column.among(MISSING_NUMBER)
     evidence.marks, evidence.values = column.values.filter(marks).unique().to_pylist(), int((~marks).sum())
     if not column.literal:

@@ -59,7 +59,9 @@ def choose_header(data: bytes, separators: str) -> Header | None:
     """Try each separator on a file's first bytes, and give the header that the most rows fit."""
     end = data.find(b"\n", SAMPLE_BYTES) + 1 or len(data)
     sample = data[:end].decode(errors="replace").split("\n")[:SAMPLE_ROWS]
-    headers = [header for separator in separators if (header := _find_header(sample, separator))]
+    absent = [separator for separator in separators if separator != " " and ord(separator) not in data[:end]]
+    tried = [separator for separator in separators if separator not in absent[1:]]  # Those all give one column.
+    headers = [header for separator in tried if (header := _find_header(sample, separator))]
     # Spaces and single columns would fit any text, so they come last.
     delimited = [header for header in headers if len(header.names) > 1 and header.separator != " "]
     single = [header for header in headers if len(header.names) == 1]
@@ -151,7 +153,10 @@ def _filled(row: list[str]) -> int:
 
 def _reach(row: list[str]) -> int:
     """Count the cells up to the last that is filled."""
-    return next((i for i in range(len(row), 0, -1) if row[i - 1]), 0)
+    reach = len(row)
+    while reach and not row[reach - 1]:
+        reach -= 1
+    return reach
 
 
 def _figure_columns(rows: list[list[str]]) -> list[int]:

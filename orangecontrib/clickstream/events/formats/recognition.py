@@ -64,7 +64,7 @@ def _read_unpacked(stream: io.BufferedReader, packed: bool, name: str, options: 
     if first is None or first.data.isspace() or not first.data:
         raise Empty("It is empty.")
     chunks = chain([first], rest)
-    head = Chunk(b"\n".join(first.data.split(b"\n", logs.SAMPLE_LINES)[: logs.SAMPLE_LINES]), 1)
+    head = Chunk(b"".join(first.first_lines(logs.SAMPLE_LINES)), 1)
     if wanted not in _SEPARATORS and (log := _read_unless_table(wanted, head, first, chunks)):
         return log
     surely_a_table = wanted is not None or re.search(r"(?i)\.(csv|tsv|tab)(\.\w+)?$", name) is not None

@@ -12,6 +12,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -48,6 +49,10 @@ class Chunk:
 
     def after(self, offset: int) -> "Chunk":
         return Chunk(self.data[offset:], self.line + self.data.count(b"\n", 0, offset))
+
+    def first_lines(self, count: int) -> list[bytes]:
+        """Give at most so many lines from the start, with their line feeds. Unlike `split`, this copies no others."""
+        return list(islice(io.BytesIO(self.data), count))
 
     def sample(self, lines: int) -> "Chunk":
         """Draw about so many lines from all over the chunk, or all that it has if they are short of that."""

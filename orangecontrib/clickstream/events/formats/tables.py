@@ -43,9 +43,9 @@ def read_delimited(
     header = _named(choose_header(first.data, header.separator) or header, choice.columns, first.line)
     if not (header.lines or choice.columns):
         notes.append("The first row looks like data, so the columns are numbered; name them with --columns.")
-    lines = first.data.split(b"\n", header.line)
-    written = lines[header.line - 1].rstrip(b"\r") if header.lines == 1 else b""
-    body = chain([first.after(sum(len(line) + 1 for line in lines[: header.line]))], chunks)
+    lines = first.first_lines(header.line)
+    written = lines[-1].rstrip(b"\r\n") if header.lines == 1 else b""
+    body = chain([first.after(sum(map(len, lines)))], chunks)
 
     opens_with_totals = Future[bool]()  # The first job starts first, so the others can wait for its answer.
 

@@ -13,7 +13,8 @@ from ....base.threads import thread_map, worth_threads
 from ....counts import Codes
 from ....counts.coding import code_type
 from ....counts.merging import group_rows, representatives
-from ...coded import Coded
+from ..._moves import marked_rows
+from ...coded import Coded, Plain, gathered
 
 _MOST_LISTED_CASES = 2**15 - 1
 """Up to this many combinations fit two bytes, and listing them all is quicker than finding those that occur."""
@@ -38,9 +39,8 @@ class Cases(NamedTuple):
         shape = [size + 1 for size in sizes]  # A missing value is one more.
         count = math.prod(shape)
         if len(columns) > 1 and count > _MOST_LISTED_CASES:
-            of_row, count = group_rows([column.codes for column in columns], sizes, rows)
-            first_rows = representatives(of_row, count)
-            return Cases(of_row, count, [column.at(first_rows) for column in columns])
+            of_row, examples = _numbered(columns, rows)
+            return Cases(of_row, len(examples), [column.at(examples) for column in columns])
         # List every combination: a row's case is its place in a grid with an axis for each column.
         of_row = np.zeros(rows, code_type(count))
         for column, length in zip(columns, shape, strict=True):
@@ -51,12 +51,37 @@ class Cases(NamedTuple):
         return Cases(of_row, count, [Coded(codes, column.values) for codes, column in zip(grid, columns, strict=True)])
 
 
+def _numbered(columns: Sequence[Coded], rows: int) -> tuple[Codes, Codes]:
+    """Give each row's case, and a row of each case.
+
+    A column with many values mostly decides the others, as a visit does its visitor. Then its codes will do, and only
+    the rows that break that rule are hashed.
+    """
+    lead = max(columns, key=lambda column: len(column.values))
+    if len(lead.values) <= _MOST_LISTED_CASES:
+        return _hashed(columns, rows)
+    of_row = np.add(lead.codes, 1, dtype=np.int32)  # A missing value is one more.
+    examples = representatives(of_row, len(lead.values) + 1)
+    differs = np.zeros(rows, bool)
+    for codes in (column.codes for column in columns if column is not lead):
+        differs |= gathered(gathered(codes, examples), of_row) != codes
+    others = marked_rows(differs)
+    of_other, other_examples = _hashed([column.at(others) for column in columns], len(others))
+    of_row[others] = of_other + len(examples)
+    return of_row, np.concatenate([examples, others[other_examples]])
+
+
+def _hashed(columns: Sequence[Coded], rows: int) -> tuple[Codes, Codes]:
+    of_row, count = group_rows([column.codes for column in columns], [len(column.values) for column in columns], rows)
+    return of_row, representatives(of_row, count)
+
+
 def seldom_merge(columns: Sequence[Coded], rows: int) -> bool:
     """Guess from the first rows whether there are over a third as many cases as rows. A wrong guess only costs time."""
     if rows <= _GLANCE_ROWS:
         return False
     glance = [Coded(column.codes[:_GLANCE_ROWS], column.values) for column in columns]
-    return Cases.of(glance, _GLANCE_ROWS).size > _GLANCE_ROWS / 3
+    return len(_hashed(glance, _GLANCE_ROWS)[1]) > _GLANCE_ROWS / 3
 
 
 def listed(columns: Sequence[Coded], rows: int) -> tuple[list[pa.Array], Codes | None]:
@@ -65,11 +90,13 @@ def listed(columns: Sequence[Coded], rows: int) -> tuple[list[pa.Array], Codes |
     Where hardly any rows would share a case, each row is its own, and None says so.
     """
     if len(columns) == 1:
-        values = columns[0].values
-        has_null = columns[0].has_missing or not len(values)
-        return [pa.concat_arrays([values, pa.nulls(1, values.type)]) if has_null else values], columns[0].codes
-    most_values = max((len(column.values) for column in columns), default=0)
-    if most_values > max(rows / 4, _MOST_LISTED_CASES) or seldom_merge(columns, rows):
+        (column,) = columns
+        if isinstance(column, Plain) or len(column.values) > rows:
+            return [column.decoded_at_any_size()], None
+        values = column.values
+        has_null = column.has_missing or not len(values)
+        return [pa.concat_arrays([values, pa.nulls(1, values.type)]) if has_null else values], column.codes
+    if any(column.is_varied for column in columns) or seldom_merge(columns, rows):
         return thread_map(Coded.decoded_at_any_size, columns, worth_threads(rows)), None
     cases = Cases.of(columns, rows)
     return [column.decoded_at_any_size() for column in cases.columns], cases.of_row

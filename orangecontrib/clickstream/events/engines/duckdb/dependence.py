@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...sql import Sql, exp
+from ...sql import PORTABLE, Sql, exp
 from ..base import Rows
 
+_COSTLY = {PORTABLE + name for name in ("matches", "extract", "fingerprint")}
 ROW_BY_ROW = frozenset({""})
 """A part needs this if no set of stored columns decides it, as with a window."""
 
@@ -53,3 +54,8 @@ class Dependence:
 def has_value(node: Sql) -> bool:
     """Tell whether a part could be selected by itself, as a branch of a CASE could not."""
     return isinstance(node, exp.Condition | exp.Paren) and not isinstance(node, exp.If)
+
+
+def is_costly(node: Sql) -> bool:
+    """Tell whether an expression tries a pattern or hashes text."""
+    return any(call.name in _COSTLY for call in node.find_all(exp.Anonymous))

@@ -10,13 +10,12 @@ from collections.abc import Callable
 
 import pyarrow as pa
 
-from ...sql import PORTABLE, Sql, exp, fresh_alias
+from ...sql import Sql, exp, fresh_alias
 from ..base import Rows, is_text
 from ..selection import needed_joins
-from .dependence import ROW_BY_ROW, Dependence, has_value
+from .dependence import ROW_BY_ROW, Dependence, has_value, is_costly
 
 _log = logging.getLogger(__name__)
-_COSTLY = {PORTABLE + name for name in ("matches", "extract", "fingerprint")}
 
 Values = Callable[[Rows, str], pa.Table | None]
 """It fetches a column's distinct values, unless they are too many to be worth it."""
@@ -42,9 +41,6 @@ def _add_lookups(
     def holds_text(column: str) -> bool:
         return column in rows.schema.names and is_text(rows.schema.field(column).type)
 
-    def is_costly(node: Sql) -> bool:
-        return bool(dependence.looked_up(node)) or any(call.name in _COSTLY for call in node.find_all(exp.Anonymous))
-
     def collect(node: Sql) -> None:
         """File the largest parts that one column of text decides under that column."""
         needed = dependence.needs(node)
@@ -62,7 +58,8 @@ def _add_lookups(
     for root in roots:
         collect(root)
     for column, nodes in parts.items():
-        distinct = values(rows, column) if any(map(is_costly, nodes)) else None
+        pays = any(is_costly(node) or dependence.looked_up(node) for node in nodes)
+        distinct = values(rows, column) if pays else None
         if distinct is None:
             continue
         _log.debug("Working out %s once for each of its %d values.", column, len(distinct))

@@ -13,7 +13,7 @@ import pyarrow as pa
 from ....base.threads import thread_map, worth_threads
 from ....counts import Codes
 from ..._moves import marked_rows
-from ...coded import Coded, gathered
+from ...coded import Coded, Plain, gathered
 from ...sql import Sql
 from .dependence import Dependence
 from .expressions import Run, evaluated
@@ -51,8 +51,9 @@ class Part(ABC):
         are_few = len(rows) < self.size(run) / 4
 
         def narrowed(column: Coded) -> Coded:
-            many_are_unused = are_few or len(column.values) > 2 * len(rows)
-            return column.at(rows).trimmed() if many_are_unused else column.at(rows)
+            if not (are_few or len(column.values) > 2 * len(rows)):
+                return column.at(rows)
+            return Plain(column.at(rows).decoded()) if column.is_varied else column.at(rows).trimmed()
 
         columns = self.columns(names, run)
         return dict(zip(columns, thread_map(narrowed, columns.values(), worth_threads(len(rows))), strict=True))

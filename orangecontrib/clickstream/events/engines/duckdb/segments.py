@@ -22,7 +22,7 @@ SEGMENT_ROWS = 12_000_000
 SEGMENT_BYTES = 400_000_000
 """With SEGMENT_ROWS, this keeps a tally's memory well below DuckDB's own gigabyte."""
 MOST_HELD_ROWS = 10_000_000
-MOST_HELD_BYTES = 350_000_000
+MOST_HELD_BYTES = 250_000_000
 """A view holds all of its rows at once, with whichever columns it reads, so these limits keep it under 2 GB."""
 _FEW_VALUES = 100_000
 
