@@ -83,3 +83,13 @@ def test_wall_clocks_are_pandas_own(zone):
     times = pd.Series(pd.to_datetime([*seconds, None], unit="s", utc=True).tz_convert(ZoneInfo(zone)))
     for some in (times, times[:0], times[-1:], times.dt.as_unit("s").set_axis([0] * len(times))):
         pd.testing.assert_series_equal(wall_clock(some), some.dt.tz_localize(None))
+
+
+@pytest.mark.parametrize("values", [50, 10**9])
+@pytest.mark.parametrize("share_missing", [0, 0.1])
+def test_long_columns_of_numbers_are_coded_in_ascending_order(values, share_missing):
+    rng = np.random.default_rng(values)
+    numbers = np.where(rng.random(150_000) < share_missing, np.nan, rng.integers(-values, values, 150_000) / 4)
+    codes, distinct = distinct_numbers(pd.Series(numbers))
+    assert (np.diff(distinct) > 0).all() and len(distinct) == pd.Series(numbers).nunique()
+    np.testing.assert_array_equal(np.append(distinct, np.nan)[codes], numbers)

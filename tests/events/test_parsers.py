@@ -8,6 +8,7 @@ import io
 import json
 import math
 from datetime import UTC, datetime, timedelta, timezone
+from itertools import product
 
 import numpy as np
 import pytest
@@ -95,10 +96,17 @@ def test_a_chunk_is_cut_only_between_records(table, separator):
 
 
 def test_many_values_keep_their_codes():
-    """Past 8,192 rows the dictionaries have grown, and the column of ids is no longer looked up."""
+    """Past 8,000 rows the dictionaries have grown, and the column of ids is no longer looked up."""
     repeating = np.random.default_rng(0).integers(0, 3000, 20_000)
     table = [[f"id{row // 2}", "x" * (value % 70) + str(value)] for row, value in enumerate(repeating)]
     assert rows_of(Delimited(2, ","), csv_text(table, ",").encode()) == table
+
+
+def test_rejected_lines_and_escapes_leave_the_other_rows_of_their_batch_alone():
+    table = [[f'say "{row}"', str(row) if row % 3 else None] for row in range(450)]
+    bad = ['"too ""many""",1,2\n', '"too ""few"""\n', ""]
+    text = "".join(csv_text([row], ",") + bad[at % 7 % 3] for at, row in enumerate(table))
+    assert rows_of(Delimited(2, ","), text.encode()) == table
 
 
 scalars = st.none() | st.booleans() | st.integers() | st.floats() | texts
@@ -191,6 +199,17 @@ zones = st.integers(-14 * 60, 14 * 60).map(lambda minutes: timezone(timedelta(mi
 def test_a_written_time_is_read_as_datetime_reads_it(time, zone, form):
     text = time.replace(tzinfo=zone).strftime(form)
     assert microseconds(text) == (since_1970(datetime.strptime(text, form)), "%z" in form)
+
+
+def test_a_time_is_read_alike_whichever_comes_before_it():
+    texts = [
+        *("2024-03-1 10:00", "2024-03-12 9:00", "2024-03-12 9:01", "2024-03-12", "2024-03-12T10:00", "2024031210"),
+        *("20240312", "20240312101", "1709251200", "03/04/24 10:00", "03/04/2024 1:0", "04/Mar/2024:10:00:00 +0100"),
+    ]
+    for before, text in product(texts, repeat=2):
+        bounds = np.cumsum([0, len(before), len(text)]).astype(np.int32)
+        both, _ = read_times(bounds, exactly((before + text).encode()), True)
+        assert both[:, 1].tolist() == read_times(*one_value(text), True)[0][:, 0].tolist()
 
 
 @pytest.mark.parametrize("year", [1900, 2000, 2023, 2024])

@@ -14,6 +14,7 @@ import pytest
 
 from orangecontrib.clickstream.base.errors import Cancelled, ClickstreamError
 from orangecontrib.clickstream.base.progress import Progress
+from orangecontrib.clickstream.base.threads import stream_map
 from orangecontrib.clickstream.events import Column, read_events, sql, store
 from orangecontrib.clickstream.events.engines.duckdb import engine
 from orangecontrib.clickstream.events.engines.duckdb.segments import segments
@@ -184,3 +185,17 @@ def test_past_the_limits_the_refusal_fits_a_cap_on_memory_and_time(tmp_path):
     assert [cause in message for cause, message in zip(causes, said.stdout.splitlines(), strict=False)] == [True] * 6, (
         said
     )
+
+
+def test_of_two_chunks_that_fail_the_earlier_one_is_blamed():
+    later_has_failed = threading.Event()
+
+    def work(number, task):
+        if task == "earlier":
+            later_has_failed.wait(5)
+        later_has_failed.set()
+        raise ClickstreamError(task)
+
+    with pytest.raises(ClickstreamError, match="earlier"):
+        stream_map(work, iter(["earlier", "later"]), 2)
+    assert stream_map(lambda number, task: (number, task), "abcde", 3) == list(enumerate("abcde"))

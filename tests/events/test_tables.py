@@ -196,3 +196,14 @@ def test_columns_that_stop_being_unique_are_read_as_any_other(write, monkeypatch
 def test_what_spoils_a_column_of_serial_numbers_is_named_however_often_it_recurs(write):
     events = read(write(["v,w", *(f"{v},1" for v in [*range(9000), *["x", 7] * 5000])]))
     assert events.notes == ("Column 'v' is read as text, because of 'x' (data.csv, line 9,002).",)
+
+
+@pytest.mark.parametrize("fewest_rows", [1, 10**6])
+@pytest.mark.parametrize(("odd", "number"), [("1.5", 1.5), ('"1,5"', 1.5), ("nan", None), ("-", None), ("-3", -3)])
+def test_blocks_of_digits_go_together_with_any_other_numbers(
+    write, small_chunks, monkeypatch, fewest_rows, odd, number
+):
+    monkeypatch.setattr(engine, "FEWEST_ROWS_FOR_SHORT_CUTS", fewest_rows)
+    events = read(write(["page,size", *["home,7"] * 300, *["home,"] * 300, f"home,{odd}", *["home,12"] * 300]))
+    assert values(events, "size") == [*[7] * 300, *[None] * 300, number, *[12] * 300]
+    assert set(events.distinct("page", "size")["size"].dropna()) == {7, 12, number} - {None}

@@ -9,7 +9,7 @@ import pytest
 from orangecontrib.clickstream import ClickstreamError, count
 from orangecontrib.clickstream.base.errors import Cancelled
 from orangecontrib.clickstream.base.progress import Progress
-from orangecontrib.clickstream.events import Column, coded, read_rows, sql
+from orangecontrib.clickstream.events import Column, arrow, coded, read_rows, sql
 from orangecontrib.clickstream.events.engines.duckdb import cases, engine, expressions, segments, tally
 from orangecontrib.clickstream.options import ReadSettings
 
@@ -34,8 +34,11 @@ def files(tmp_path):
 
 
 @pytest.fixture
-def events(files):
-    events = read_rows(files, ReadSettings(time=("time",), time_zone="Europe/Amsterdam"))
+def events(files, request, monkeypatch):
+    """The files' rows; or, if the test asks for "frame", the same in a frame that counts as long."""
+    monkeypatch.setattr(arrow, "LONG_FRAME", 1)
+    inputs = pd.concat(map(pd.read_csv, files)) if getattr(request, "param", None) == "frame" else files
+    events = read_rows(inputs, ReadSettings(time=("time",), time_zone="Europe/Amsterdam"))
     day, section = events.local_day(), sql.extract(events["page"], "^/(.)")
     sky = pd.DataFrame({"at": ["x", "y", "y"], "day": [19811, 19812, 19813], "sky": ["sun", None, "rain"]})
     events = events.join(sky, {"at": events["place"], "day": day})
@@ -67,7 +70,9 @@ def rows_of(frame):
     return sorted(frame.astype(object).where(frame.notna(), None).to_numpy().tolist(), key=repr)
 
 
-@pytest.mark.parametrize("segment_rows", [10**6, 3000])
+@pytest.mark.parametrize(
+    ("events", "segment_rows"), [("files", 10**6), ("files", 3000), ("frame", 10**6)], indirect=["events"]
+)
 @pytest.mark.parametrize("many_values", [10_000, 40])
 def test_random_queries(events, on_codes, monkeypatch, segment_rows, many_values):
     monkeypatch.setattr(coded, "_GLANCE_ROWS", many_values)

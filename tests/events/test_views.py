@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 from orangecontrib.clickstream import count, funnel
-from orangecontrib.clickstream.events import ROW, Column, coded, read_rows, sql
+from orangecontrib.clickstream.events import ROW, Column, arrow, coded, read_rows, sql
 from orangecontrib.clickstream.events.coded import Coded
 from orangecontrib.clickstream.events.engines.duckdb import cases, engine, pieces, segments
 from orangecontrib.clickstream.events.formats import streams, tables
@@ -34,6 +34,7 @@ def on_codes(monkeypatch):
         written, write = [], pieces._write
         monkeypatch.setattr(pieces, "_write", lambda *given: written.append(write(*given)))
         monkeypatch.setattr(engine, "FEWEST_ROWS_FOR_SHORT_CUTS", 1)
+        monkeypatch.setattr(arrow, "LONG_FRAME", 1)
         if way.endswith("many"):
             monkeypatch.setattr(coded, "_GLANCE_ROWS", 40)
             monkeypatch.setattr(cases, "_MOST_LISTED_CASES", 10)

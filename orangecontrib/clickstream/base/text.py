@@ -2,8 +2,8 @@
 
 import math
 import re
+import sys
 from collections.abc import Callable, Sequence
-from typing import Any
 
 _NUMBER = re.compile("(?=[0-9])0*([0-9]*)")
 _QUOTED_OR_OPTION = re.compile(r"(?<!\w)'[^'\n]*'(?!\w)|`(\w+)`")
@@ -97,8 +97,6 @@ def exact(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")  # Adding 0 turns -0.0 into 0.0.
 
 
-def natural_order(label: str) -> tuple[list[str | tuple[int, str]], str]:
-    """Give a sort key that puts `2` before `10`."""
-    parts: list[Any] = _NUMBER.split(label)
-    parts[1::2] = [(len(digits), digits) for digits in parts[1::2]]
-    return parts, label
+def natural_order(label: str) -> tuple[str, str]:
+    """Give a sort key that puts `2` before `10`. A number sorts before any letter, and then by its length."""
+    return _NUMBER.sub(lambda number: f"\0{chr(min(len(number[1]), sys.maxunicode))}{number[1]}", label), label

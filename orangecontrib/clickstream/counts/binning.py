@@ -67,7 +67,9 @@ def even_splits(weights: Floats, bins: int) -> NDArray[np.intp]:
     capped = weights[present]
     # Capping the heavy values lowers a bin's share, and so the cap. A few rounds for each halving settle it.
     for _ in range(3 * bins.bit_length()):
-        capped = np.minimum(capped, capped.sum() / bins)
+        if capped.max() <= (cap := capped.sum() / bins):
+            break
+        capped = np.minimum(capped, cap)
     middles = (np.cumsum(capped) - capped / 2) / capped.sum()
     # The nudge keeps a value that sits on a bound from changing sides with the order of summing.
     run = np.floor(middles * bins + 1e-9)

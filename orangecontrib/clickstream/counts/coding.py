@@ -19,6 +19,7 @@ from .attribute import Attribute
 MOST_NATURALLY_SORTED = 20_000
 LARGEST_EXACT_INTEGER = 2**53
 """Beyond this, floats cannot tell neighbouring integers apart."""
+_GLANCE_ROWS, _NEARLY_ALL = 100_000, 0.8
 _DIGIT = re.compile("[0-9]")
 
 
@@ -52,10 +53,21 @@ def distinct_numbers(column: pd.Series) -> tuple[Codes, Floats]:
     if is_plain_integer and not exceeds_floats(column) and (close := close_integers(column.to_numpy())):
         return close[0], close[1].astype(float)
     # Adding 0 makes one value of -0.0 and 0.0.
-    codes, values = pd.factorize(column.to_numpy(dtype=float, na_value=np.nan) + 0.0, sort=True)
+    codes, values = _ranked(column.to_numpy(dtype=float, na_value=np.nan) + 0.0)
     if types.is_float_dtype(column) and column.dtype.itemsize < 8:
         values = values.astype(np.float32).astype(str).astype(float)  # 0.1 as it was typed, not 0.10000000149.
     return narrowest(codes, len(values)), values
+
+
+def _ranked(numbers: Floats) -> tuple[Codes, Floats]:
+    """Code numbers in ascending order. Where hardly any repeat, hashing them first would only slow the sorting down."""
+    glance = numbers[:: len(numbers) // _GLANCE_ROWS + 1]
+    if len(numbers) < _GLANCE_ROWS or len(np.unique(glance)) < _NEARLY_ALL * len(glance):
+        return pd.factorize(numbers, sort=True)  # type: ignore[no-any-return]
+    values, codes = np.unique(numbers, return_inverse=True)
+    if np.isnan(values[-1]):
+        return np.where(codes == len(values) - 1, MISSING, codes), values[:-1]
+    return codes, values
 
 
 def close_integers(numbers: NDArray[np.integer[Any]]) -> tuple[Codes, NDArray[np.int64]] | None:

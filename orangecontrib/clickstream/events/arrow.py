@@ -11,6 +11,9 @@ from ..counts.coding import code_nominal, is_numeric
 from .coded import Coded
 from .sql import Kind
 
+LONG_FRAME = 100_000
+_GLANCE_ROWS = 20_000
+
 
 def to_arrow(
     frame: pd.DataFrame, coded: Collection[str] = ()
@@ -42,6 +45,18 @@ def to_arrow(
             if attribute.kind == "ordered":
                 orders[str(name)] = tuple(attribute.values)
     return pa.table(arrays, names=[f"c{i}" for i in range(len(arrays))]), kinds, orders
+
+
+def recurring_texts(frame: pd.DataFrame) -> list[str]:
+    """Name the columns of a long frame that had better stay coded: its categories, and text with few values."""
+    if len(frame) < LONG_FRAME:
+        return []
+    glance = frame.iloc[:: len(frame) // _GLANCE_ROWS + 1]
+    return [
+        str(name)
+        for name, column in glance.items()
+        if types.infer_dtype(column) in ("string", "categorical", "boolean") and column.nunique() <= len(glance) / 2
+    ]
 
 
 def to_series(values: pa.ChunkedArray, order: Sequence[str] = ()) -> pd.Series:

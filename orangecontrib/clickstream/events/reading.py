@@ -21,6 +21,7 @@ from ..counts.names import column_for
 from ..options import ContextSettings, Roles
 from ..options.reading import ReadSettings
 from . import sql
+from .arrow import recurring_texts
 from .audit import account
 from .columns import MICROSECOND, WALL_CLOCK, Column, Fields
 from .engines import EMBEDDED, Engine, engine_at
@@ -167,7 +168,7 @@ def frame_events(given: Frame, engine: Engine = EMBEDDED) -> Events:
         hidden[f"{MICROSECOND}{name}"] = times.dt.microsecond.astype("Int64")
         if times.dt.tz is None:
             hidden[f"{WALL_CLOCK}{name}"] = times
-    events = Events.of_frame(frame.assign(**hidden), engine)
+    events = Events.of_frame(frame.assign(**hidden), engine, recurring_texts(frame))
     zoned = {name: replace(events.column(name), written_zone=frame_zone(times)) for name, times in datetimes.items()}
     return replace(events.with_columns(zoned), literal=True, audit={"kept": len(frame)})
 

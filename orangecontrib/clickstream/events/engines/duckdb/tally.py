@@ -21,6 +21,7 @@ from .dependence import ROW_BY_ROW, Dependence
 from .expressions import Run
 from .parts import Part
 from .segments import row_count, segments
+from .views import in_memory
 
 
 class Groups(NamedTuple):
@@ -52,7 +53,7 @@ class Groups(NamedTuple):
 
 
 class Tally:
-    """It answers a selection of keys, `COUNT(*)` and sums from files or a view, with look-ups. Sums are floats."""
+    """It answers a selection of keys, `COUNT(*)` and sums from stored rows or a view, with look-ups. Sums are floats."""
 
     def __init__(self, selection: Selection) -> None:
         self.dependence = Dependence(selection.relation, selection.needed_joins())
@@ -62,15 +63,15 @@ class Tally:
     def obstacle(self, fewest_rows: int) -> str | None:
         """Say why the selection cannot be tallied, or is not worth it. None means that it can, and is."""
         rows = self.dependence.rows
-        if rows is None or not (rows.files or rows.view):
-            return "its rows are not in files"
+        if rows is None:
+            return "its rows come from a subquery"
         if any(ROW_BY_ROW & needs for needs in self.dependence.sources.values()):
             return "it has a join that is no look-up"
         if not all(isinstance(figure, exp.Sum) or figure == sql.rows() for figure in self.figures):
             return "it has a figure that is neither a count nor a sum"
         if not (self.needed or rows.view) or ROW_BY_ROW.intersection(self.needed):
             return "it reads no column, or has a window"
-        if rows.files and not self.keys and not any(is_text(rows.schema.field(name).type) for name in self.needed):
+        if not (rows.view or self.keys or any(is_text(rows.schema.field(name).type) for name in self.needed)):
             return "it only counts numbers, which codes would not speed up"
         return "it has few rows" if row_count(rows) < fewest_rows else None
 
@@ -83,7 +84,7 @@ class Tally:
         """Count segment by segment. With `unmerged`, rows that would hardly merge may come back one by one."""
         rows = self.dependence.rows
         assert rows is not None
-        parts = [rows.view] if rows.view else segments(rows, self.needed)
+        parts: Sequence[Part] = segments(rows, self.needed) if rows.files else [in_memory(rows)]
         if len(parts) == 1:
             groups = self._rows_of(parts[0], run, progress)
             if unmerged and not rows.view:  # This is a pipeline's last step, and the counts need the room.

@@ -116,9 +116,13 @@ def is_plain(select: Sql) -> bool:
 
 def held(rows: Rows) -> Part | None:
     """Give stored rows as one part, if they fit in memory."""
-    if rows.view is not None:
-        return rows.view  # type: ignore[no-any-return]
-    return held_segment(rows) if rows.table is None else rows.known.setdefault("part", InMemory(rows.table))
+    return held_segment(rows) if rows.files else in_memory(rows)
+
+
+def in_memory(rows: Rows) -> Part:
+    """Give rows that are a view or a table as a part, which is the same each time."""
+    part: Part = rows.view or rows.known.setdefault("part", InMemory(rows.table))
+    return part
 
 
 def most_rows(query: Sql) -> int:
