@@ -180,6 +180,7 @@ def bracketed(query: str) -> str:
 
 
 def is_text(kind: pa.DataType) -> bool:
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
 
 
@@ -202,7 +203,7 @@ def _cast(column: pa.ChunkedArray, kind: Kind) -> pa.ChunkedArray:
     wanted = ARROW_TYPES[kind]
     if not pa.types.is_dictionary(column.type):
         column = column.cast(wanted, safe=False)
-    elif kind != "text" or not is_text(column.type.value_type):  # Arrow would decode first, and then cast every row.
+    elif kind != "text" or not is_text(column.type):  # Arrow would decode first, and then cast every row.
         parts = [part.dictionary.cast(wanted, safe=False).take(part.indices) for part in column.chunks]
         column = pa.chunked_array(parts, wanted)
     return column.dictionary_encode() if kind == "text" else column

@@ -53,7 +53,7 @@ class Groups(NamedTuple):
 
 
 class Tally:
-    """It answers a selection of keys, `COUNT(*)` and sums from stored rows or a view, with look-ups. Sums are floats."""
+    """It answers a selection of keys, `COUNT(*)` and sums from files, a table or a view. Sums are floats."""
 
     def __init__(self, selection: Selection) -> None:
         self.dependence = Dependence(selection.relation, selection.needed_joins())
