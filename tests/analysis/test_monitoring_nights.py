@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from orangecontrib.clickstream import ClickstreamError, discover, load_rules, monitor
+from orangecontrib.clickstream import ClickstreamError, compare, discover, load_rules, monitor
 from tests.support.shops import ORDERS, SAFARI, shop
 
 WEEKENDS = {"swing": 0.03, "weekend": 1.4}
@@ -230,19 +230,38 @@ def test_days_after_a_recovery_are_not_marked_as_shifted(rules):
     assert list(result.periods["status"] == "site shift") == [False, False, True, True, False, False, False]
 
 
-def test_one_nights_log_does_not_take_returning_visitors_for_new():
-    def visits(seed, first, days, factor=1):
-        """Half of each day's 4,000 visits are by 20,000 regulars, who buy three times as often."""
-        rng, size = np.random.default_rng(seed), 4000 * days
-        is_regular = rng.random(size) < 0.5
-        user = np.where(is_regular, rng.integers(20_000, size=size), 20_000 + np.arange(size))
-        time = pd.Timestamp(first) + pd.to_timedelta(rng.integers(days * 86_400 - 60, size=size), "s")
-        starts = pd.DataFrame({"time": time, "user_id": user, "session_id": range(size), "event": "view"})
-        buyers = starts[rng.random(size) < factor * np.where(is_regular, 0.3, 0.1)]
-        return pd.concat([starts, buyers.assign(time=buyers["time"] + pd.Timedelta(seconds=30), event="buy")])
+def with_regulars(seed, first, days, factor=1):
+    """Half of each day's 4,000 visits are by 20,000 regulars, who buy three times as often."""
+    rng, size = np.random.default_rng(seed), 4000 * days
+    is_regular = rng.random(size) < 0.5
+    user = np.where(is_regular, rng.integers(20_000, size=size), 20_000 + np.arange(size))
+    time = pd.Timestamp(first) + pd.to_timedelta(rng.integers(days * 86_400 - 60, size=size), "s")
+    starts = pd.DataFrame({"time": time, "user_id": user, "session_id": range(size), "event": "view"})
+    buyers = starts[rng.random(size) < factor * np.where(is_regular, 0.3, 0.1)]
+    return pd.concat([starts, buyers.assign(time=buyers["time"] + pd.Timedelta(seconds=30), event="buy")])
 
-    rules = discover(visits(0, "2024-03-04", 28), goal="buy")
-    quiet, broken = (monitor(rules, visits(1, "2024-04-01", 1, factor)) for factor in (1, 0.6))
-    assert "returning" in rules.used_attributes and "who is 'returning'" in " ".join(quiet.notes)
+
+def test_one_nights_log_does_not_take_returning_visitors_for_new():
+    rules = discover(with_regulars(0, "2024-03-04", 28), goal="buy")
+    quiet, broken = (monitor(rules, with_regulars(1, "2024-04-01", 1, factor)) for factor in (1, 0.6))
+    assert "returning" in rules.used_attributes and "Left out 'returning'" in " ".join(quiet.notes)
     assert not quiet.drift and quiet.mix.empty and kinds(broken) == {("site shift", "")}
     assert quiet.periods["expected_rate"][0] == pytest.approx(0.2, rel=0.03)
+
+
+def test_visitors_who_become_known_as_the_data_run_on_are_no_change():
+    events = with_regulars(2, "2024-03-04", 14)
+    change = compare(events, goal="buy")
+    assert [cause.kind for cause in change.causes] == [] and "Left out 'returning'" in str(change)
+    assert not compare(before=events, after=with_regulars(3, "2024-03-18", 3), goal="buy").causes
+    assert not monitor(discover(events, goal="buy", until="2024-03-10"), events, since="2024-03-11").drift
+
+
+def test_a_count_of_each_visitors_visits_is_compared_and_watched():
+    events = with_regulars(4, "2024-03-04", 14)
+    events["ga_session_number"] = np.where(events["user_id"] < 20_000, 5, 1)
+    is_lost = (events["event"] == "buy") & (events["user_id"] >= 20_000) & (events["time"] >= "2024-03-11")
+    options = {"goal": "buy", "by": "returning"}
+    assert compare(events[~is_lost], **options).causes[0].rule == "returning=no"
+    watched = monitor(discover(events, **options, until="2024-03-10"), events[~is_lost], since="2024-03-11")
+    assert watched.drift and "Left out" not in " ".join(watched.notes)

@@ -61,6 +61,9 @@ class ReadSettings(OptionGroup):
     learned_zone: str | None = option(
         None, "A rule file notes here which zone the times showed when its rules were learned.", flags=()
     )
+    learned_returning: bool = option(
+        False, "A rule file notes here that who returns was known only from the input's earlier visits.", flags=()
+    )
     learned_decimal: str | None = option(
         None,
         "A rule file notes here which decimal mark the numbers had when its rules were learned.",

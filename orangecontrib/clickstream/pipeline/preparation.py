@@ -27,7 +27,7 @@ PARTICULAR = (
     "allow_unmatched",
 )
 """Options that belong to one run. They are never stored, and are ignored if a rule file has them."""
-LEARNED = ("learned_zone", "learned_decimal")
+LEARNED = ("learned_zone", "learned_decimal", "learned_returning")
 """Options that reading works out, and that hold for newer input unless it shows otherwise."""
 FILTERS = ("where", "drop")
 WITHHELD = "withheld"

@@ -17,6 +17,7 @@ from ...discovery.stats.significance import LOG_10
 from ...discovery.stats.swings import USUAL_DOF, USUAL_SWING, Swing, log_ratio, spread_of_change, z_of_share
 from ...options import CompareSettings, Settings
 from ...rules import Conjunction, wording
+from .. import returning
 from .mix import shifted_subgroups
 from .own_rates import Move, common_log_p, moved_subgroups, run_of_days, site_spread, spread_across_days
 from .pairs import Pairs, thin_cells
@@ -136,6 +137,8 @@ def compare_periods(counts: Counts, settings: CompareSettings | None = None, pro
     """Say why the rate changed between two periods of one input."""
     settings = settings or CompareSettings()
     require_one_rate(counts)
+    if returning.is_inferred(counts):
+        counts = returning.left_out(counts)
     return _compare(Timeline.within(counts, settings.before, settings.after), settings, progress)
 
 
@@ -145,6 +148,8 @@ def compare_counts(
     """Say why the rate of one input differs from that of an earlier one."""
     require_one_rate(before)
     require_one_rate(after)
+    if returning.is_inferred(before, after):
+        before, after = map(returning.left_out, (before, after))
     return _compare(Timeline.between(before, after), settings or CompareSettings(), progress)
 
 

@@ -16,8 +16,8 @@ from ...events.event_tables import RETURNING
 from ...options import MonitorSettings
 from ...pipeline.replay import INPUT_DAYS
 from ...rules import RuleModel
+from .. import returning
 from ..holdout import learned_from, require_same_target, unseen_days
-from . import returning
 from .health import Traffic, blank_columns
 from .periods import Periods
 from .reference import Reference
@@ -122,15 +122,14 @@ def _require_comparable(model: RuleModel, counts: Counts) -> None:
 
 def _as_watched(model: RuleModel, counts: Counts) -> tuple[RuleModel, Counts, Floats | None]:
     """Keep the rules and attributes that can be followed. If a rule is lost, give the rates to expect in its place."""
-    names = [name for name in counts.names if name in model.attributes]
-    if not returning.hides_returning(model, counts):
-        own = counts.select(names)
-        return model, own if own.outcomes is None else merged(replace(own, outcomes=None)), None
-    own = merged(replace(counts.select([name for name in names if name != RETURNING]), outcomes=None))
+    own = counts.select([name for name in counts.names if name in model.attributes])
+    own = own if own.outcomes is None else merged(replace(own, outcomes=None))
+    if not returning.is_inferred(model, counts):
+        return model, own, None
+    own = returning.left_out(own)
     if RETURNING not in model.used_attributes:
         return model, own, None
-    rates = returning.rates_at_learned_share(model, own)
-    return returning.without_returning(model), own.with_notes(returning.NOTE), rates
+    return returning.without_returning(model), own, returning.rates_at_learned_share(model, own)
 
 
 def _has_traffic(model: RuleModel, counts: Counts) -> bool:

@@ -186,7 +186,8 @@ def _described(visits: Events) -> Events:
     number = column_for("visit_number", [name for name, kind in visits.kinds.items() if kind == "integer"])
     if number is not None:
         columns[RETURNING] = sql.case((sql.not_null(visits[number]), yes_or_no(visits[number] > 1)))
-    elif _RETURNS in visits:
+    elif _RETURNS in visits and RETURNING not in visits:
+        visits = replace(visits, preparation={**visits.preparation, "learned_returning": True})
         columns[RETURNING] = sql.case((sql.not_null(visits[_RETURNS]), yes_or_no(visits[_RETURNS].eq(1))))
     said_otherwise = (url, event, visits.fields.referrer)
     visits = replace(visits, attributes=tuple(name for name in visits.attributes if name not in said_otherwise))
