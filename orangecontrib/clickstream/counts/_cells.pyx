@@ -122,7 +122,8 @@ def number_rows(columns, sizes, Py_ssize_t rows):
         # The table grows with the groups, so that it stays in the cache while they are few. If most of the first
         # rows are new, it gets its full size at once.
         bits = full_bits if mostly_new(count, start) else min(max(bits + 3, FIRST_TABLE_BITS), full_bits)
-        room, slots = <Py_ssize_t>1 << bits, np.zeros(<Py_ssize_t>1 << bits, np.int32)
+        room = <Py_ssize_t>1 << bits
+        slots = np.full(room, 0, np.int32)  # The pages of `np.zeros` would be read first, and so be mapped twice.
         with nogil:
             for group in range(count):
                 at = home(&keys[group, 0], width, 1) >> (64 - bits)

@@ -176,8 +176,11 @@ class Coded:
 
     def distinct(self) -> Coded:
         """List each value once."""
-        if pa.types.is_integer(self.values.type) and np.diff(np.sort(self.values)).all():  # Sooner than hashing.
-            return self
+        if pa.types.is_integer(self.values.type):  # They are sorted sooner than hashed.
+            if np.diff(np.sort(self.values)).all():
+                return self
+            values, new_codes = np.unique(self.values, return_inverse=True)
+            return Coded(recoded(self.codes, new_codes, dtype=code_type(len(values))), pa.array(values))
         if pa.types.is_floating(self.values.type):
             return self.with_values(pc.add(self.values, 0.0))  # Adding zero turns -0.0 into 0.0.
         return self.with_values(self.values)

@@ -21,6 +21,7 @@ cdef uint64_t LENGTH_BITS = (1 << 26) - 1  # More than the longest line.
 cdef Py_ssize_t MOST_CELLS = 1 << 24
 cdef int32_t GLANCE_ROWS = 80 * BATCH  # Enough to tell ids and times from values that recur.
 cdef int CACHED_BITS = 10  # A hash table of this size stays in the processor's cache.
+cdef int LARGE_BITS = 18  # A hash table grows fourfold up to this size, and then twofold.
 SHOWN_REJECTS = 10
 
 REASONS = {
@@ -132,12 +133,14 @@ cdef inline size_t slot_count(const Dictionary* dictionary) noexcept nogil:
 
 
 cdef bint grow(Dictionary* dictionary) noexcept nogil:
-    """Make the hash table four times as large, and tell whether there was memory for that."""
-    cdef int bits = dictionary.bits + 2 if dictionary.bits else 8
+    """Make the hash table larger, and tell whether there was memory for that."""
+    cdef int bits = max(dictionary.bits + (2 if dictionary.bits < LARGE_BITS else 1), 8)
     cdef size_t size = <size_t> 1 << bits, old, at
-    cdef Slot* slots = <Slot*> calloc(size, sizeof(Slot))
+    cdef Slot* slots = <Slot*> malloc(size * sizeof(Slot))
     if slots == NULL:
         return False
+    for at in range(size):  # With `calloc`, each page would be read before it is written, and so be mapped twice.
+        slots[at].key = slots[at].offset = 0
     cdef size_t old_size = slot_count(dictionary) if dictionary.bits else 0
     dictionary.bits = bits
     for old in range(old_size):
