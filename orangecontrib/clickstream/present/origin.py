@@ -17,7 +17,7 @@ from .tables import Column, Listing, totals_text
 
 MOST_NAMED_ATTRIBUTES = 30
 _OUTCOME = ("target", "positive", "target_kind", "positives", "trials", "ratio", "goal", "goal_after")
-_WORKED_OUT = ("nominal", "words", "context", "own_hosts", "event", "visit", "learned_returning")
+_WORKED_OUT = ("nominal", "words", "context", "own_hosts", "event", "visit")
 """A preparation has these whether or not the user gave them."""
 
 
