@@ -24,16 +24,8 @@ MOST_SUBGROUPS = 10
 """For each arm."""
 COLUMNS = (
     *("rule", "arm", "direction", "trials", "rate", "control_rate", "difference", "difference_low", "difference_high"),
-    *(
-        "ratio",
-        "ratio_low",
-        "ratio_high",
-        "ratio_elsewhere",
-        "ratio_elsewhere_low",
-        "ratio_elsewhere_high",
-        "factor",
-        "p",
-    ),
+    *("ratio", "ratio_low", "ratio_high", "ratio_elsewhere", "ratio_elsewhere_low", "ratio_elsewhere_high"),
+    *("factor", "p"),
 )
 
 
