@@ -101,6 +101,13 @@ def test_the_side_that_moved_is_named_even_if_it_is_the_larger():
     ]
 
 
+def test_a_rare_value_is_not_blamed_beside_the_one_that_moved():
+    shares = SHARES | {"device": {"desktop": 0.35, "mobile": 0.648, "tablet": 0.002}}
+    for seed in range(8):
+        fallen = shop(seed, rates={"device == 'mobile' and at >= 7": 0.5}, shares=shares)
+        assert causes(compare(fallen, **ORDERS)) == [("rate", "device=mobile")]
+
+
 def test_a_broken_segment_of_few_cells_is_not_taken_for_cells_that_differ():
     assert causes(compare(shop(0, rates=BROKEN, shares=FEW_CELLS), **ORDERS)) == [MOBILE_SAFARI]
 

@@ -7,10 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.progress import Progress
-from ...counts import Counts, Floats
+from ...counts import Attribute, Counts, Floats
+from ...counts.targets import Z_95
 from ...discovery.stats.evidence import Evidence
+from ...discovery.stats.regression import JointFit
+from ...discovery.stats.significance import z_of_log_p
 from ...discovery.stats.swings import Swing, log_ratio, spread_of_change, z_of_count, z_of_share
 from ...discovery.stats.units import Contrast, Spread
+from ...discovery.terms import Term
 from ...options import Settings
 from ...rules import Condition, Conjunction, Covers
 from .pairs import Pairs
@@ -52,15 +56,14 @@ def moved_subgroups(
             log_ps[term] = log_p
         else:
             fit = without
+    for term in fit.terms:
+        has_stayed = _stayed_put(term, float(fit.effects[0]), fit.effect(term))
+        if has_stayed and (plainer := _one_value(fit, term, found[term])):
+            fit, log_ps[plainer.terms[-1]] = plainer, log_ps[term]
     moves, common = [], float(fit.effects[0])
     for term in fit.terms:
         move = Move(term, fit.effect(term), log_ps[term])
-        # "Desktop rose, and all fell" fits as well as "mobile fell". The side that moved is the one to name.
-        if (
-            len(term) == 1
-            and abs(common + move.change) < abs(common) / 2
-            and (other := _opposite(term[0], pairs.counts))
-        ):
+        if _stayed_put(term, common, move.change) and (other := _opposite(term[0], pairs.counts)):
             move, common = Move((other,), -move.change, move.log_p), common + move.change
         moves.append(move)
     return moves, common
@@ -140,6 +143,37 @@ def _later_events(pairs: Counts, cells: Mask | bool = True) -> tuple[float, floa
     return seen, float(totals @ shares), float(totals.sum()), float(totals @ (shares * (1 - shares)))
 
 
+def _stayed_put(term: Conjunction, common: float, change: float) -> bool:
+    """Tell whether a single condition's change mostly undoes the common one.
+
+    "Desktop rose, and all fell" fits as well as "mobile fell". The side that moved is the one to name.
+    """
+    return len(term) == 1 and abs(common + change) < abs(common) / 2
+
+
+def _one_value(fit: JointFit, term: Conjunction, selected: Term) -> JointFit | None:
+    """Put the largest of an attribute's other values in place of one that stayed put, if that fits as well.
+
+    "All but Chrome fell" would also blame the rare browsers, whose few events show nothing of the kind.
+    """
+    counts, (condition,) = fit.counts, term
+    if condition.kind != "equal":
+        return None
+    at = counts.index(condition.attribute)
+    sizes = (counts.margins[at][:, 0] * ~condition.members(counts.attributes[at]))[1:]
+    if np.count_nonzero(sizes) < 2 or (other := (_equal(counts.attributes[at], int(sizes.argmax())),)) in fit.terms:
+        return None
+    without = fit.without(term)
+    plainer = without.with_term(other, Covers(counts).cells(other))
+    share_lost = (fit.log_likelihood - plainer.log_likelihood) / (fit.log_likelihood - without.log_likelihood)
+    return plainer if share_lost * z_of_log_p(selected.log_p) ** 2 < Z_95**2 else None
+
+
+def _equal(attribute: Attribute, code: int) -> Condition:
+    value = attribute.values[code]
+    return Condition(attribute.name, "equal", (value if isinstance(value, str) else float(value),))
+
+
 def _opposite(condition: Condition, counts: Counts) -> Condition | None:
     """Word the other side of a condition, if one condition can."""
     at = counts.index(condition.attribute)
@@ -148,8 +182,7 @@ def _opposite(condition: Condition, counts: Counts) -> Condition | None:
     if not len(others) or others[0] < 0 or condition.kind == "word":
         return None
     if len(others) == 1:
-        value = attribute.values[others[0]]
-        return Condition(attribute.name, "equal", (value if isinstance(value, str) else float(value),))
+        return _equal(attribute, int(others[0]))
     if condition.kind == "equal":
         return Condition(attribute.name, "not", condition.values)
     if condition.kind == "interval" and (condition.low is None) != (condition.high is None):
