@@ -4,9 +4,13 @@ import pytest
 from scipy import stats
 
 from orangecontrib.clickstream import ClickstreamError, count, inspect_attributes
+from orangecontrib.clickstream.analysis import contexts
 from orangecontrib.clickstream.analysis.contingency import chi2_log_p
 from orangecontrib.clickstream.analysis.corrections import holm
 from orangecontrib.clickstream.analysis.inspection import inspect_counts
+from orangecontrib.clickstream.analysis.tables import Tables
+from orangecontrib.clickstream.base.progress import SILENT
+from orangecontrib.clickstream.options import InspectionSettings
 from orangecontrib.clickstream.simulation import Site, simulate_counts
 from tests.support.tables import CLICKS, COUNTS, REFERENCE, as_raw_rows
 
@@ -125,3 +129,13 @@ def test_contexts_get_shorter_if_their_search_outgrows_its_estimate(monkeypatch)
     pd.testing.assert_frame_equal(inspect_attributes(frame, target="y"), shorter)
     with pytest.raises(ClickstreamError, match="too large"):
         inspect_attributes(frame, target="y", depth=3)
+
+
+def test_a_long_report_of_rare_values_is_searched_within_the_budget(monkeypatch):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({name: rng.integers(60, size=40_000).astype(str) for name in "abcd"}).map("v{}".format)
+    frame = frame.assign(n=5000, p=rng.binomial(5000, 0.05, len(frame)))
+    monkeypatch.setattr(contexts, "BUDGET", contexts.BUDGET._replace(rules=100_000))
+    tables = Tables(count(frame, **COUNTS))
+    found = contexts.ContextSearch(tables, tables.layers[0], InspectionSettings(), SILENT).found
+    assert 20_000 < len(found.lengths) < 100_000

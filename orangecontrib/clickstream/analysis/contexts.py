@@ -23,7 +23,7 @@ from .contingency import TINY, cautious_terms, chi2_log_p
 from .tables import Tables
 
 USUAL_DEPTH = 3
-BUDGET = Size(4e8, 3e5)
+BUDGET = Size(4e8, 5e5)
 """Unless the user sets the depth, the search goes only as deep as this allows, so that it stays interactive."""
 LEAST_EXPECTED = 2
 """A value takes part in a context's test if so many trials of the rarer class are expected of it."""

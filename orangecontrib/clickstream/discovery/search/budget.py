@@ -103,13 +103,18 @@ def _probe(space: Space, scoring: Scoring, longest: int) -> tuple[Floats, Floats
     waits[:, : space.required] = 0
     picks, least = rng.random((PROBES, longest)).tolist(), scoring.least_trials / scoring.trials
     for trial, chosen, pick in zip(rng.integers(SAMPLE, size=PROBES), waits.argsort().tolist(), picks, strict=True):
-        rows = -1  # Every bit is set.
+        rows, share, own_share = -1, 1.0, counts.trials[cells[trial]] / before[-1]  # In -1, every bit is set.
         for length, j in enumerate(chosen[:longest], 1):
             if not (conditions := holding(j, int(levels[j][trial]))):
                 break
-            rows &= rows_of(j, conditions[int(pick[length - 1] * len(conditions))])
-            # The trial itself is no evidence of others like it; a share that the sample cannot see is taken as small.
-            share = max(rows.bit_count() - 1, 0.5) / SAMPLE
+            meeting = rows_of(j, conditions[int(pick[length - 1] * len(conditions))])
+            rows &= meeting
+            # The trial itself is no evidence of others like it.
+            if others := rows.bit_count() - 1:
+                share = others / SAMPLE
+            else:  # The sample cannot see so small a share. The condition is taken to be unrelated to the earlier ones.
+                unrelated = share * max(meeting.bit_count() - 1, 0.5) / SAMPLE
+                share = min(unrelated + own_share, 0.5 / SAMPLE)
             if share < least:
                 break
             passing[length] += 1

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from ...counts import Family, Floats, Strata, sums_by
+from ...counts.coding import without_unused
 from ...counts.targets import Z_95
 from ..kernels import _units
 from .significance import log_p_of_t
@@ -119,10 +120,12 @@ class UnitSums:
     def of(cls, side: Strata, family: Family, contrast: Contrast) -> "UnitSums":
         """Sum a contrast by unit."""
         of_pattern = np.column_stack([contrast.values, contrast.rates, family.information(contrast.rates)])
-        rows = side.cell, side.group, side.trials, side.positives
-        return cls(
-            *_units.unit_sums(*rows, contrast.pattern_of_cell, of_pattern, family.dispersion, len(side.labels)).T
-        )
+        group, groups = side.group, len(side.labels)
+        if len(group) < groups / 2:  # A subgroup has few of a long report's rows, and needs no room for the others.
+            group, is_present = without_unused(group, groups)
+            groups = int(np.count_nonzero(is_present))
+        rows = side.cell, group, side.trials, side.positives
+        return cls(*_units.unit_sums(*rows, contrast.pattern_of_cell, of_pattern, family.dispersion, groups).T)
 
     @cached_property
     def totals(self) -> UnitTotals:
