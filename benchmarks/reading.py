@@ -23,7 +23,14 @@ from typing import Any
 import pandas as pd
 
 from .peers import HOME, python_with
-from .reading_data import write_combined_log, write_delivered_logs, write_impressions, write_mixed_csv, write_wide_csv
+from .reading_data import (
+    write_combined_log,
+    write_delivered_logs,
+    write_delivered_tables,
+    write_impressions,
+    write_mixed_csv,
+    write_wide_csv,
+)
 
 SIZE = 5_000_000
 REPEATS = 3
@@ -156,17 +163,19 @@ def second_question(repeats: int, lines: int = SIZE) -> Rows:
 
 def many_files(repeats: int, lines: int = 450_000) -> Rows:
     results = []
-    for service in ("cloudfront", "alb"):
-        folder = simulated(write_delivered_logs, lines, service)
-        count = (*CLICKSTREAM, "count", "--target", "status=404")
-        runs = {"one gzip file": measured(*count, folder / "one.gz", repeats=repeats)}
-        runs["3,000 gzip files"] = measured(*count, folder / "many", repeats=repeats)
+    for kind in ("cloudfront", "alb", "csv.gz", "parquet"):
+        is_log = kind in ("cloudfront", "alb")
+        folder = simulated(write_delivered_logs if is_log else write_delivered_tables, lines, kind)
+        question = ("--target", "status=404") if is_log else ("--target", "clicked", "--by", "device,section,campaign")
+        count = (*CLICKSTREAM, "count", *question)
+        runs = {"one file": measured(*count, *folder.glob("one.*"), repeats=repeats)}
+        runs["3,000 files"] = measured(*count, folder / "many", repeats=repeats)
         with tempfile.TemporaryDirectory() as cache:
             measured(*count, *sorted((folder / "many").iterdir())[:-1], cache=Path(cache))
             runs["one of them new"] = measured(*count, folder / "many", cache=Path(cache))
             runs["none of them new"] = measured(*count, folder / "many", cache=Path(cache))
         assert len({run.output for run in runs.values()}) == 1
-        results += compared(f"{lines:,} lines of {service}", runs)
+        results += compared(f"{lines:,} lines of {kind}", runs)
     return results
 
 

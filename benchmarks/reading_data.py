@@ -104,6 +104,19 @@ def write_delivered_logs(folder: Path, lines: int, service: str) -> None:
     source.unlink()
 
 
+def write_delivered_tables(folder: Path, rows: int, suffix: str) -> None:
+    """The same rows as one CSV or Parquet file, and as the parts of an export in the folder `many`."""
+    (folder / "many").mkdir(parents=True)
+    write_mixed_csv(source := folder / "rows.csv", rows)
+    frame = pd.read_csv(source)
+    frame["campaign"] = frame["campaign"].mask(frame["id"] % 3 == 0)
+    write = pd.DataFrame.to_parquet if suffix == "parquet" else pd.DataFrame.to_csv
+    write(frame, folder / f"one.{suffix}", index=False)
+    for number, part in frame.groupby(frame["id"] * SMALL_FILES // rows):
+        write(part, folder / "many" / f"part-{number:05}.{suffix}", index=False)
+    source.unlink()
+
+
 def _as_cloudfront(request_id: str, *fields: str) -> str:
     client, day, clock, url, status, size, referrer, agent = fields
     start = (f"2024-03-{day}", clock, "AMS1-C1", size, client, "GET", "d1.cloudfront.net", url, status)

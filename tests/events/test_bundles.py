@@ -5,10 +5,12 @@ import gzip
 import json
 import lzma
 
+import pandas as pd
 import pytest
 
 from orangecontrib.clickstream.base.errors import ClickstreamError
 from orangecontrib.clickstream.events import bundles, store
+from orangecontrib.clickstream.events.formats import series
 from orangecontrib.clickstream.events.query import ROW
 from tests.support.reading import line, read, values
 
@@ -98,10 +100,11 @@ def test_a_damaged_file_is_named(write):
         read(folder)
 
 
-def test_tables_and_large_files_are_not_joined(write, monkeypatch):
+def test_large_files_and_tables_not_named_so_are_not_joined(write, monkeypatch):
     paths = [write(f"slot,click\ns{number},1\n", f"tables/part-{number}.txt") for number in range(30)]
     assert values(read(paths), "slot") == [f"s{number}" for number in range(30)]
-    monkeypatch.setattr(bundles, "LARGEST_MEMBER", 3000)
+    for module in (bundles, series):
+        monkeypatch.setattr(module, "LARGEST_MEMBER", 3000)
     folder = deliver(write)
     write(gzip.compress(WRITERS["combined"](["/long"] * 90).encode()), name(9))
     assert values(read(folder), "url").count("/long") == 90
@@ -112,3 +115,73 @@ def test_another_table_in_a_series_of_json_lines_is_passed_over(write):
     write(gzip.compress(b'{"city": "Ede", "rain": 3}\n'), name(9))
     events = read(folder)
     assert events.names == ["url", "clicked"] and "are not those of" in events.notes[0]
+
+
+HEADER = "campaign,device,views,clicks\n"
+
+
+def report(number):
+    pairs = [(campaign, device) for campaign in ("spring", "fall") for device in ("phone", "desktop", "tablet")]
+    rows = [(*pair, 1000 + 37 * number + 211 * at, 20 + number + 7 * at) for at, pair in enumerate(pairs)]
+    return pd.DataFrame(rows, columns=HEADER.strip().split(","))
+
+
+def report_text(number, *more_rows):
+    return report(number).to_csv(index=False, lineterminator="\n") + "".join(f"{row}\n" for row in more_rows)
+
+
+def sums_of(rows):
+    return f"{rows['views'].sum()},{rows['clicks'].sum()}"
+
+
+def test_bundles_of_tables_give_what_single_files_do(write, entries, monkeypatch):
+    subtotals = [f"{campaign},,{sums_of(rows)}" for campaign, rows in report(7).groupby("campaign")]
+    odd = {
+        1: report_text(1, f"Total,,{sums_of(report(1))}"),
+        4: report_text(4, f",,{sums_of(report(4))}"),
+        7: report_text(7, *subtotals),
+        9: report_text(9, f",,{sums_of(report(9))},Grand total"),
+        12: "Campaign report\n\n" + report_text(12),
+        14: report_text(14, "fall,phone"),
+        16: report_text(16, 'fall,"phone,5,1'),
+        18: report_text(18, "été,phone,5,1").encode("cp1252"),
+        20: report(20)[["device", "campaign", "clicks", "views"]].to_csv(index=False),
+        22: report_text(22, "fall,,99999,9999"),
+        24: HEADER,
+    }
+    harmless = {
+        26: report_text(26, "été,phone,5,1"),
+        28: report_text(28, '"two\nlines",phone,5,1'),
+        30: report_text(30, "Total Recall,phone,5,1"),
+        32: report_text(32, "fall,,1,0", ""),
+        34: report_text(34).rstrip().encode("utf-8-sig"),
+    }
+    for number in range(60):
+        folder = write((odd | harmless).get(number, report_text(number)), f"days/report-{number:03}.csv").parent
+    together = outcome(folder)
+    assert len(entries()) < 22 and (together[2]["totals"], together[2]["rejected"]) == (5, 2)
+    assert outcome(folder) == together
+    monkeypatch.setattr(bundles, "SHORTEST_SERIES", 100)
+    assert outcome(folder) == together
+
+
+@pytest.mark.parametrize("start", ["Period,March\n", "# Campaigns\n", "campaign;device;views;clicks\n"])
+def test_a_line_that_opens_every_table_is_never_read_as_a_row(write, start):
+    paths = [write(start + report_text(number), f"days/report-{number:03}.csv") for number in range(30)]
+    events = read(paths)
+    assert (events.audit["kept"], events.audit["rejected"]) == (180, 0)
+
+
+def test_bundles_of_parquet_give_what_single_files_do(tmp_path, entries, monkeypatch):
+    (folder := tmp_path / "parts").mkdir()
+    odd = {3: report(3).assign(cost=1.5), 8: report(8).astype({"clicks": float}), 13: report(13)[:0]}
+    for number in range(40):
+        odd.get(number, report(number)).to_parquet(folder / f"part-{number:05}.snappy.parquet")
+    together = outcome(folder)
+    assert len(entries()) < 15 and together[2]["kept"] == 39 * 6
+    monkeypatch.setattr(bundles, "SHORTEST_SERIES", 100)
+    assert outcome(folder) == together
+    monkeypatch.setattr(bundles, "SHORTEST_SERIES", 20)
+    (folder / "part-00020.snappy.parquet").write_bytes((folder / "part-00021.snappy.parquet").read_bytes()[:-30])
+    with pytest.raises(ClickstreamError, match="part-00020"):
+        read(folder)

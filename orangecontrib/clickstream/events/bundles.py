@@ -4,24 +4,23 @@ A bundle's files are joined end to end and read as one. Each still gets a summar
 file is passed over as it is anywhere. Whatever does not plainly fit is left to be parsed alone.
 """
 
-import codecs
 import io
 import os
 import re
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate, groupby
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
 from ..base.errors import ClickstreamError
 from .formats import streams
-from .formats._sheet import scan_lines
 from .formats.blocks import Reject
 from .formats.origins import Origins
-from .formats.recognition import FileOptions, open_reading
+from .formats.recognition import FileOptions
+from .formats.series import LARGEST_MEMBER, joined
 from .store import Parsed, cached, entry_in, stamp_of, store
 
 Bundle = tuple[Path, ...]
@@ -30,13 +29,10 @@ SHORTEST_SERIES = 20
 """Fewer files than this are parsed soon enough one by one."""
 USUAL_FILES, USUAL_BYTES = 256, 16 * 2**20
 """A bundle ends, on average, after so many files or so many unpacked bytes."""
-LARGEST_MEMBER, MOST_BYTES = 4 * 2**20, 128 * 2**20
-"""A file that unpacks to more is parsed alone, and so are those that would make their bundle larger than this."""
 _USUAL_PACKING = 10
 _GLANCE_BYTES = 4096
-_PACKED = (".gz", ".bz2", ".xz", ".zst")
-_TABLE = re.compile(r"(?i)\.(csv|tsv|tab|xlsx?|ods|parquet)(\.\w+)?$")
-_KEY = re.compile(rb'"([^"]*)"\s*:')
+_PACKED = (".gz", ".bz2", ".xz", ".zst", ".parquet")
+_NEVER_JOINED = re.compile(r"(?i)\.(xlsx?|ods)(\.\w+)?$|\.parquet\.\w+$")
 _NUMBER_OR_ID = re.compile(r"(?<=[._])[a-zA-Z\d]{8}(?=\.)|(?<![a-zA-Z])[a-f\d][a-f\d-]{15,}|\d+")
 """CloudFront and ALB end a name with eight random letters and digits, and Firehose with a UUID."""
 
@@ -46,7 +42,7 @@ def bundled(paths: Sequence[Path], options: FileOptions) -> list[Bundle]:
     sizes = {path: _likely_size(path) for path in paths}
 
     def series(path: Path) -> str | None:
-        may_join = sizes[path] < LARGEST_MEMBER and not (_TABLE.search(path.name) or options.encoding)
+        may_join = sizes[path] < LARGEST_MEMBER and not (_NEVER_JOINED.search(path.name) or options.encoding)
         return _NUMBER_OR_ID.sub("0", str(path)) if may_join else None
 
     bundles: list[Bundle] = []
@@ -97,48 +93,18 @@ def _glance(path: Path) -> tuple[str, bytes]:
 def _stored(
     bundle: Bundle, options: FileOptions, folder: Path, threads: int, sources: list[tuple[str, str]]
 ) -> Parsed | None:
-    """Parse the files as one, if they are a log or JSON Lines: a table has a header and totals of its own."""
-    texts, room = [], MOST_BYTES
-    for path in bundle:
-        texts.append(_plain_text(path, min(room, LARGEST_MEMBER)))
-        room -= len(texts[-1])
-    first_lines = list(accumulate((scan_lines(text, len(text))[0] if text else 0 for text in texts), initial=1))
-    origins = Origins([path.name for path in bundle], first_lines[:-1])
-    reading = open_reading(io.BufferedReader(io.BytesIO(b"".join(texts))), bundle[0].name, options)  # type: ignore[type-var]
-    if not (reading.access_log or (reading.format == "json" and _have_like_keys(texts))):
+    """Parse the files as one, if they can be joined."""
+    files = joined(bundle, options)
+    if files is None:
         return None
 
     def with_members(whole: Parsed) -> Parsed:
-        lines = list(map(_data_lines, texts)) if whole.rejected else whole.rows_by_file
-        if sum(lines) != whole.lines:
-            raise ClickstreamError("The rejected lines cannot be traced to their files.")
-        starts = [zlib.crc32(text[: streams.HEAD_BYTES]) for text in texts]
-        return replace(whole, members=list(zip(origins.first_lines, lines, starts, strict=True)))
+        lines = files.count_lines() if whole.rejected else whole.rows_by_file
+        if sum(lines) != whole.lines or whole.totals or whole.suspects:
+            raise ClickstreamError("The lines that are no data cannot be traced to their files.")
+        return replace(whole, members=list(zip(files.origins.first_lines, lines, files.starts, strict=True)))
 
-    return store(reading, reading.jobs, origins, folder, threads, sources, with_members)
-
-
-def _plain_text(path: Path, most: int) -> bytes:
-    """Give a file's whole lines; or nothing if it is too long, or would need more than unpacking."""
-    text = streams.unpacked_start(path, most + 1)
-    head = text[: streams.HEAD_BYTES]
-    if len(text) > most or b"\0" in head or b"\n" not in head:
-        return b""
-    text = text.removeprefix(codecs.BOM_UTF8)
-    return text if text.endswith(b"\n") else text + b"\n"
-
-
-def _have_like_keys(texts: Sequence[bytes]) -> bool:
-    """Tell whether files of JSON Lines are plainly one table: each starts with most of the keys that the first does."""
-    first, *others = (set(_KEY.findall(text, 0, text.find(b"\n"))) for text in texts if text)
-    return all(2 * len(first & keys) > min(len(first), len(keys)) for keys in others if keys and first)
-
-
-def _data_lines(text: bytes) -> int:
-    """Count the lines that are neither empty nor comments."""
-    letters = np.frombuffer(b"\n" + text, np.uint8)
-    firsts = letters[1:][letters[:-1] == ord("\n")].tobytes()
-    return len(firsts.translate(None, b"#\r\n"))
+    return store(files.reading, files.reading.jobs, files.origins, folder, threads, sources, with_members)
 
 
 def _members(whole: Parsed, bundle: Bundle) -> list[Parsed | None]:

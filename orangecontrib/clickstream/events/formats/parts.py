@@ -13,7 +13,8 @@ from .streams import Chunk
 
 LONGEST_SEARCHED = 2**21
 """A file of up to so many bytes, or one that starts with a comment as GA4's do, is searched to its end for tables."""
-_GAP = re.compile(rb'\n[,;\t| "]*\r?\n[,;\t| "\r\n]*[^,;\t| "\r\n]')
+GAP = re.compile(rb'\n[,;\t| "]*\r?\n[,;\t| "\r\n]*[^,;\t| "\r\n]')
+"""It finds an empty row with more rows below it."""
 _MOST_LISTED = 20
 
 
@@ -44,7 +45,7 @@ class SeveralTables(ClickstreamError):
 
 def tables_in(chunk: Chunk, separator: str) -> list[Part]:
     """Cut a file wherever a new header follows an empty line. A report's settings are no table."""
-    if not _GAP.search(chunk.data):
+    if not GAP.search(chunk.data):
         return []
     lines = chunk.data.split(b"\n")
     records = list(records_of([line.decode(errors="replace") for line in lines], separator))

@@ -16,6 +16,7 @@ from .layouts import FORMAT_NAMES
 from .parts import TableChoice
 from .streams import Chunk
 
+NAMED_LIKE_A_TABLE = re.compile(r"(?i)\.(csv|tsv|tab)(\.\w+)?$")
 _SEPARATORS = {"csv": "\t;,|", "tsv": "\t", "spaces": " "}
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _CONTROL_CHARACTER = re.compile(rb"[\0-\x08\x0e-\x1a]")
@@ -51,6 +52,11 @@ def open_reading(file: io.BufferedReader, name: str, options: FileOptions) -> Re
     return replace(_read_unpacked(stream, packed, name, options), start=start)
 
 
+def separators_of(format: str | None) -> str:
+    """Give the separators that a table in this format may have."""
+    return _SEPARATORS.get(format or "", "".join(tables.SEPARATORS))
+
+
 def _read_unpacked(stream: io.BufferedReader, packed: bool, name: str, options: FileOptions) -> Reading:
     """Try the formats in turn: Parquet, a workbook, a log or JSON Lines, and last a table such as CSV."""
     start, wanted = stream.peek(8)[:8], options.format
@@ -67,15 +73,14 @@ def _read_unpacked(stream: io.BufferedReader, packed: bool, name: str, options: 
     head = Chunk(b"".join(first.first_lines(logs.SAMPLE_LINES)), 1)
     if wanted not in _SEPARATORS and (log := _read_unless_table(wanted, head, first, chunks)):
         return log
-    surely_a_table = wanted is not None or re.search(r"(?i)\.(csv|tsv|tab)(\.\w+)?$", name) is not None
+    surely_a_table = wanted is not None or NAMED_LIKE_A_TABLE.search(name) is not None
     if not surely_a_table and (faint := logs.faint_format(first.sample(logs.SAMPLE_LINES))):
         raise Unreadable(f"Hardly any of its lines are requests; to read those, give the format {faint}.")
     if not (surely_a_table or options.choice.columns) and _STARTS_LIKE_A_LOG.match(head.data):
         raise _unknown(head)
     notes: list[str] = []
-    separators = _SEPARATORS.get(wanted or "", "".join(tables.SEPARATORS))
     reading = tables.read_delimited(
-        chunks if encoding else streams.as_utf8(chunks, notes), separators, surely_a_table, options.choice
+        chunks if encoding else streams.as_utf8(chunks, notes), separators_of(wanted), surely_a_table, options.choice
     )
     if reading is None:
         raise _unknown(head)

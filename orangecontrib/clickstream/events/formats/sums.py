@@ -14,7 +14,7 @@ _LEAST_PRODUCT = 20
 """Sums that multiply to less than this, such as 2 and 3, are met by chance."""
 _TELLING_DIGITS = 4
 """One sum with so many digits, closing zeros aside, is no coincidence."""
-_NEARLY = 0.95
+NEARLY = 0.95
 
 
 class _Verdict(NamedTuple):
@@ -63,7 +63,7 @@ def outsize_rows(figures: Floats, candidates: Rows) -> Rows:
     """Mark the candidates that nearly equal all other rows together, or exceed them, in two figures or the only one."""
     others = np.maximum(figures[~candidates], 0)
     sums = others.sum(axis=0)
-    is_outsize = (figures >= _NEARLY * sums) & (sums > 2 * others.max(axis=0, initial=0))
+    is_outsize = (figures >= NEARLY * sums) & (sums > 2 * others.max(axis=0, initial=0))
     return candidates & (is_outsize.sum(axis=1) >= min(2, max(figures.shape[1], 1)))
 
 

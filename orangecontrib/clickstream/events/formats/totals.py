@@ -18,7 +18,7 @@ from ._values import read_numbers
 from .blocks import Block
 from .evidence import MISSING_NUMBER, MISSING_TEXT
 from .headers import FIGURE
-from .sums import Groups, Rows, outsize_rows, summing_end, summing_groups, summing_rows
+from .sums import NEARLY, Groups, Rows, outsize_rows, summing_end, summing_groups, summing_rows
 
 _WORDS = (
     "(?:grand |sub-? ?|sous-)?(?:totals?|totaal|total[eit]|totais)(?: general| g[eé]ral| général)?|gesamt(?:ergebnis)?|"
@@ -31,6 +31,9 @@ _COLON = "[:：]"
 GLANCE_ROWS = 500
 """A block of ten times as many rows is searched only if these first ones, its last and its sparse ones show cause."""
 _LAST_ROWS = 20
+_ROUNDING = 0.01
+_FAR_MORE = 1.5
+"""A subtotal has two rows or more, so subtotals are on average more than so many times the other rows."""
 _MOST_COLUMNS = 60
 """Further columns are not looked at, since the work grows with the square of their number."""
 
@@ -59,6 +62,27 @@ def may_be_total(cells: list[str]) -> bool:
     """Tell whether a row has a blank cell, or a label that mentions a total."""
     labels = Coded.of(pa.array(cells))
     return bool(labels.among(("", *MISSING_NUMBER)).any() or labels.matching(_MENTIONS_TOTAL).any())
+
+
+def files_to_search(block: Block, files: Groups) -> Groups:
+    """List the files, of several in one block, that show any cause to look for totals. `files` numbers each row's.
+
+    A row gives cause by its label, or by a figure that equals the rest of its file's. So do the rows that lack an
+    attribute, if they are the fewer and yet hold as much as the others, or far more each.
+    """
+    if not len(files):
+        return files
+    rows = _Rows(block)
+    is_cause = rows.mentions_total() | rows.has_parent()
+    for own in rows.figures.T:
+        whole, may_be_sum = np.bincount(files, own), own >= 2
+        is_cause |= may_be_sum & np.isclose(2 * own, whole[files], rtol=_ROUNDING, atol=0)
+        for lacking in filter(np.any, rows.lacking):
+            few, others = np.bincount(files, lacking), np.bincount(files, ~lacking)
+            theirs, rest = np.bincount(files, own * (lacking & may_be_sum)), np.bincount(files, own * ~lacking)
+            are_large = (theirs >= NEARLY * rest) | (theirs * others >= _FAR_MORE * rest * few)
+            is_cause |= (are_large & (theirs > 0) & (few <= others))[files]
+    return np.unique(files[is_cause])
 
 
 def has_rare_blanks(block: Block) -> bool:
@@ -108,9 +132,16 @@ class _Rows:
             if numbers[i] is None or i == 0 or sum(later is not None for later in numbers[i + 1 :]) >= 2
         ]
 
+    def mentions_total(self) -> Rows:
+        return self._matching(_MENTIONS_TOTAL)
+
+    def has_parent(self) -> Rows:
+        """Mark the rows whose label has two halves, of which the first may have a row of its own."""
+        return self.columns[0].per_row(self.columns[0].matching(" - "), False)
+
     def judged(self, cut: bool) -> tuple[Rows, Rows]:
         """Mark the totals, and the rows that only look like totals."""
-        mentions = self._matching(_MENTIONS_TOTAL)
+        mentions = self.mentions_total()
         totals = self._labelled() if mentions.any() else np.zeros(self.size, bool)
         suspects = np.zeros(self.size, bool)
         # The finest attribute comes last in a report, and its subtotals must be out of the way first.
@@ -123,7 +154,7 @@ class _Rows:
             totals, closing = summing_end(self.figures), self._closing(self._matching(_COLON))
             if self.figures.size and closing.any():
                 totals |= summing_groups(self.figures, closing, ~closing, np.zeros(self.size, np.intp))
-        if self.figures.size and self.columns[0].matching(" - ").any():
+        if self.figures.size and self.has_parent().any():
             parents, proven = self._parents(totals)
             totals, suspects = totals | proven, suspects | (parents & proven.any())
         if totals.any():
@@ -151,7 +182,7 @@ class _Rows:
         """Mark the rows whose label lacks its second half, as Matomo's `Ad` beside `Ad - Image`, and those that sum."""
         labels = self.columns[0]
         stems = labels.with_values(pc.replace_substring_regex(labels.values, " - .*", "")).codes.astype(np.intp)
-        children = labels.per_row(labels.matching(" - "), False) & ~totals
+        children = self.has_parent() & ~totals
         parents = ~children & ~totals & np.isin(stems, stems[children])
         return parents, summing_groups(self.figures, parents, children, stems)
 
