@@ -4,6 +4,7 @@ import bz2
 import gzip
 import json
 import lzma
+import zipfile
 
 import pandas as pd
 import pytest
@@ -71,6 +72,18 @@ def test_bundles_give_what_single_files_do(write, entries, monkeypatch, format):
     assert outcome(folder) == together
     monkeypatch.setattr(bundles, "SHORTEST_SERIES", 100)
     assert outcome(folder) == together
+
+
+def test_an_archive_of_small_files_is_read_in_bundles(write, entries, tmp_path):
+    folder = deliver(write)
+    with zipfile.ZipFile(tmp_path / "logs.zip", "w") as archive:
+        for path in folder.iterdir():
+            archive.write(path, f"./logs/{path.name}")
+    packed = outcome(tmp_path / "logs.zip")
+    assert len(entries()) < 10 and packed == outcome(folder)
+    with zipfile.ZipFile(tmp_path / "logs.zip", "a") as archive:
+        archive.writestr(name(40), gzip.compress(text_of(40).encode()))
+    assert "/40/0" in values(read(tmp_path / "logs.zip"), "url")
 
 
 def test_a_copy_within_a_bundle_is_counted_once(write):

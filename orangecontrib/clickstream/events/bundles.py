@@ -4,7 +4,6 @@ A bundle's files are joined end to end and read as one. Each still gets a summar
 file is passed over as it is anywhere. Whatever does not plainly fit is left to be parsed alone.
 """
 
-import io
 import os
 import re
 import zlib
@@ -20,7 +19,7 @@ from .formats import streams
 from .formats.blocks import Reject
 from .formats.origins import Origins
 from .formats.recognition import FileOptions
-from .formats.series import LARGEST_MEMBER, joined
+from .formats.series import LARGEST_MEMBER, Joined, joined
 from .store import Parsed, cached, entry_in, stamp_of, store
 
 Bundle = tuple[Path, ...]
@@ -31,6 +30,7 @@ USUAL_FILES, USUAL_BYTES = 256, 16 * 2**20
 """A bundle ends, on average, after so many files or so many unpacked bytes."""
 _USUAL_PACKING = 10
 _GLANCE_BYTES = 4096
+"""A file is known again by its stamp and by so many of its first bytes."""
 _PACKED = (".gz", ".bz2", ".xz", ".zst", ".parquet")
 _NEVER_JOINED = re.compile(r"(?i)\.(xlsx?|ods)(\.\w+)?$|\.parquet\.\w+$")
 _NUMBER_OR_ID = re.compile(r"(?<=[._])[a-zA-Z\d]{8}(?=\.)|(?<![a-zA-Z])[a-f\d][a-f\d-]{15,}|\d+")
@@ -39,7 +39,8 @@ _NUMBER_OR_ID = re.compile(r"(?<=[._])[a-zA-Z\d]{8}(?=\.)|(?<![a-zA-Z])[a-f\d][a
 
 def bundled(paths: Sequence[Path], options: FileOptions) -> list[Bundle]:
     """Group neighbouring small files whose paths differ only in numbers and ids. Any other file stays by itself."""
-    sizes = {path: _likely_size(path) for path in paths}
+    with streams.Opener() as opener:
+        sizes = {path: _likely_size(path, opener) for path in paths}
 
     def series(path: Path) -> str | None:
         may_join = sizes[path] < LARGEST_MEMBER and not (_NEVER_JOINED.search(path.name) or options.encoding)
@@ -58,20 +59,23 @@ def bundled(paths: Sequence[Path], options: FileOptions) -> list[Bundle]:
 def parse_bundle(bundle: Bundle, options: FileOptions, cache: Path, threads: int = 1) -> list[Parsed | None]:
     """Split a bundle into the cache, unless it is there already. Give each file's summary, or None if it is not in."""
     try:
-        glances = list(map(_glance, bundle))
-        folder = entry_in(cache, ([stamp for stamp, _ in glances], options), b"".join(head for _, head in glances))
-        sources = [(os.path.abspath(path), stamp) for path, (stamp, _) in zip(bundle, glances, strict=True)]
-        whole = cached(folder) or _stored(bundle, options, folder, threads, sources)
+        with streams.Opener() as opener:
+            sources = list(map(_source, bundle))
+            known = [stamp for _, stamp in sources], list(map(os.path.abspath, bundle)), options
+            folder = entry_in(cache, known, b"".join(_contents(bundle, opener, _GLANCE_BYTES)))
+            whole = cached(folder)
+            if not whole and (files := joined([path.name for path in bundle], _contents(bundle, opener), options)):
+                whole = _stored(files, folder, threads, sources)
     except (ClickstreamError, *streams.DAMAGE):  # The file at fault will say so when it is parsed alone.
         whole = None
     return _members(whole, bundle) if whole else [None] * len(bundle)
 
 
-def _likely_size(path: Path) -> int:
-    """Guess a file's size once it is unpacked. A pipe or a member of an archive counts as large."""
-    if not os.path.isfile(path):
-        return LARGEST_MEMBER
-    return os.path.getsize(path) * (_USUAL_PACKING if path.name.endswith(_PACKED) else 1)
+def _likely_size(path: Path, opener: streams.Opener) -> int:
+    """Guess a file's size once it is unpacked. A pipe counts as large."""
+    with streams.blaming(path):
+        size = opener.size(path)
+    return LARGEST_MEMBER if size is None else size * (_USUAL_PACKING if path.name.endswith(_PACKED) else 1)
 
 
 def _cut(files: list[Path], sizes: dict[Path, int]) -> Iterator[Bundle]:
@@ -84,19 +88,20 @@ def _cut(files: list[Path], sizes: dict[Path, int]) -> Iterator[Bundle]:
             start = end
 
 
-def _glance(path: Path) -> tuple[str, bytes]:
-    """Give a file's stamp and its first bytes, by which it is known again."""
-    with io.FileIO(path) as file:
-        return stamp_of(path, os.fstat(file.fileno())), file.read(_GLANCE_BYTES)
+def _source(path: Path) -> tuple[str, str]:
+    """Give the path and the stamp of the file that holds this one."""
+    holder = streams.on_disk(path)
+    return os.path.abspath(holder), stamp_of(holder, holder.stat())
 
 
-def _stored(
-    bundle: Bundle, options: FileOptions, folder: Path, threads: int, sources: list[tuple[str, str]]
-) -> Parsed | None:
-    """Parse the files as one, if they can be joined."""
-    files = joined(bundle, options)
-    if files is None:
-        return None
+def _contents(bundle: Bundle, opener: streams.Opener, most: int = -1) -> Iterator[bytes]:
+    for path in bundle:
+        with opener.open(path) as file:
+            yield file.read(most)
+
+
+def _stored(files: Joined, folder: Path, threads: int, sources: list[tuple[str, str]]) -> Parsed:
+    """Parse joined files into the cache, and note what each of them gave."""
 
     def with_members(whole: Parsed) -> Parsed:
         lines = files.count_lines() if whole.rejected else whole.rows_by_file

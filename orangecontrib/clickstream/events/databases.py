@@ -6,12 +6,13 @@ import math
 import os
 import secrets
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..base.errors import ClickstreamError, listing, require_choice
 from ..base.files import protect_input
@@ -107,6 +108,14 @@ def _decimals(events: Events, stored: Mapping[str, Sql], progress: Progress) -> 
     return {name: read(name, column) for name, column in exact.items()}
 
 
+def _as_text(cells: Sequence[object]) -> pa.Array:
+    """Write a SQLite column's cells as text. Arrow does that far sooner if they are all texts or all integers."""
+    if set(map(type, cells)) - {type(None)} in ({str}, {int}):
+        texts = pa.array(cells).cast(pa.string())
+        return pc.if_else(pc.equal(texts, ""), None, texts)
+    return pa.array([None if cell in (None, "") else cell_text(cell) for cell in cells], pa.string())
+
+
 def _read_sqlite(path: Path, settings: ReadSettings, engine: Engine, progress: Progress) -> Events:
     """Copy a SQLite table to the cache. Its cells have no fixed types, so they are read as a CSV file's are."""
     if not engine.reads_files:
@@ -115,11 +124,7 @@ def _read_sqlite(path: Path, settings: ReadSettings, engine: Engine, progress: P
     def batches(cursor: sqlite3.Cursor) -> Iterator[pa.Table]:
         names = [column[0] for column in cursor.description]
         while rows := cursor.fetchmany(BATCH_ROWS):
-            texts = [
-                [None if cell in (None, "") else cell_text(cell) for cell in column]
-                for column in zip(*rows, strict=True)
-            ]
-            yield pa.table([pa.array(column, pa.string()) for column in texts], names=names)
+            yield pa.table(list(map(_as_text, zip(*rows, strict=True))), names=names)
 
     def read(database: sqlite3.Connection) -> Events:
         tables = [

@@ -61,16 +61,19 @@ def choose_header(data: bytes, separators: str) -> Header | None:
     sample = data[:end].decode(errors="replace").split("\n")[:SAMPLE_ROWS]
     absent = [separator for separator in separators if separator != " " and ord(separator) not in data[:end]]
     tried = [separator for separator in separators if separator not in absent[1:]]  # Those all give one column.
-    headers = [header for separator in tried if (header := _find_header(sample, separator))]
+    headers = [header for separator in tried if separator != " " and (header := _find_header(sample, separator))]
     # Spaces and single columns would fit any text, so they come last.
-    delimited = [header for header in headers if len(header.names) > 1 and header.separator != " "]
+    if delimited := [header for header in headers if len(header.names) > 1]:
+        return max(delimited, key=lambda header: header.rows)
+    if " " in tried and (spaced := _find_header(sample, " ")):
+        headers.append(spaced)
     single = [header for header in headers if len(header.names) == 1]
-    if single and not delimited:
+    if single:
         for header in headers:
             fits_with_spaces = header.separator == " " and header.agreement == 1 and header.rows > 1
             if fits_with_spaces and any(map(FIGURE.fullmatch, sample[header.line].split())):
                 return header
-    return max(delimited or single or headers, key=lambda header: header.rows, default=None)
+    return max(single or headers, key=lambda header: header.rows, default=None)
 
 
 def _find_header(sample: list[str], separator: str) -> Header | None:

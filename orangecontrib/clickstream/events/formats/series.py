@@ -11,7 +11,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -46,35 +45,34 @@ class Joined(NamedTuple):
     """It counts each file's lines of data, which is needed only if some were rejected."""
 
 
-def joined(paths: Sequence[Path], options: FileOptions) -> Joined | None:
+def joined(names: Sequence[str], contents: Iterable[bytes], options: FileOptions) -> Joined | None:
     """Join logs, JSON Lines, tables or Parquet files. Give None if these files are better read one by one."""
-    if paths[0].suffix == ".parquet":
-        return _joined_parquet(paths) if options.format in (None, "parquet") else None
+    if names[0].endswith(".parquet"):
+        return _joined_parquet(names, contents) if options.format in (None, "parquet") else None
     texts, room = [], MOST_BYTES
-    for path in paths:
-        texts.append(_plain_text(path, min(room, LARGEST_MEMBER)))
+    for content in contents:
+        texts.append(_plain_text(content, min(room, LARGEST_MEMBER)))
         room -= len(texts[-1])
     starts = list(map(_start, texts))
-    are_tables = NAMED_LIKE_A_TABLE.search(paths[0].name) is not None
+    are_tables = NAMED_LIKE_A_TABLE.search(names[0]) is not None
     if are_tables:
         texts = _plain_tables(texts, options)
     if not any(texts):
         return None
-    reading = open_reading(io.BufferedReader(io.BytesIO(b"".join(texts))), paths[0].name, options)  # type: ignore[type-var]
+    reading = open_reading(io.BufferedReader(io.BytesIO(b"".join(texts))), names[0], options)  # type: ignore[type-var]
     if not (are_tables or reading.access_log or (reading.format == "json" and _have_like_keys(texts))):
         return None
-    origins = _origins([path.name for path in paths], list(map(_lines, texts)))
+    origins = _origins(names, list(map(_lines, texts)))
     return Joined(reading, origins, starts, lambda: list(map(_data_lines, texts)))
 
 
-def _joined_parquet(paths: Sequence[Path]) -> Joined | None:
+def _joined_parquet(names: Sequence[str], contents: Iterable[bytes]) -> Joined | None:
     """Join the Parquet files that have the commonest schema."""
     from pyarrow.parquet import ParquetFile
 
     tables: list[pa.Table | None] = []
     starts, room = [], MOST_BYTES
-    for path in paths:
-        content = path.read_bytes()
+    for content in contents:
         starts.append(_start(content))
         file = ParquetFile(pa.BufferReader(content))
         is_small = room > 0 and 0 < file.metadata.num_rows * file.metadata.num_columns <= MOST_PARQUET_CELLS
@@ -88,12 +86,12 @@ def _joined_parquet(paths: Sequence[Path]) -> Joined | None:
     batches = (whole.slice(start, typed.BATCH_ROWS) for start in range(0, len(whole), typed.BATCH_ROWS))
     rows = [0 if table is None else len(table) for table in tables]
     reading = logs.as_w3c_if_so_named(typed.read_batches("parquet", batches))
-    return Joined(reading, _origins([path.name for path in paths], rows), starts, lambda: rows)
+    return Joined(reading, _origins(names, rows), starts, lambda: rows)
 
 
-def _plain_text(path: Path, most: int) -> bytes:
+def _plain_text(content: bytes, most: int) -> bytes:
     """Give a file's whole lines; or nothing if it is too long, or would need more than unpacking."""
-    text = streams.unpacked_start(path, most + 1)
+    text = streams.unpacked_start(content, most + 1)
     head = text[: streams.HEAD_BYTES]
     if len(text) > most or b"\0" in head or b"\n" not in head:
         return b""
@@ -149,7 +147,7 @@ def _have_like_keys(texts: Sequence[bytes]) -> bool:
     return all(2 * len(first & keys) > min(len(first), len(keys)) for keys in others if keys and first)
 
 
-def _origins(names: list[str], lines: list[int]) -> Origins:
+def _origins(names: Sequence[str], lines: list[int]) -> Origins:
     return Origins(names, list(accumulate(lines[:-1], initial=1)))
 
 

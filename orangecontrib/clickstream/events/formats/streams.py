@@ -6,11 +6,12 @@ import json
 import lzma
 import math
 import os
+import posixpath
 import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -95,18 +96,42 @@ def on_disk(path: PathLike) -> Path:
     return path if path.exists() else next((parent for parent in path.parents if parent.is_file()), path)
 
 
-def opened(path: PathLike) -> io.BufferedReader:
-    """Open a file, or a member of a zip archive."""
-    path, file = Path(os.path.expanduser(path)), on_disk(path)
-    protect_input(file)
-    if file == path:
-        return io.BufferedReader(io.FileIO(path), HEAD_BYTES)
-    with zipfile.ZipFile(file) as archive:  # It stays open for as long as its member does.
-        members = {file / name.lstrip("/"): name for name in archive.namelist()}
+class Opener(ExitStack):
+    """It opens files and members of zip archives. Until it is closed, it reads no archive's directory twice."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._archives: dict[Path, tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]] = {}
+
+    def open(self, path: Path) -> io.BufferedReader:
+        protect_input(file := on_disk(path))
+        if file == path:
+            return io.BufferedReader(io.FileIO(path), HEAD_BYTES)
         try:
-            return io.BufferedReader(archive.open(members[path]), HEAD_BYTES)  # type: ignore[arg-type]
+            archive, member = self._member(path, file)
+            return io.BufferedReader(archive.open(member), HEAD_BYTES)  # type: ignore[arg-type]
         except (KeyError, RuntimeError):
             raise ClickstreamError("It has a password, or is packed in a way that we cannot undo.") from None
+
+    def size(self, path: Path) -> int | None:
+        """Give the size of a file or a member, or None for a pipe."""
+        if (file := on_disk(path)) != path:
+            return self._member(path, file)[1].file_size
+        return os.path.getsize(path) if os.path.isfile(path) else None
+
+    def _member(self, path: Path, file: Path) -> tuple[zipfile.ZipFile, zipfile.ZipInfo]:
+        if file not in self._archives:
+            archive = self.enter_context(zipfile.ZipFile(file))  # It stays open for as long as any member does.
+            members = {posixpath.normpath(each.filename.lstrip("/")): each for each in archive.infolist()}
+            self._archives[file] = archive, members
+        archive, members = self._archives[file]
+        return archive, members[posixpath.normpath(path.relative_to(file).as_posix())]
+
+
+def opened(path: PathLike) -> io.BufferedReader:
+    """Open a file, or a member of a zip archive."""
+    with Opener() as opener:
+        return opener.open(Path(os.path.expanduser(path)))
 
 
 def decompressed(file: io.BufferedReader) -> io.BufferedReader:
@@ -117,9 +142,8 @@ def decompressed(file: io.BufferedReader) -> io.BufferedReader:
     return io.BufferedReader(pa.CompressedInputStream(file, codec), HEAD_BYTES) if codec else file
 
 
-def unpacked_start(path: Path, most: int) -> bytes:
+def unpacked_start(raw: bytes, most: int) -> bytes:
     """Give at most so many bytes of a small file, unpacked. Arrow does that without Python, and so side by side."""
-    raw = path.read_bytes()
     if codec := _codec_of(raw):
         return bytes(pa.CompressedInputStream(pa.BufferReader(raw), codec).read(most))
     return decompressed(io.BufferedReader(io.BytesIO(raw))).read(most) if raw.startswith(_XZ) else raw[:most]  # type: ignore[type-var]

@@ -36,11 +36,13 @@ def read_delimited(
         return None
     parts = _tables(first, header) or [Part(header.names, first)]
     place = chosen_table(parts, choice.table or choice.sheet, choice.wanted)
-    first = parts[place].chunk
+    if parts[place].chunk is not first:
+        first = parts[place].chunk
+        header = choose_header(first.data, header.separator) or header
     if len(parts) > 1:
         notes.append(f"Read table {place + 1} of {len(parts)}; see --table.")
         chunks = chunks if place == len(parts) - 1 else iter(())
-    header = _named(choose_header(first.data, header.separator) or header, choice.columns, first.line)
+    header = _named(header, choice.columns, first.line)
     if not (header.lines or choice.columns):
         notes.append("The first row looks like data, so the columns are numbered; name them with --columns.")
     lines = first.first_lines(header.line)
