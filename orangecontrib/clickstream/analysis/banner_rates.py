@@ -43,7 +43,7 @@ def banner_column(rows: pd.DataFrame, banners: Collection[str]) -> str | None:
         names = [label(value) for value in values]
         is_named = bool(_NAMED_LIKE_BANNER.search(str(name)))
         is_banner = np.array([each in banners and (is_named or not each.isdigit()) for each in names] + [False])
-        if (share := is_banner[codes].mean()) > (0 if is_named else MOSTLY):
+        if (share := is_banner[codes].sum() / max(len(codes), 1)) > (0 if is_named else MOSTLY):
             shares[str(name)] = is_named + share
     return max(shares, key=lambda name: shares[name], default=None)
 
