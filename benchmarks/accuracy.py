@@ -41,7 +41,10 @@ def _split(frame: pd.DataFrame, held_out: np.ndarray, with_cn2: bool) -> dict[st
     with TemporaryDirectory() as folder:
         frame.assign(held_out=held_out).to_csv(path := Path(folder) / "table.csv", index=False)
         boosted = ask(
-            python_with(*XGBOOST), "with_xgboost.py", path=path, nominal=list(attributes.select_dtypes(object))
+            python_with(*XGBOOST),
+            "with_xgboost.py",
+            path=path,
+            nominal=list(attributes.select_dtypes([object, "string"])),
         )
     dummies = pd.get_dummies(attributes)
     tree = DecisionTreeClassifier(max_leaf_nodes=len(model) + 1, random_state=0).fit(
@@ -62,7 +65,7 @@ def _cn2(attributes: pd.DataFrame, clicked: pd.Series, held_out: np.ndarray) -> 
 
     from orangecontrib.clickstream.bridge.frames import table_from_frame
 
-    rows = attributes.astype(dict.fromkeys(attributes.select_dtypes([object, bool]), "category"))
+    rows = attributes.astype(dict.fromkeys(attributes.select_dtypes([object, "string", bool]), "category"))
     table = table_from_frame(rows.assign(clicked=clicked.astype(str).astype("category")), target="clicked")
     learner = CN2Learner()
     learner.rule_finder.general_validator.min_covered_examples = 50

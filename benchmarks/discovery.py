@@ -80,7 +80,7 @@ def on_the_newsroom(folder: Path) -> Iterator[Race]:
 def for_the_top(folder: Path) -> Iterator[Race]:
     works = {"wide": (tables.wide(), [3], 200)}
     if (adult := tables.public("adult", na_values=None)) is not None:
-        works["adult"] = (adult[:32_561].select_dtypes(object).join(adult[list(COUNTS)]), [3, 5], np.nan)
+        works["adult"] = (adult[:32_561].select_dtypes([object, "string"]).join(adult[list(COUNTS)]), [3, 5], np.nan)
     if (mushroom := tables.public("mushroom")) is not None:
         works["mushroom"] = (mushroom, [3, 5], np.nan)
     for name, (frame, depths, goal) in works.items():

@@ -64,7 +64,7 @@ def counts_by_source(frame, folder):
     frame.to_parquet(folder / "rows.parquet")
     with closing(sqlite3.connect(folder / "rows.db")) as database:
         frame.to_sql("rows", database, index=False)
-    texts = [name for name in frame.select_dtypes(object) if name != "y"]
+    texts = [name for name in frame.select_dtypes([object, "string"]) if name != "y"]
     categorical = frame.astype(dict.fromkeys(texts, "category"))
     yield "categorical", count(categorical, target="y")
     yield "the default zone", count(frame, target="y", time_zone="UTC")

@@ -40,6 +40,7 @@ def with_context(table: Table, events: Events, names: list[str], progress: Progr
     if not names or not len(table):
         return table
     parts = pd.concat(events.frames(names, progress), ignore_index=True)
-    wider = with_metas(table, parts.astype(dict.fromkeys(parts.select_dtypes(object), "category")))
+    texts = parts.select_dtypes([object, "string"])
+    wider = with_metas(table, parts.astype(dict.fromkeys(texts, "category")))
     old, added = table.domain, wider.domain.metas[len(table.domain.metas) :]
     return wider.transform(Domain((*old.attributes, *added), old.class_vars, old.metas))
