@@ -22,6 +22,7 @@ grep -E '^(duckdb|numpy|pandas|pyarrow|scipy|sqlglot)==' lowest.txt | xargs
 
 # The slowest tests are left out: long simulations, and random tables by the dozen.
 [ $# -gt 0 ] || set -- tests/{analysis,cli/test_safety.py,context,counts,discovery,events,export,pipeline,visits} \
-    --ignore=tests/discovery/test_{error_control,units}.py --ignore=tests/analysis/test_experiment.py \
+    --ignore=tests/discovery/test_{error_control,units}.py \
+    --ignore=tests/analysis/test_{experiment,monitoring_nights,monitoring_outages,monitoring_ratios}.py \
     -k 'not test_every_source_gives'
 floors/bin/python -m pytest --quiet --numprocesses=2 --dist=loadfile "$@"

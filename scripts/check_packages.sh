@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the source distribution and the wheel from a plain clone of HEAD, and tries the add-on as users install it:
-# from a git URL (with PyQt6) and from the wheel (with PyQt5, on which the widgets' tests run too). Last, the wheel
+# from a git URL (with PyQt6) and from the wheel (with PyQt5, on which each widget's tests run too). Last, the wheel
 # is tested on the lowest versions that it allows.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -21,8 +21,9 @@ try_install() {
     XDG_CACHE_HOME=$scratch/cache "$environment/bin/python" clone/scripts/check_install.py
 }
 
-# Unoptimised, which compiles several times faster: this build is only to show that nothing is missing.
-CFLAGS=-O0 try_install from-git "Orange3-Clickstream[qt] @ git+file://$root@$(git -C "$root" rev-parse HEAD)" &
+# Unoptimised, which compiles several times faster. The optimised kernels are what scripts/test.sh runs.
+export CFLAGS=-O0
+try_install from-git "Orange3-Clickstream[qt] @ git+file://$root@$(git -C "$root" rev-parse HEAD)" &
 from_git=$!
 
 python -m build --installer uv --outdir dist clone >build.log 2>&1 || { cat build.log; exit 1; }
@@ -35,6 +36,8 @@ wait $from_git
 
 rm -r clone/orangecontrib clone/tutorials # So that the tests run the installed wheel's code and tutorials.
 cd clone
-../from-wheel/bin/python -m pytest --quiet --numprocesses=2 --dist=loadfile tests/widgets
+# What is left out is about stored files, which read alike on either Qt.
+../from-wheel/bin/python -m pytest --quiet --numprocesses=2 --dist=loadfile tests/widgets \
+    --ignore=tests/widgets/test_stored_{settings,workflows}.py
 
 scripts/check_floors.sh ../dist/*-cp311-abi3-*.whl "$root/.venv/bin/python"

@@ -11,6 +11,7 @@ atexit.register(shutil.rmtree, _scratch, ignore_errors=True)
 for _kind in ("CONFIG", "DATA", "CACHE"):
     os.environ[f"XDG_{_kind}_HOME"] = os.path.join(_scratch, _kind.lower())
 os.environ["CLICKSTREAM_CACHE"] = os.path.join(_scratch, "clickstream")
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Idle threads spin, on cores that the other test processes need.
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 os.environ["QTWEBENGINE_DISABLE_SANDBOX"] = "1"
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyrings.alt.file.PlaintextKeyring"
