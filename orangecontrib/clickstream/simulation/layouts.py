@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from .lines import joined, private_addresses
 from .records import BANNERS, BANNERS_PER_PAGE, CRAWLER_AGENTS, CRAWLER_NETWORK, REFERRERS
 
 _ZONE_BITS = 4
@@ -44,7 +45,7 @@ class Layout:
 
 
 def _page_view_lines(views: pd.DataFrame, texts: Texts) -> pa.Array:
-    return _joined(
+    return joined(
         *('{"time":', views["time"], ',"cookie":"v', views["visitor"], '","cb":"', views["key"]),
         *('","url":', _spelt(texts.urls, views["page"], json.dumps)),
         *(',"referrer":', _spelt(list(REFERRERS), views["referrer"], json.dumps)),
@@ -54,11 +55,11 @@ def _page_view_lines(views: pd.DataFrame, texts: Texts) -> pa.Array:
 
 
 def _page_view_clicks(clicks: pd.DataFrame) -> pa.Array:
-    return _joined(clicks["time"], ",", clicks["key"], "\n")
+    return joined(clicks["time"], ",", clicks["key"], "\n")
 
 
 def _impression_lines(views: pd.DataFrame, texts: Texts) -> pa.Array:
-    shared = _joined(
+    shared = joined(
         *(views["time"], ",v", views["visitor"], ",", _addresses(views), ",", _spelt(texts.urls, views["page"], str)),
         *(",", _spelt(list(REFERRERS), views["referrer"], str)),
         *(",", _spelt(texts.agents, views["agent"], '"{}"'.format), ","),
@@ -68,35 +69,28 @@ def _impression_lines(views: pd.DataFrame, texts: Texts) -> pa.Array:
     slots = np.where(has_empty_slot, BANNERS_PER_PAGE + 1, BANNERS_PER_PAGE)
     view = np.repeat(np.arange(len(views)), slots)
     zone = np.arange(len(view)) - (slots.cumsum() - slots)[view]
-    return _joined(shared.take(view), _banner_fields(views[["banner", "key"]].iloc[view], zone))
+    return joined(shared.take(view), _banner_fields(views[["banner", "key"]].iloc[view], zone))
 
 
 def _impression_clicks(clicks: pd.DataFrame) -> pa.Array:
-    return _joined(clicks["time"], ",", _addresses(clicks), ",", _banner_fields(clicks, clicks["zone"].to_numpy()))
+    return joined(clicks["time"], ",", _addresses(clicks), ",", _banner_fields(clicks, clicks["zone"].to_numpy()))
 
 
 def _banner_fields(views: pd.DataFrame, zone: np.ndarray) -> pa.Array:
     banner = np.where(zone < BANNERS_PER_PAGE, 1 + (views["banner"].to_numpy() + zone) % BANNERS, 0)
-    return _joined(banner, ",", zone + 1, ",", views["key"].to_numpy() << _ZONE_BITS | zone, "\n")
+    return joined(banner, ",", zone + 1, ",", views["key"].to_numpy() << _ZONE_BITS | zone, "\n")
 
 
 def _addresses(views: pd.DataFrame) -> pa.Array:
     """Give each visitor a private address, and the crawler that hides its name one in the listed network."""
     visitor = views["visitor"].to_numpy()
-    private = _joined("10.", visitor >> 16 & 255, ".", visitor >> 8 & 255, ".", visitor & 255)
-    listed = _joined(CRAWLER_NETWORK.removesuffix("0/24"), visitor & 255)
-    return pc.if_else(views["crawler"].to_numpy() == len(CRAWLER_AGENTS) - 1, listed, private)
+    listed = joined(CRAWLER_NETWORK.removesuffix("0/24"), visitor & 255)
+    return pc.if_else(views["crawler"].to_numpy() == len(CRAWLER_AGENTS) - 1, listed, private_addresses(visitor))
 
 
 def _spelt(texts: Sequence[str], rows: pd.Series, quoted: Callable[[str], str]) -> pa.Array:
     """Look up each row's text, quoted as the layout needs."""
     return pa.array(map(quoted, texts), pa.string()).take(rows.to_numpy())
-
-
-def _joined(*parts: Any) -> pa.Array:
-    """Join texts and columns, row by row."""
-    texts = [part if isinstance(part, str | pa.Array) else pa.array(part).cast(pa.string()) for part in parts]
-    return pc.binary_join_element_wise(*texts, "")
 
 
 LAYOUTS = {

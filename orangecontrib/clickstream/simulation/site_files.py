@@ -4,7 +4,6 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -15,6 +14,7 @@ from ..options.simulation import COMPRESSIONS, SimulationSettings
 from . import newsroom
 from .folders import replacing_entries
 from .layouts import LAYOUTS, Layout, Texts
+from .lines import bytes_of
 from .records import CLICK_WINDOW, CRAWLER_NETWORK, agent_table, banner_table, draw_day, page_table
 from .site import Site
 from .traffic import Traffic, draw_traffic, true_effects
@@ -104,19 +104,13 @@ def _write_logs(folder: Path, traffic: Traffic, layout: Layout, compression: str
             if layout.header:
                 file.write(packed(layout.header.encode()))
             for start in range(0, len(day.views), _VIEWS_AT_ONCE):
-                file.write(packed(_bytes_of(layout.lines(day.views[start : start + _VIEWS_AT_ONCE], texts))))
+                file.write(packed(bytes_of(layout.lines(day.views[start : start + _VIEWS_AT_ONCE], texts))))
                 progress(min(next(written) / pieces, 1))
-        return bytes(_bytes_of(layout.click_lines(day.clicks))) if len(day.clicks) else b""
+        return bytes(bytes_of(layout.click_lines(day.clicks))) if len(day.clicks) else b""
 
     (folder / "logs").mkdir()
     clicks = thread_map(write_day, range(len(dates)))
     (folder / "clicks.csv").write_bytes(b"".join([layout.click_header.encode(), *clicks]))
-
-
-def _bytes_of(lines: pa.Array) -> pa.Buffer:
-    """Join the lines without a copy: Arrow keeps an array's texts one after another."""
-    _, offsets, text = lines.buffers()
-    return text[: np.frombuffer(offsets, np.int32)[len(lines)]]
 
 
 def _holds_simulation(folder: Path) -> bool:
