@@ -6,10 +6,12 @@ import pyarrow as pa
 import pytest
 
 from orangecontrib.clickstream import count, funnel
-from orangecontrib.clickstream.events import ROW, Column, arrow, coded, read_rows, sql
+from orangecontrib.clickstream.events import ROW, Column, arrow, coded, read_events, read_rows, sql
 from orangecontrib.clickstream.events.coded import Coded
 from orangecontrib.clickstream.events.engines.duckdb import cases, engine, pieces, segments
 from orangecontrib.clickstream.events.formats import streams, tables
+from orangecontrib.clickstream.options import VisitSettings
+from orangecontrib.clickstream.visits.page_views import cut_visits
 from tests.engines.conftest import site_tables
 from tests.support.reading import values
 
@@ -109,6 +111,18 @@ def test_a_funnel_of_a_frame(on_codes):
     wanted = funnel(frame := site_tables()[0], **options).steps
     on_codes("whole")
     pd.testing.assert_frame_equal(funnel(frame, **options).steps, wanted)
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("cut_by", [{"gap": "12h"}, {"visit": "cookie"}])
+def test_visits_and_their_paths(folder, on_codes, way, cut_by):
+    def visits():
+        return cut_visits(read_events(folder / "views.csv"), VisitSettings(**cut_by)).to_frame()
+
+    wanted = visits()
+    written = on_codes(way)
+    pd.testing.assert_frame_equal(visits(), wanted)
+    assert wanted["category 3"].nunique() > 1 and bool(written) == (way == "in pieces")
 
 
 def test_a_key_with_too_many_rows_is_left_to_the_engine(folder, on_codes, monkeypatch):

@@ -117,8 +117,9 @@ def _runs(steps: Events, settings: VisitSettings, attributes: Sequence[str], pro
         _LAST: sql.flag(sql.is_null(sql.following(steps[_CATEGORY], *window))),
     }
     steps = steps.with_columns({name: Column(mark, "integer") for name, mark in marks.items()}).nested()
-    moves = sql.over(sql.total(1 - steps[_STAYS]), visit_keys(steps), [steps[_STEP]], (None, 0))
-    steps = steps.with_column(_RUN, moves, "integer").nested()
+    # No two steps tie, so the sum needs no frame, and can then be worked out on codes.
+    moves = sql.over(sql.total(1 - steps[_STAYS]), visit_keys(steps), [steps[_STEP]])
+    steps = steps.with_column(_RUN, moves, "integer").nested().kept(progress.part(0, 0.5))
 
     def on(condition: sql.Sql, name: str) -> Column:
         """Pick a column's value on the one page view of a run that meets the condition."""
@@ -130,7 +131,7 @@ def _runs(steps: Events, settings: VisitSettings, attributes: Sequence[str], pro
         figures |= {ENTRY: on(steps[_STEP].eq(1), _PAGE), EXIT: on(steps[_LAST].eq(1), _PAGE)}
     if time:
         figures |= {"from": Column(sql.least(steps[time]), "time"), "to": Column(sql.greatest(steps[time]), "time")}
-    return steps.aggregate([*keys, _RUN, _CATEGORY], figures, progress)
+    return steps.aggregate([*keys, _RUN, _CATEGORY], figures, progress.part(0.5, 1))
 
 
 def _assembled(runs: pd.DataFrame, steps: Events, attributes: Sequence[str]) -> Visits:

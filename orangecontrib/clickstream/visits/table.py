@@ -13,6 +13,7 @@ from ..base.errors import ClickstreamError
 from ..base.text import natural_order
 from ..context.calendar import WEEKDAYS
 from ..counts.clocks import wall_clock
+from ..counts.coding import recoded, without_unused
 from ..events.zones import DAY
 from ..options import PredictionSettings
 from ..options.times import zone_named
@@ -121,11 +122,13 @@ def known(column: str) -> str:
 
 def in_natural_order(values: pd.Series) -> pd.Series:
     """Turn values into categories whose order does not depend on the order of the rows."""
-    values = values.astype("category").cat.remove_unused_categories()
-    labels = values.cat.categories.astype(str)
+    coded = values.astype("category").cat
+    codes, occurs = without_unused(coded.codes.to_numpy(), len(coded.categories))
+    labels = coded.categories[occurs].astype(str)
     # Short before long puts 2 before 10, for a fraction of what sorting a million ids naturally costs.
     order = np.lexsort([labels.argsort().argsort(), labels.str.len()])
-    return values.cat.rename_categories(labels).cat.reorder_categories(labels[order], ordered=False)
+    ordered = pd.Categorical.from_codes(recoded(codes, order.argsort()), labels[order])
+    return pd.Series(ordered, values.index, name=values.name)
 
 
 def _with_calendar(facts: pd.DataFrame, time_zone: str) -> pd.DataFrame:
